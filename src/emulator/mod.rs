@@ -1,0 +1,1 @@
+//! Runs an exe's code in Unicorn.

@@ -1,0 +1,192 @@
+//! The expressions that rules are written in: C's arithmetic on 32-bit integers and floats.
+
+mod eval;
+mod parse;
+mod scalar;
+
+use std::fmt;
+
+pub use eval::{Env, Value};
+pub use parse::parse_number;
+pub use scalar::Scalar;
+
+use crate::{Result, Va};
+
+/// A parsed expression.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Expr {
+    /// A whole number.
+    Int(i64),
+    /// A number with a decimal point.
+    Float(f64),
+    /// An address in the game, which moves with it when it is loaded at another base.
+    Address(Va),
+    /// A symbol, field or register, dots included.
+    Name(String),
+    /// `i16[address]`; plain `[address]` reads a `u32`.
+    Load(Scalar, Box<Expr>),
+    /// `function(arguments)`.
+    Call(Box<Expr>, Vec<Expr>),
+    /// Two operands. `-x`, `not x` and `x in a..b` are spelt out with these.
+    Binary(Op, Box<Expr>, Box<Expr>),
+}
+
+/// A binary operator. Division truncates, `>>` keeps the sign, and tests give 0 or 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "each is its C namesake")]
+pub enum Op {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+    Shl,
+    Shr,
+    BitAnd,
+    BitOr,
+    BitXor,
+    Eq,
+    Ne,
+    Lt,
+    Le,
+    Gt,
+    Ge,
+    And,
+    Or,
+}
+
+/// Each operator's spelling and how tightly it binds. Masks bind tighter than comparisons.
+const OPERATORS: [(Op, &str, u8); 18] = [
+    (Op::Or, "or", 1),
+    (Op::And, "and", 2),
+    (Op::Eq, "==", 3),
+    (Op::Ne, "!=", 3),
+    (Op::Lt, "<", 3),
+    (Op::Le, "<=", 3),
+    (Op::Gt, ">", 3),
+    (Op::Ge, ">=", 3),
+    (Op::BitOr, "|", 4),
+    (Op::BitXor, "^", 5),
+    (Op::BitAnd, "&", 6),
+    (Op::Shl, "<<", 7),
+    (Op::Shr, ">>", 7),
+    (Op::Add, "+", 8),
+    (Op::Sub, "-", 8),
+    (Op::Mul, "*", 9),
+    (Op::Div, "/", 9),
+    (Op::Rem, "%", 9),
+];
+
+impl Op {
+    /// Whether it gives 0 or 1.
+    pub fn is_test(self) -> bool {
+        self.spelling().1 <= 3
+    }
+
+    fn spelling(self) -> (&'static str, u8) {
+        let found = OPERATORS.iter().find(|(op, ..)| *op == self);
+        found.map(|&(_, text, binding)| (text, binding)).expect("every operator is listed")
+    }
+}
+
+impl Expr {
+    /// `left op right`.
+    pub fn binary(op: Op, left: Expr, right: Expr) -> Expr {
+        Expr::Binary(op, Box::new(left), Box::new(right))
+    }
+
+    /// The value of type `scalar` at `base + offset`.
+    pub fn field(scalar: Scalar, base: Expr, offset: u32) -> Expr {
+        Expr::Load(scalar, Box::new(Expr::binary(Op::Add, base, Expr::Int(offset.into()))))
+    }
+
+    /// A copy with every name replaced by what `meaning` gives for it.
+    pub fn substitute(&self, meaning: &mut impl FnMut(&str) -> Result<Expr>) -> Result<Expr> {
+        Ok(match self {
+            Expr::Name(name) => meaning(name)?,
+            Expr::Load(scalar, address) => Expr::Load(*scalar, Box::new(address.substitute(meaning)?)),
+            Expr::Call(function, arguments) => Expr::Call(
+                Box::new(function.substitute(meaning)?),
+                arguments.iter().map(|argument| argument.substitute(meaning)).collect::<Result<_>>()?,
+            ),
+            Expr::Binary(op, left, right) => Expr::binary(*op, left.substitute(meaning)?, right.substitute(meaning)?),
+            Expr::Int(_) | Expr::Float(_) | Expr::Address(_) => self.clone(),
+        })
+    }
+
+    /// Whether `test` holds for this expression or any part of it.
+    pub fn any(&self, test: &impl Fn(&Expr) -> bool) -> bool {
+        test(self)
+            || match self {
+                Expr::Load(_, address) => address.any(test),
+                Expr::Call(function, arguments) => function.any(test) || arguments.iter().any(|each| each.any(test)),
+                Expr::Binary(_, left, right) => left.any(test) || right.any(test),
+                _ => false,
+            }
+    }
+
+    fn write(&self, f: &mut fmt::Formatter<'_>, least_binding: u8) -> fmt::Result {
+        match self {
+            Expr::Int(number) if *number > 0xFFFF => write!(f, "0x{number:X}"),
+            Expr::Int(number) => write!(f, "{number}"),
+            Expr::Float(number) => write!(f, "{number:?}"),
+            Expr::Address(address) => write!(f, "{address}"),
+            Expr::Name(name) => f.write_str(name),
+            Expr::Load(Scalar::U32, address) => write!(f, "[{address}]"),
+            Expr::Load(scalar, address) => write!(f, "{scalar}[{address}]"),
+            Expr::Call(function, arguments) => {
+                let arguments: Vec<_> = arguments.iter().map(Expr::to_string).collect();
+                write!(f, "{function}({})", arguments.join(", "))
+            }
+            Expr::Binary(op, ..) if op.spelling().1 < least_binding => write!(f, "({self})"),
+            Expr::Binary(op, left, right) => {
+                let (text, binding) = op.spelling();
+                left.write(f, binding)?;
+                write!(f, " {text} ")?;
+                right.write(f, binding + 1)
+            }
+        }
+    }
+}
+
+impl fmt::Display for Expr {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.write(f, 0)
+    }
+}
+
+/// `target += value if condition`, or the same with `-=` or `=`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Statement {
+    /// What changes.
+    pub target: Expr,
+    /// How it changes.
+    pub assign: Assign,
+    /// The right-hand side.
+    pub value: Expr,
+    /// When it changes; always, if there is none.
+    pub condition: Option<Expr>,
+}
+
+/// The operator of a [`Statement`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Assign {
+    /// `=`
+    Set,
+    /// `+=`
+    Add,
+    /// `-=`
+    Sub,
+}
+
+impl Statement {
+    /// A copy with every name replaced by what `meaning` gives for it.
+    pub fn substitute(&self, meaning: &mut impl FnMut(&str) -> Result<Expr>) -> Result<Statement> {
+        Ok(Statement {
+            target: self.target.substitute(meaning)?,
+            assign: self.assign,
+            value: self.value.substitute(meaning)?,
+            condition: self.condition.as_ref().map(|condition| condition.substitute(meaning)).transpose()?,
+        })
+    }
+}

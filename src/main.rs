@@ -1,0 +1,5 @@
+//! The `quarterstep` command.
+
+fn main() -> std::process::ExitCode {
+    quarterstep::cli::main()
+}

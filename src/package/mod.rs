@@ -1,0 +1,1 @@
+//! Turns a plan into what players install.

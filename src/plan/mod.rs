@@ -1,0 +1,110 @@
+//! The plan: everything that a patch adds to an exe or changes in it, and why.
+
+mod builder;
+
+use std::collections::BTreeMap;
+
+pub use builder::Builder;
+
+use crate::pe::{Image, Import};
+use crate::{Result, Va};
+
+/// The one product of planning. Diff, patch, verify and package all read it.
+#[derive(Clone, Debug, Default)]
+pub struct Plan {
+    /// The rate that the patched game runs at.
+    pub fps: u32,
+    /// What each rule does, in order.
+    pub changes: Vec<Change>,
+    /// Overwritten bytes of the game, ascending and disjoint.
+    pub edits: Vec<Edit>,
+    /// New code and read-only tables.
+    pub code: Segment,
+    /// New variables.
+    pub data: Segment,
+    /// The stretches of `code`, ascending.
+    pub blocks: Vec<Block>,
+    /// Every address written in the code, the data and the edits that depends on where they or the game are loaded.
+    pub fixups: Vec<Fixup>,
+    /// Imports that the exe lacks. Their slots lie in `data`.
+    pub imports: Vec<Import>,
+    /// Names for addresses: the rules' symbols, and the labels in `code` and `data`.
+    pub symbols: BTreeMap<Va, String>,
+    /// What the user should know, such as that a signature is removed.
+    pub notes: Vec<String>,
+}
+
+/// One thing that a rule does.
+#[derive(Clone, Debug)]
+pub struct Change {
+    /// The rule's name.
+    pub rule: String,
+    /// What it is about, such as a task's name.
+    pub subject: String,
+    /// What it means, a line for each law or constant.
+    pub meaning: Vec<String>,
+}
+
+/// Bytes of the game that are overwritten.
+#[derive(Clone, Debug)]
+pub struct Edit {
+    /// Where.
+    pub address: Va,
+    /// What the exe holds: whole instructions, in code.
+    pub old: Vec<u8>,
+    /// What replaces it, of the same length.
+    pub new: Vec<u8>,
+    /// The indices in [`Plan::changes`] of the changes that need it.
+    pub changes: Vec<usize>,
+}
+
+/// New memory.
+#[derive(Clone, Debug, Default)]
+pub struct Segment {
+    /// Where a patched exe loads it.
+    pub address: Va,
+    /// Its initial content.
+    pub bytes: Vec<u8>,
+    /// Its size; what `bytes` lacks is zeros.
+    pub size: u32,
+}
+
+/// A stretch of the new code.
+#[derive(Clone, Debug)]
+pub struct Block {
+    /// Where it lies.
+    pub range: std::ops::Range<Va>,
+    /// The index in [`Plan::changes`] of the change that added it.
+    pub change: usize,
+    /// What it holds.
+    pub content: Content,
+}
+
+/// What a [`Block`] holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Content {
+    /// Instructions of ours.
+    Code,
+    /// Instructions of the game's, moved from this address.
+    Displaced(Va),
+    /// A read-only table.
+    Table,
+}
+
+/// A dword that holds an address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Fixup {
+    /// Where the dword is.
+    pub at: Va,
+    /// What it points to.
+    pub target: Va,
+    /// Whether it is a branch's distance, between the game and the new code, and not an absolute address.
+    pub relative: bool,
+}
+
+impl Plan {
+    /// The bytes of the patched copy of `image`.
+    pub fn apply(&self, _image: &Image) -> Result<Vec<u8>> {
+        todo!()
+    }
+}

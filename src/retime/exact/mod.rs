@@ -1,0 +1,15 @@
+//! Exact rules.
+
+use crate::Result;
+use crate::plan::Builder;
+use crate::rules::RuleSet;
+
+/// Adds them to the plan.
+pub fn plan(_rules: &RuleSet, _builder: &mut Builder<'_>) -> Result<()> {
+    Ok(())
+}
+
+/// Checks all that can be checked without an exe.
+pub fn check(_rules: &RuleSet) -> Result<()> {
+    Ok(())
+}

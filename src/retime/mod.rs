@@ -1,0 +1,5 @@
+//! The ways to make code that counts frames run at a higher rate.
+
+pub mod exact;
+pub mod pacing;
+pub mod rescale;

@@ -1,0 +1,164 @@
+//! Values that rules write as text. YAML's own numbers are never used: it would misread `61E740`.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::Deref;
+use std::str::FromStr;
+
+use indexmap::IndexMap;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::de::{self, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+
+use super::Located;
+use crate::expr::{Expr, Statement, parse_number};
+use crate::{Error, Result};
+
+/// An expression in a rule: a number, a symbol, or arithmetic on them.
+pub type Formula = Located<Parsed<Expr>>;
+
+/// A statement in a rule, such as `y += vy if c < 28`.
+pub type Line = Located<Parsed<Statement>>;
+
+/// A value parsed from a YAML scalar, with the text that it was written as.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Parsed<T> {
+    /// What it means.
+    pub parsed: T,
+    /// What was written, with runs of spaces collapsed.
+    pub text: String,
+}
+
+impl<T> Deref for Parsed<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.parsed
+    }
+}
+
+impl<T> fmt::Display for Parsed<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.text)
+    }
+}
+
+impl<T: FromStr<Err = Error>> FromStr for Parsed<T> {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        Ok(Parsed { parsed: text.parse()?, text: text.split_whitespace().collect::<Vec<_>>().join(" ") })
+    }
+}
+
+impl<'de, T: FromStr<Err = Error>> Deserialize<'de> for Parsed<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_str(FromText(PhantomData))
+    }
+}
+
+/// A size, count or offset.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Count(pub u32);
+
+impl FromStr for Count {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Count> {
+        u32::try_from(parse_number(text.trim())?)
+            .map(Count)
+            .map_err(|_| Error::invalid(format!("`{text}` is negative")).help("use 0 or more"))
+    }
+}
+
+impl<'de> Deserialize<'de> for Count {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_str(FromText(PhantomData))
+    }
+}
+
+/// Parses inside the visitor, so that the YAML reader adds the scalar's position to an error.
+struct FromText<T>(PhantomData<T>);
+
+impl<T: FromStr<Err = Error>> Visitor<'_> for FromText<T> {
+    type Value = T;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a number or text (quote it if it starts with `[`)")
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<T, E> {
+        text.parse().map_err(E::custom)
+    }
+}
+
+/// Named entries in the order written. A name may not repeat.
+#[derive(Clone, Debug)]
+pub struct Named<T>(pub IndexMap<Located<String>, T>);
+
+impl<T> Default for Named<T> {
+    fn default() -> Self {
+        Named(IndexMap::new())
+    }
+}
+
+impl<T> Deref for Named<T> {
+    type Target = IndexMap<Located<String>, T>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+impl indexmap::Equivalent<Located<String>> for str {
+    fn equivalent(&self, key: &Located<String>) -> bool {
+        self == key.value
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Named<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Named::default())
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Visitor<'de> for Named<T> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a map of names")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some(name) = map.next_key::<Located<String>>()? {
+            if self.0.contains_key(&name) {
+                return Err(de::Error::custom(format!("duplicate key `{name}`")));
+            }
+            self.0.insert(name, map.next_value()?);
+        }
+        Ok(self)
+    }
+}
+
+macro_rules! inline_schema {
+    ($type:ty $(where $parameter:ident $(: $bound:path)?)?, |$generator:pat_param| $schema:expr) => {
+        impl$(<$parameter $(: $bound)?>)? JsonSchema for $type {
+            fn inline_schema() -> bool {
+                true
+            }
+
+            fn schema_name() -> Cow<'static, str> {
+                std::any::type_name::<Self>().into()
+            }
+
+            fn json_schema($generator: &mut SchemaGenerator) -> Schema {
+                $schema
+            }
+        }
+    };
+}
+
+inline_schema!(Parsed<T> where T, |_| json_schema!({ "type": ["string", "number"] }));
+inline_schema!(Count, |_| json_schema!({ "type": ["string", "integer"] }));
+inline_schema!(Named<T> where T: JsonSchema, |generator| IndexMap::<String, T>::json_schema(generator));

@@ -1,0 +1,1 @@
+//! Writes an effect's rule by watching it run.

@@ -1,0 +1,1 @@
+//! Plays each effect stock and patched, and compares.
