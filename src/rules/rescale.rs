@@ -3,6 +3,8 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::Count;
+
 /// To be written.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -13,7 +15,16 @@ pub struct PostprocessRule {}
 #[serde(deny_unknown_fields)]
 pub struct ScaleRule {}
 
-/// To be written.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+/// The largest error allowed in what is drawn, in the game's units. What is left out must be exact.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct ToleranceRule {}
+pub struct ToleranceRule {
+    /// In each coordinate of a position.
+    pub position: Option<Count>,
+    /// In each angle.
+    pub turn: Option<Count>,
+    /// In each factor of a scale.
+    pub scale: Option<Count>,
+    /// In a fade or a brightness.
+    pub fade: Option<Count>,
+}
