@@ -1,0 +1,54 @@
+/* Files. Every one is FILE_SIZE zero bytes, so no effect depends on what it loads. */
+#include "host/host.h"
+
+enum { FILE_SIZE = 0x800 };
+
+AT(0xB84CCC) const char *file_names[] = {"snow0.dat", "snow1.dat"};
+AT(0x21DFABC) s32 file_count;
+AT(0x21DFAC0) void *file_buffers[16];
+
+s32 file_latency; /* frames that a request takes */
+static u8 heap[0x40000];
+static s32 heap_used;
+static struct {
+    s32 file, delay;
+    void *to, (*done)(void);
+} request;
+
+FUNCTION(0x40A0F0) void heap_free(void *block) { heap_used = min(heap_used, (u8 *)block - heap); }
+
+void files_free(void) {
+    while (file_count) heap_free(file_buffers[--file_count]);
+}
+
+FUNCTION(0x571900) void *file_load(const char *name, void *to, s32 extra, s32 *size) {
+    if (!to) {
+        to = file_buffers[file_count++] = memset(heap + heap_used, 0, FILE_SIZE + extra);
+        heap_used += FILE_SIZE + extra;
+    }
+    if (size) *size = FILE_SIZE;
+    return memset(to, 0, FILE_SIZE);
+}
+
+FUNCTION(0x508480) void file_read(s32 file, void *to) { file_load(file_names[file], to, 0, NULL); }
+
+OUT_OF_LINE void remember(s32 file, void *to, void (*done)(void)) {
+    request.file = file, request.to = to, request.done = done;
+    request.delay = file_latency;
+    trace_timeline("load-start %d", file);
+}
+
+FUNCTION(0x48D0A0) void file_request(s32 file, void *to, s32 unused, void (*done)(void)) { remember(file, to, done); }
+
+FUNCTION(0x482870) void file_delay_tick(void) {
+    if (request.delay) request.delay--;
+}
+
+FUNCTION(0x48D0C0) void file_poll(void) {
+    file_delay_tick();
+    if (!request.to || request.delay) return;
+    file_read(request.file, request.to);
+    request.to = NULL;
+    trace_timeline("load-done %d", request.file);
+    if (request.done) request.done();
+}
