@@ -95,6 +95,11 @@ impl Expr {
         Expr::Binary(op, Box::new(left), Box::new(right))
     }
 
+    /// The name `name`.
+    pub fn name(name: &str) -> Expr {
+        Expr::Name(name.to_owned())
+    }
+
     /// The value of type `scalar` at `base + offset`.
     pub fn field(scalar: Scalar, base: Expr, offset: u32) -> Expr {
         Expr::Load(scalar, Box::new(Expr::binary(Op::Add, base, Expr::Int(offset.into()))))
@@ -123,6 +128,24 @@ impl Expr {
                 Expr::Binary(_, left, right) => left.any(test) || right.any(test),
                 _ => false,
             }
+    }
+
+    /// Whether its value is a float.
+    pub fn is_float(&self) -> bool {
+        match self {
+            Expr::Float(_) => true,
+            Expr::Load(scalar, _) => scalar.is_float(),
+            Expr::Binary(op, left, right) => !op.is_test() && (left.is_float() || right.is_float()),
+            _ => false,
+        }
+    }
+
+    /// The operands of a chain of `op`, such as the terms of a sum, from left to right.
+    pub fn operands(&self, op: Op) -> Vec<&Expr> {
+        match self {
+            Expr::Binary(own, left, right) if *own == op => [left.operands(op), right.operands(op)].concat(),
+            _ => vec![self],
+        }
     }
 
     fn write(&self, f: &mut fmt::Formatter<'_>, least_binding: u8) -> fmt::Result {

@@ -1,5 +1,6 @@
 //! The ways to make code that counts frames run at a higher rate.
 
+pub mod clock;
 pub mod exact;
 pub mod pacing;
 pub mod rescale;

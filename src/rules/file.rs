@@ -58,6 +58,8 @@ pub struct RuleFile {
     pub tasks: Named<TaskRule>,
     /// The global that holds the effect's own packet cursor.
     pub cursor: Option<Formula>,
+    /// The global that holds the end of the effect's packet buffer, if the effect checks it.
+    pub cursor_limit: Option<Formula>,
 
     /// Constants to rescale.
     pub scale: Vec<Located<ScaleRule>>,

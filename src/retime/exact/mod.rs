@@ -1,5 +1,9 @@
 //! Exact rules.
 
+pub mod model;
+mod resolve;
+mod scope;
+
 use crate::Result;
 use crate::plan::Builder;
 use crate::rules::RuleSet;

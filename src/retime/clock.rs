@@ -1,0 +1,32 @@
+//! The count of ticks and frames that all hooks share.
+
+use crate::plan::Builder;
+
+/// A dword: 0 on a frame's first tick, when the game's code runs, then 1, 2 and so on.
+pub const PHASE: &str = "qs_phase";
+/// A dword that changes whenever a new frame begins. What was recorded under another value is stale.
+pub const FRAME: &str = "qs_frame";
+/// A dword that is not 0 while this frame's picture holds replayed packets, which are already projected.
+/// It is written by each real frame of the engine's tick, and is stale unless [`RECORDED_FRAME`] equals [`FRAME`].
+pub const REPLAYING: &str = "qs_replaying";
+/// The value of [`FRAME`] when the engine's tick last ran for real.
+pub const RECORDED_FRAME: &str = "qs_recorded_frame";
+
+/// Adds the clock's variables to the plan.
+pub fn reserve(builder: &mut Builder<'_>) {
+    for label in [PHASE, FRAME, REPLAYING, RECORDED_FRAME] {
+        builder.reserve(label, 4);
+    }
+}
+
+/// Assembly that ends a tick, changing only the flags. The pacer runs it, or else the engine's tick does.
+pub fn advance(ratio: u32) -> String {
+    format!(
+        "inc dword ptr [{PHASE}]
+        cmp dword ptr [{PHASE}], {ratio}
+        jb same_frame
+        mov dword ptr [{PHASE}], 0
+        inc dword ptr [{FRAME}]
+        same_frame:"
+    )
+}
