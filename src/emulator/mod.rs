@@ -1,1 +1,278 @@
-//! Runs an exe's code in Unicorn.
+//! Runs a 32-bit exe's code in Unicorn. The code reaches nothing but the machine's own memory and the stubs it is given.
+
+mod engine;
+mod fault;
+mod memory;
+
+use std::cell::RefCell;
+use std::ops::Range;
+use std::rc::Rc;
+
+pub use fault::{Cause, Fault};
+pub use memory::PAGE;
+pub use unicorn_engine::RegisterX86 as Register;
+
+use self::engine::{Engine, PendingReturn, Stop};
+use self::memory::{EXECUTE, Memory, READ, WRITE};
+use crate::expr::{Env, Scalar, Value};
+use crate::pe::Image;
+use crate::{Error, Result, Va};
+
+/// The machine's own memory holds, in this order: traps for imports, the thread block, the stack and the heap.
+const OWN_SIZE: u32 = 0x400_0000;
+const TRAPS_SIZE: u32 = 0x1_0000;
+const THREAD_BLOCK: u32 = TRAPS_SIZE;
+const STACK: Range<u32> = 0x2_0000..0x12_0000;
+const HEAP_START: u32 = 0x13_0000;
+/// Left above the stack pointer for code that reads its caller's frame.
+const STACK_HEADROOM: u32 = PAGE;
+const RET: u8 = 0xC3;
+
+/// The general registers by name.
+pub const REGISTERS: [(&str, Register); 8] = [
+    ("eax", Register::EAX),
+    ("ecx", Register::ECX),
+    ("edx", Register::EDX),
+    ("ebx", Register::EBX),
+    ("esp", Register::ESP),
+    ("ebp", Register::EBP),
+    ("esi", Register::ESI),
+    ("edi", Register::EDI),
+];
+
+/// One exe in an engine of its own. No start-up code has run.
+pub struct Machine<'a> {
+    /// How many instructions one call or run may take.
+    pub budget: u64,
+    // Declared before the memory, so that it is dropped before it.
+    engine: Engine<'a>,
+    memory: Memory<'a>,
+    image: &'a Image,
+    own: Va,
+    heap_end: u32,
+}
+
+impl<'a> Machine<'a> {
+    /// Maps `image` at its preferred base.
+    pub fn new(image: &'a Image) -> Result<Machine<'a>> {
+        Machine::at_base(image, image.range().start)
+    }
+
+    /// Maps `image` at `base`, a multiple of [`PAGE`], and applies its relocations.
+    pub fn at_base(image: &'a Image, base: Va) -> Result<Machine<'a>> {
+        let preferred = image.range();
+        let shift = base - preferred.start;
+        let own = Va(if base.0 < 0x3000_0000 { 0x7000_0000 } else { 0x1000_0000 });
+        let memory = Memory::new(image, base, own..own + OWN_SIZE)?;
+        memory.allow(own, TRAPS_SIZE, READ | EXECUTE);
+        memory.allow(own + THREAD_BLOCK, PAGE, READ | WRITE);
+        memory.allow(own + STACK.start, STACK.len() as u32, READ | WRITE);
+        let engine = Engine::new(&memory, own + THREAD_BLOCK)?;
+        let mut machine = Machine { budget: 1_000_000_000, engine, memory, image, own, heap_end: HEAP_START };
+
+        let imports = &image.imports()[..image.imports().len().min(TRAPS_SIZE as usize - 1)];
+        machine.memory.write(own, &vec![RET; imports.len() + 1])?;
+        machine.write_u32(own + THREAD_BLOCK, u32::MAX)?;
+        machine.write_u32(own + THREAD_BLOCK + 0x18, (own + THREAD_BLOCK).0)?;
+        for &address in image.relocations().iter().filter(|_| shift != 0) {
+            let moved = machine.read_u32(address + shift)?.wrapping_add(shift);
+            machine.memory.write(address + shift, &moved.to_le_bytes())?;
+        }
+        for (index, import) in imports.iter().enumerate() {
+            let trap = machine.import_trap(index);
+            machine.memory.write(import.slot + shift, &trap.0.to_le_bytes())?;
+            machine.probe(trap, move |machine| {
+                let fault = Fault { address: machine.return_address()?, cause: Cause::Import(import.name.clone()) };
+                machine.engine.halt(Stop::Fault(fault));
+                Ok(())
+            });
+        }
+        machine.take_dirty();
+        Ok(machine)
+    }
+
+    fn import_trap(&self, index: usize) -> Va {
+        self.own + 1 + index as u32
+    }
+
+    /// The stack, from its lowest address to where every call starts.
+    pub fn stack(&self) -> Range<Va> {
+        self.own + STACK.start..self.own + (STACK.end - STACK_HEADROOM)
+    }
+
+    /// All that [`Machine::allocate`] has given out.
+    pub fn heap(&self) -> Range<Va> {
+        self.own + HEAP_START..self.own + self.heap_end
+    }
+
+    /// New zeroed memory, 16-aligned. The same requests always give the same addresses.
+    pub fn allocate(&mut self, size: u32) -> Result<Va> {
+        if size >= OWN_SIZE - self.heap_end {
+            return Err(Error::refused(format!("{size} more bytes do not fit in the emulator's heap")));
+        }
+        let start = self.own + self.heap_end;
+        self.heap_end += size.max(1).next_multiple_of(16);
+        self.memory.allow(start, size.max(1), READ | WRITE);
+        Ok(start)
+    }
+
+    /// Lets the code write to and run this memory, as `VirtualProtect` would.
+    pub fn unprotect(&mut self, start: Va, size: u32) {
+        self.memory.allow(start, size, WRITE | EXECUTE);
+        self.engine.rights_changed = true;
+    }
+
+    /// The bytes at `start`.
+    pub fn read(&self, start: Va, size: u32) -> Result<&[u8]> {
+        self.memory.read(start, size)
+    }
+
+    /// The dword at `address`.
+    pub fn read_u32(&self, address: Va) -> Result<u32> {
+        Ok(self.load(Scalar::U32, address)?.address().0)
+    }
+
+    /// Writes to any memory, even where the code may not.
+    pub fn write(&mut self, start: Va, bytes: &[u8]) -> Result<()> {
+        if self.memory.write(start, bytes)? {
+            self.engine.forget_code(start..start + bytes.len() as u32);
+        }
+        Ok(())
+    }
+
+    /// Writes a dword.
+    pub fn write_u32(&mut self, address: Va, value: u32) -> Result<()> {
+        self.write(address, &value.to_le_bytes())
+    }
+
+    /// Zeroes data. This costs next to nothing for pages that are already zero.
+    pub fn clear(&mut self, start: Va, size: u32) -> Result<()> {
+        self.engine.rights_changed = true;
+        self.memory.clear(start, size)
+    }
+
+    /// The pages written since this was last called.
+    pub fn take_dirty(&mut self) -> Vec<Va> {
+        self.engine.rights_changed = true;
+        self.memory.take_dirty()
+    }
+
+    /// A 32-bit register.
+    pub fn register(&self, register: Register) -> u32 {
+        self.engine.register(register)
+    }
+
+    /// Sets a 32-bit register.
+    pub fn set_register(&mut self, register: Register, value: u32) {
+        self.engine.set_register(register, value);
+    }
+
+    /// At a function's entry, its argument on the stack, counted from 0.
+    pub fn argument(&self, index: u32) -> Result<u32> {
+        self.read_u32(Va(self.register(Register::ESP)) + 4 + index.wrapping_mul(4))
+    }
+
+    /// At a function's entry, where it will return to.
+    pub fn return_address(&self) -> Result<Va> {
+        self.read_u32(Va(self.register(Register::ESP))).map(Va)
+    }
+
+    /// Runs `handler` before the instruction at `address`, in place of any earlier probe or stub there.
+    pub fn probe(&mut self, address: Va, handler: impl FnMut(&mut Machine<'a>) -> Result<()> + 'a) {
+        self.engine.watch(address, Rc::new(RefCell::new(handler)));
+    }
+
+    /// Replaces the function at `address`. `handler` gives its result, and `pops` bytes of arguments are removed.
+    pub fn stub(&mut self, address: Va, pops: u32, mut handler: impl FnMut(&mut Machine<'a>) -> Result<u32> + 'a) {
+        self.probe(address, move |machine| {
+            let result = handler(machine)?;
+            machine.leave(result, pops)
+        });
+    }
+
+    /// The address that calls to an import arrive at, if the exe has it.
+    pub fn import(&self, name: &str) -> Option<Va> {
+        self.image.imports().iter().position(|import| import.name == name).map(|index| self.import_trap(index))
+    }
+
+    /// As [`Machine::stub`], for an import. An import that the exe lacks is ignored.
+    pub fn stub_import(&mut self, name: &str, pops: u32, handler: impl FnMut(&mut Machine<'a>) -> Result<u32> + 'a) {
+        let handler = Rc::new(RefCell::new(handler));
+        for (index, _) in self.image.imports().iter().enumerate().filter(|(_, import)| import.name == name) {
+            let handler = handler.clone();
+            self.stub(self.import_trap(index), pops, move |machine| handler.borrow_mut()(machine));
+        }
+    }
+
+    /// In a probe at a function's entry: returns `result` at once, removing `pops` bytes of arguments.
+    pub fn leave(&mut self, result: u32, pops: u32) -> Result<()> {
+        let back = self.return_address()?;
+        self.set_register(Register::EAX, result);
+        self.set_register(Register::ESP, self.register(Register::ESP).wrapping_add(4).wrapping_add(pops));
+        self.engine.jump(back);
+        Ok(())
+    }
+
+    /// In a probe at a function's entry: runs `handler` once this call has returned.
+    pub fn on_return(&mut self, handler: impl FnOnce(&mut Machine<'a>) -> Result<()> + 'a) -> Result<()> {
+        let (address, stack) = (self.return_address()?.0, self.register(Register::ESP));
+        self.engine.await_return(PendingReturn { address, stack, handler: Box::new(handler) });
+        Ok(())
+    }
+
+    /// In a probe or stub: ends the run without a fault, as `ExitProcess` would.
+    pub fn stop(&mut self) {
+        self.engine.halt(Stop::Done);
+    }
+
+    /// Calls `function` on an empty stack, and gives `eax`. The other registers stay as they were set.
+    pub fn call(&mut self, function: Va, arguments: &[u32]) -> Result<u32, Fault> {
+        self.start_stack(function, &[&[self.own.0], arguments].concat())?;
+        self.run(function, self.own)
+    }
+
+    /// Runs the five-byte call at `site` with `arguments` pushed, up to the next instruction, and gives `eax`.
+    pub fn run_call_site(&mut self, site: Va, arguments: &[u32]) -> Result<u32, Fault> {
+        self.start_stack(site, arguments)?;
+        self.run(site, site + 5)
+    }
+
+    fn start_stack(&mut self, address: Va, words: &[u32]) -> Result<(), Fault> {
+        let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+        let top = Va(self.stack().end.0 - bytes.len() as u32);
+        self.set_register(Register::ESP, top.0);
+        self.write(top, &bytes).map_err(|error| Fault { address, cause: Cause::Other(error.message) })
+    }
+
+    /// Starts to count the instructions run inside `range`. Each repeat of a `rep` instruction is one.
+    pub fn count_inside(&mut self, range: Range<Va>) {
+        self.engine.count_inside(range);
+    }
+
+    /// How many instructions have run inside the range given to [`Machine::count_inside`].
+    pub fn counted(&self) -> u64 {
+        self.engine.counted
+    }
+
+    /// How many instructions have run in all.
+    pub fn instructions(&self) -> u64 {
+        self.engine.instructions
+    }
+}
+
+/// The names are the registers, and `arg0`, `arg1` and so on at a function's entry.
+impl Env for Machine<'_> {
+    fn name(&self, name: &str) -> Result<Value> {
+        if let Some(index) = name.strip_prefix("arg").and_then(|digits| digits.parse().ok()) {
+            return Ok(Va(self.argument(index)?).into());
+        }
+        match REGISTERS.iter().find(|(known, _)| *known == name) {
+            Some(&(_, register)) => Ok(Va(self.register(register)).into()),
+            None => ().name(name),
+        }
+    }
+
+    fn load(&self, scalar: Scalar, address: Va) -> Result<Value> {
+        Ok(scalar.read(self.read(address, scalar.size())?).expect("as many bytes as it needs were read"))
+    }
+}
