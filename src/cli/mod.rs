@@ -1,5 +1,6 @@
 //! The command line.
 
+mod check;
 mod inspect;
 mod install;
 mod package;
@@ -64,6 +65,7 @@ pub fn print(text: &str) -> Result<()> {
 
 #[derive(clap::Parser)]
 enum Command {
+    Check(check::Args),
     Verify(verify::Args),
     Package(package::Args),
     Install(install::InstallArgs),
@@ -75,6 +77,7 @@ enum Command {
 /// Runs the command that the process was given.
 pub fn main() -> ExitCode {
     let result = match clap::Parser::parse() {
+        Command::Check(args) => check::run(&args),
         Command::Verify(args) => verify::run(&args),
         Command::Package(args) => package::run(&args),
         Command::Install(args) => install::install(&args),

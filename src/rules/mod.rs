@@ -1,19 +1,28 @@
 //! The rule language: its keys, and how files become a set of rules.
 
+mod catalogue;
+pub mod checking;
+mod choose;
+mod document;
 pub mod exact;
 mod file;
 pub mod harness;
 pub mod hooks;
+mod map;
 mod names;
 pub mod pacing;
 pub mod profile;
 pub mod rescale;
+mod rule;
 mod set;
+mod source;
 mod values;
 mod yaml;
 
 pub use file::RuleFile;
 pub use names::{Field, Names, Struct, StructRule};
-pub use set::{Rule, RuleSet, Selection};
-pub use values::{Count, Formula, Line, Named, Parsed};
+pub use rule::{DEFAULT_FPS, Rule};
+pub use set::{RuleSet, Selection};
+pub use source::Source;
+pub use values::{Count, Formula, Line, Named, OneOrMore, Parsed};
 pub use yaml::{Located, Origin, from_yaml};

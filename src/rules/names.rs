@@ -61,6 +61,8 @@ pub struct Struct {
 #[derive(Clone, Debug, Default)]
 pub struct Names {
     outer: Option<Arc<Names>>,
+    /// Shared, because a map can be large and every rule of a game may include it.
+    maps: Vec<Arc<Names>>,
     symbols: BTreeMap<String, Va>,
     structs: BTreeMap<String, Struct>,
     numbers: BTreeMap<String, u32>,
@@ -70,6 +72,11 @@ impl Names {
     /// An empty layer that falls back on `outer`.
     pub fn over(outer: Arc<Names>) -> Names {
         Names { outer: Some(outer), ..Names::default() }
+    }
+
+    /// Adds the symbols of a map file to this layer. Those defined by name take precedence.
+    pub(super) fn add_map(&mut self, map: Arc<Names>) {
+        self.maps.push(map);
     }
 
     /// Names an address.
@@ -105,9 +112,15 @@ impl Names {
 
     fn layers(&self) -> impl Iterator<Item = &Names> {
         std::iter::successors(Some(self), |names| names.outer.as_deref())
+            .flat_map(|names| std::iter::once(names).chain(names.maps()))
     }
 
-    /// The symbols of this layer alone.
+    /// The symbols of each map file that this layer includes.
+    pub fn maps(&self) -> impl Iterator<Item = &Names> {
+        self.maps.iter().map(Arc::as_ref)
+    }
+
+    /// The symbols of this layer alone, without those of its maps.
     pub fn own_symbols(&self) -> impl Iterator<Item = (&str, Va)> {
         self.symbols.iter().map(|(name, &address)| (name.as_str(), address))
     }

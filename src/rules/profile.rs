@@ -3,12 +3,104 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-/// To be written.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct ExpectRule {}
+use super::{Count, Formula, Located, Named, Names};
+use crate::Result;
+use crate::pe::Image;
 
-/// To be written.
+/// Something that must be true of the exe. It is about one of `at`, `in` and `value`.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ExpectRule {
+    /// An instruction, for `calls`, `uses` or `bytes`.
+    pub at: Option<Formula>,
+    /// A function, for `calls` or `uses`.
+    #[serde(rename = "in")]
+    pub within: Option<Formula>,
+    /// A formula, for `is`. `[x]` reads the exe.
+    pub value: Option<Formula>,
+    /// The functions that it calls or jumps to, among others: one, or a list.
+    pub calls: super::OneOrMore<Formula>,
+    /// The addresses that its operands name, among others: one, or a list.
+    pub uses: super::OneOrMore<Formula>,
+    /// The bytes found there, in hexadecimal; `??` is any byte.
+    pub bytes: Option<Located<String>>,
+    /// What the value equals.
+    pub is: Option<Formula>,
+}
+
+/// How to recognise a game, and what must be left alone in it.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ProfileRule {
+    /// The game's name in messages and packages.
+    pub title: Option<String>,
+    /// The file name that the game's exe must have.
+    pub exe: Option<Located<String>>,
+    /// The editions of the exe. The first that matches names it. With none listed, any exe is accepted.
+    pub builds: Vec<Located<BuildRule>>,
+    /// Bytes that no rule may change. Those of included files are added.
+    pub protected: Vec<Located<ProtectedRule>>,
+}
+
+/// One edition of a game's exe.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct ProfileRule {}
+pub struct BuildRule {
+    /// What messages call it.
+    pub name: String,
+    /// A test that holds for it, such as `[0x401004] == 0x3885048D`.
+    pub when: Option<Formula>,
+    /// Text that its file holds.
+    pub contains: Option<String>,
+    /// Why the rules cannot work on it. Such a build is refused by name.
+    pub unsupported: Option<String>,
+    /// What to call the copies that have each SHA-1. A hash never decides whether an exe is accepted.
+    #[serde(default)]
+    pub copies: Named<String>,
+}
+
+/// Bytes that another program needs to find unchanged.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ProtectedRule {
+    /// Who needs them, as a clause: "FFNx follows it at load".
+    pub because: String,
+    /// Whether that program also overwrites them, so that they may differ from the file while the game runs.
+    #[serde(default)]
+    pub overwritten: bool,
+    /// Addresses of opcodes or operands. The whole instruction that holds each is protected.
+    #[serde(default)]
+    pub instructions: Vec<Formula>,
+    /// Functions, protected whole.
+    #[serde(default)]
+    pub functions: Vec<Formula>,
+    /// Stretches of bytes.
+    #[serde(default)]
+    pub ranges: Vec<RangeRule>,
+}
+
+/// A stretch of bytes.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RangeRule {
+    /// Where it starts.
+    pub at: Formula,
+    /// Its length.
+    pub size: Count,
+}
+
+impl ProfileRule {
+    /// The first of the builds that `image` matches.
+    pub fn build_of(&self, image: &Image, names: &Names) -> Result<Option<&Located<BuildRule>>> {
+        for build in &self.builds {
+            let test = build.when.as_ref().map(|when| names.resolve(when, |_| None)).transpose()?;
+            // A test that reads outside the file is about some other exe.
+            let holds = test.is_none_or(|test| test.eval(image).is_ok_and(|value| value.is_true()));
+            let contains = |text: &String| memchr::memmem::find(image.bytes(), text.as_bytes()).is_some();
+            if holds && build.contains.as_ref().is_none_or(contains) {
+                return Ok(Some(build));
+            }
+        }
+        Ok(None)
+    }
+}

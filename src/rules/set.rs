@@ -1,8 +1,14 @@
 //! The rules chosen for one patch.
 
-use super::{Located, Names, RuleFile};
-use crate::Result;
+use std::sync::Arc;
+
+use super::catalogue::{self, Entry, Standing, in_parallel};
+use super::choose::choose;
+use super::document::{Document, Reader, changes_the_game};
+use super::rule::Inherited;
+use super::{Rule, Source};
 use crate::pe::Image;
+use crate::{Error, Result};
 
 /// What the user asked for.
 #[derive(Clone, Debug)]
@@ -13,26 +19,6 @@ pub struct Selection {
     pub without: Vec<String>,
     /// The rate to patch the game to.
     pub fps: u32,
-}
-
-/// One rule file, with its names resolved.
-#[derive(Clone, Debug)]
-pub struct Rule {
-    /// What diffs and `--without` call it.
-    pub name: String,
-    /// Its keys.
-    pub file: RuleFile,
-    /// Its symbols and structs over its game's, with `ratio`, `fps` and `source_fps`.
-    pub names: Names,
-    /// Ticks to a frame.
-    pub ratio: u32,
-}
-
-impl Rule {
-    /// The name and text of a file that the rule names, which must lie in the rule's folder.
-    pub fn read(&self, _path: &Located<String>) -> Result<(String, String)> {
-        todo!()
-    }
 }
 
 /// The rules chosen for one patch.
@@ -48,12 +34,106 @@ pub struct RuleSet {
 
 impl RuleSet {
     /// Reads the rules that `selection` asks for, over the built-ins of the game that `image` is.
-    pub fn load(_selection: &Selection, _image: &Image) -> Result<RuleSet> {
-        todo!()
+    pub fn load(selection: &Selection, image: &Image) -> Result<RuleSet> {
+        RuleSet::load_with(selection, &[], image)
     }
 
     /// As [`RuleSet::load`], with more rules given as a file name and its text.
-    pub fn load_with(_selection: &Selection, _texts: &[(&str, &str)], _image: &Image) -> Result<RuleSet> {
-        todo!()
+    pub fn load_with(selection: &Selection, texts: &[(&str, &str)], image: &Image) -> Result<RuleSet> {
+        let reader = Reader::default();
+        let given = catalogue::given(&reader, &selection.rules, texts)?;
+        let game = if given.is_empty() {
+            Some(RuleSet::built_in_profile_of(image)?.ok_or_else(unknown_game)?.name)
+        } else {
+            game_named(&given)?
+        };
+        let built_ins = if game.is_some() { catalogue::built_ins(&reader)? } else { Vec::new() };
+        RuleSet::from_entries(game.as_deref(), &built_ins, given, selection)
+    }
+
+    /// The built-in profile that knows `image` as some build of its game, supported or not.
+    pub fn built_in_profile_of(image: &Image) -> Result<Option<Rule>> {
+        for source in Source::built_in_profiles() {
+            let rule = Rule::resolve(Reader::default().open(source)?, &Inherited::default(), None)?;
+            if let Some(profile) = &rule.file.profile
+                && profile.build_of(image, &rule.names)?.is_some()
+            {
+                return Ok(Some(rule));
+            }
+        }
+        Ok(None)
+    }
+
+    pub(super) fn from_entries(
+        game: Option<&str>,
+        built_ins: &[Entry],
+        given: Vec<Entry>,
+        selection: &Selection,
+    ) -> Result<RuleSet> {
+        let profile = game.map(|game| profile_of(game, built_ins, &given)).transpose()?;
+        let of_the_game = built_ins.iter().filter(|entry| entry.document.game().as_deref() == game).cloned();
+        let mut entries: Vec<_> = of_the_game.chain(given).collect();
+        // A profile is a rule as well only if it changes something.
+        entries.retain(|entry| entry.document.file.profile.is_none() || changes_the_game(&entry.document.file));
+        let documents = choose(entries, &selection.without)?;
+
+        let fps = Some(selection.fps);
+        let profile = profile.map(|document| Rule::resolve(document, &Inherited::default(), fps)).transpose()?;
+        let inherited = Inherited {
+            names: profile.as_ref().map(|profile| Arc::new(profile.names.clone())),
+            source_fps: profile.as_ref().map(|profile| selection.fps / profile.ratio),
+        };
+        let apart = Inherited { names: None, ..inherited };
+        let rules = in_parallel(documents, |document| {
+            let inherited = if document.game().is_some() { &inherited } else { &apart };
+            Rule::resolve(document, inherited, fps)
+        })?;
+        Ok(RuleSet { fps: selection.fps, profile, rules })
+    }
+}
+
+fn unknown_game() -> Error {
+    Error::refused("this exe is not a game that has built-in rules")
+        .help("pass your own with --rules; `quarterstep rules` lists the built-in games")
+}
+
+/// The one game that `given` names, if any.
+fn game_named(given: &[Entry]) -> Result<Option<String>> {
+    let applying = given.iter().filter(|entry| entry.standing > Standing::Offered);
+    let mut naming = applying.filter_map(|entry| Some((entry.document.game()?, &entry.document)));
+    let Some((game, first)) = naming.next() else { return Ok(None) };
+    if let Some((other, second)) = naming.find(|(other, _)| *other != game) {
+        let error = Error::invalid(format!("this file is for `{other}`, but {} is for `{game}`", first.source));
+        return Err(blame_game(second, error.help("give the rules of one game at a time")));
+    }
+    Ok(Some(game))
+}
+
+/// The user's profile of `game`, or else the built-in one.
+fn profile_of(game: &str, built_ins: &[Entry], given: &[Entry]) -> Result<Document> {
+    fn profiles(entries: &[Entry]) -> impl Iterator<Item = &Document> {
+        entries.iter().map(|entry| &entry.document).filter(|document| document.file.profile.is_some())
+    }
+    let is_it = |document: &&Document| document.name() == game;
+    if let [first, second, ..] = profiles(given).filter(is_it).collect::<Vec<_>>()[..] {
+        let error = Error::invalid(format!("{} is a profile of `{game}` too", first.source));
+        return Err(second.blame(error.help("give one profile")));
+    }
+    profiles(given).chain(profiles(built_ins)).find(is_it).cloned().ok_or_else(|| {
+        let known: Vec<_> = profiles(built_ins).map(Document::name).collect();
+        let help = "pass its profile to --rules as well, or remove `game`";
+        let error = Error::invalid(format!("there is no game `{game}`"));
+        let error = error.suggest(game, known.iter().map(String::as_str), help);
+        match given.iter().find(|entry| entry.document.game().as_deref() == Some(game)) {
+            Some(entry) => blame_game(&entry.document, error),
+            None => error,
+        }
+    })
+}
+
+fn blame_game(document: &Document, error: Error) -> Error {
+    match &document.file.game {
+        Some(game) => game.blame(error),
+        None => document.blame(error),
     }
 }

@@ -141,6 +141,51 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for Named<T> {
     }
 }
 
+/// A list of values written as text. The brackets may be left off a list of one.
+#[derive(Clone, Debug)]
+pub struct OneOrMore<T>(pub Vec<T>);
+
+impl<T> Default for OneOrMore<T> {
+    fn default() -> Self {
+        OneOrMore(Vec::new())
+    }
+}
+
+impl<T> Deref for OneOrMore<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        &self.0
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for OneOrMore<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(OneOrMore::default())
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Visitor<'de> for OneOrMore<T> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a name, an address with its `0x`, or a list of them")
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Self, E> {
+        T::deserialize(de::value::StrDeserializer::new(text)).map(|one| OneOrMore(vec![one]))
+    }
+
+    // YAML takes digits with a leading zero for text, and `61E740` for text or a float, so neither arrives here.
+    fn visit_u64<E: de::Error>(self, number: u64) -> Result<Self, E> {
+        self.visit_str(&number.to_string())
+    }
+
+    fn visit_seq<A: de::SeqAccess<'de>>(self, list: A) -> Result<Self, A::Error> {
+        Vec::deserialize(de::value::SeqAccessDeserializer::new(list)).map(OneOrMore)
+    }
+}
+
 macro_rules! inline_schema {
     ($type:ty $(where $parameter:ident $(: $bound:path)?)?, |$generator:pat_param| $schema:expr) => {
         impl$(<$parameter $(: $bound)?>)? JsonSchema for $type {
@@ -162,3 +207,6 @@ macro_rules! inline_schema {
 inline_schema!(Parsed<T> where T, |_| json_schema!({ "type": ["string", "number"] }));
 inline_schema!(Count, |_| json_schema!({ "type": ["string", "integer"] }));
 inline_schema!(Named<T> where T: JsonSchema, |generator| IndexMap::<String, T>::json_schema(generator));
+inline_schema!(OneOrMore<T> where T: JsonSchema, |generator| {
+    json_schema!({ "anyOf": [generator.subschema_for::<T>(), generator.subschema_for::<Vec<T>>()] })
+});

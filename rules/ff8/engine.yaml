@@ -1,0 +1,1 @@
+# How the game runs and draws its tasks.

@@ -1,0 +1,1 @@
+# How to run the game's effects in the emulator.

@@ -1,0 +1,197 @@
+//! One rule file with its includes merged in.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use super::source::{Source, has_extension};
+use super::{Located, Named, Names, RuleFile, from_yaml, map};
+use crate::{Error, Result, Va};
+
+const MAX_INCLUDE_DEPTH: usize = 16;
+
+/// A parsed file whose names are not yet resolved.
+#[derive(Clone, Debug)]
+pub(super) struct Document {
+    pub source: Source,
+    pub file: RuleFile,
+    /// The identities of the files merged in.
+    pub included: HashSet<Source>,
+    /// The symbols of its map files.
+    pub maps: Vec<Arc<Names>>,
+}
+
+#[derive(Clone)]
+enum Included {
+    Yaml(Arc<RuleFile>),
+    Map(Arc<Names>),
+}
+
+/// Reads documents, parsing a file only once however many include it.
+#[derive(Default)]
+pub(super) struct Reader {
+    parsed: Mutex<HashMap<Source, Arc<OnceLock<Result<Included>>>>>,
+}
+
+impl Reader {
+    pub fn open(&self, source: Source) -> Result<Document> {
+        let text = source.read()?;
+        self.parse(source, &text)
+    }
+
+    pub fn parse(&self, source: Source, text: &str) -> Result<Document> {
+        let mut file: RuleFile = from_yaml(&source.to_string(), text)?;
+        // What is included comes first, so that the file's own names can build on it.
+        let own = RuleFile {
+            symbols: std::mem::take(&mut file.symbols),
+            structs: std::mem::take(&mut file.structs),
+            ..RuleFile::default()
+        };
+        let includes = file.include.clone();
+        let mut document = Document { source: source.clone(), file, included: HashSet::new(), maps: Vec::new() };
+        if !includes.is_empty() {
+            self.include(&mut document, &source, &includes, &mut vec![source.identity()])?;
+        }
+        merge(&mut document.file, &own)?;
+        Ok(document)
+    }
+
+    fn include(
+        &self,
+        into: &mut Document,
+        includer: &Source,
+        paths: &[Located<String>],
+        chain: &mut Vec<Source>,
+    ) -> Result<()> {
+        for path in paths {
+            let source = includer.sibling(path)?;
+            let identity = source.identity();
+            if chain.contains(&identity) {
+                let error = Error::invalid(format!("a cycle of includes leads back to {source}"));
+                return Err(path.blame(error.help("move what the files share into one that includes neither")));
+            }
+            if chain.len() > MAX_INCLUDE_DEPTH {
+                let error = Error::invalid(format!("includes nest deeper than the limit of {MAX_INCLUDE_DEPTH}"));
+                return Err(path.blame(error.help("list the files side by side in one `include`")));
+            }
+            if !into.included.insert(identity.clone()) {
+                continue;
+            }
+            match self.included(&source, &identity).map_err(|error| path.blame(error))? {
+                Included::Map(symbols) => into.maps.push(symbols),
+                Included::Yaml(file) if file.name.is_none() && changes_the_game(&file) => {
+                    let error = Error::invalid(format!("{source} holds changes to the game, which are not included"));
+                    return Err(path.blame(error.help("give that file a `name`, and pass it to --rules as well")));
+                }
+                Included::Yaml(file) => {
+                    chain.push(identity);
+                    self.include(into, &source, &file.include, chain)?;
+                    chain.pop();
+                    merge(&mut into.file, &file)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn included(&self, source: &Source, identity: &Source) -> Result<Included> {
+        let slot = self.parsed.lock().expect("no reader panics").entry(identity.clone()).or_default().clone();
+        let parse = || {
+            let (name, text) = (source.to_string(), source.read()?);
+            Ok(if has_extension(source.path(), "map") {
+                Included::Map(Arc::new(map_names(&map::parse(&name, &text)?)))
+            } else {
+                Included::Yaml(Arc::new(from_yaml(&name, &text)?))
+            })
+        };
+        slot.get_or_init(parse).clone()
+    }
+}
+
+impl Document {
+    /// Its `name`, or else its file's.
+    pub fn name(&self) -> String {
+        let stem = || self.source.path().file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        self.file.name.as_ref().map_or_else(stem, |name| name.value.clone())
+    }
+
+    /// The game that it names or, for a profile, describes.
+    pub fn game(&self) -> Option<String> {
+        match self.file.profile {
+            Some(_) => Some(self.name()),
+            None => self.file.game.as_ref().map(|game| game.value.clone()),
+        }
+    }
+
+    /// Points `error` at the document's name, if it has one.
+    pub fn blame(&self, error: Error) -> Error {
+        match &self.file.name {
+            Some(name) => name.blame(error),
+            None => error.at(crate::error::Place { file: self.source.to_string(), line: 1, column: 1 }),
+        }
+    }
+}
+
+/// Whether `file` has any key that edits the exe.
+pub(super) fn changes_the_game(file: &RuleFile) -> bool {
+    depends_on_the_rate(file) || !(file.hooks.is_empty() && file.replace.is_empty() && file.data.is_empty())
+}
+
+/// Whether `file` has any key whose meaning needs the game's own frame rate.
+pub(super) fn depends_on_the_rate(file: &RuleFile) -> bool {
+    file.pacer.is_some()
+        || !(file.tasks.is_empty() && file.scale.is_empty() && file.postprocess.is_empty() && file.pacing.is_empty())
+}
+
+/// A map's symbols under their own and their C names. One that stands for two addresses is left out.
+fn map_names(symbols: &[(&str, Va)]) -> Names {
+    let mut names = Names::default();
+    let c_names = symbols.iter().filter_map(|&(name, address)| Some((map::undecorated(name)?, address)));
+    for spelling in [c_names.collect(), symbols.to_vec()] {
+        let mut addresses = HashMap::new();
+        for (name, address) in spelling {
+            addresses.entry(name).or_insert(Some(address)).take_if(|earlier| *earlier != address);
+        }
+        for (name, address) in addresses.into_iter().filter_map(|(name, address)| Some((name, address?))) {
+            names.define_symbol(name, address);
+        }
+    }
+    names
+}
+
+fn merge(into: &mut RuleFile, from: &RuleFile) -> Result<()> {
+    merge_named(&mut into.symbols, &from.symbols, |a, b| a.parsed == b.parsed)?;
+    merge_named(&mut into.structs, &from.structs, |_, _| false)?;
+    merge_named(&mut into.arguments, &from.arguments, |a, b| a.iter().eq(b.iter()))?;
+    into.expect.extend_from_slice(&from.expect);
+    merge_single(&mut into.engine, &from.engine, "engine")?;
+    merge_single(&mut into.harness, &from.harness, "harness")?;
+    if let (Some(into), Some(from)) = (&mut into.profile, &from.profile) {
+        into.value.protected.extend_from_slice(&from.protected);
+    }
+    Ok(())
+}
+
+fn merge_named<T: Clone>(into: &mut Named<T>, from: &Named<T>, agree: impl Fn(&T, &T) -> bool) -> Result<()> {
+    for (name, value) in from.iter() {
+        match into.get_key_value(name) {
+            None => drop(into.0.insert(name.clone(), value.clone())),
+            Some((_, earlier)) if agree(earlier, value) => {}
+            Some((first, _)) => {
+                let error = Error::invalid(format!("`{name}` is already declared at {}", first.origin.place()));
+                return Err(name.blame(error.help("remove or rename one of the two")));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn merge_single<T: Clone>(into: &mut Option<Located<T>>, from: &Option<Located<T>>, key: &str) -> Result<()> {
+    let Some(from) = from else { return Ok(()) };
+    match into.replace(from.clone()) {
+        None => Ok(()),
+        Some(first) => {
+            let error = Error::invalid(format!("`{key}` is already given at {}", first.origin.place()));
+            Err(from.blame(error.help("keep one of the two")))
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! Reads symbols from the map files of linkers and disassemblers.
+
+use crate::error::Place;
+use crate::{Error, Result, Va};
+
+/// The symbols in an MSVC or GNU ld map, or in plain `ADDRESS name` lines.
+pub fn parse<'a>(file: &str, text: &'a str) -> Result<Vec<(&'a str, Va)>> {
+    let at = |line| Place { file: file.to_owned(), line, column: 1 };
+    let help = "use the map of MSVC or GNU ld, or lines like `0x401230 Update`";
+    let lines = text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>());
+    let symbols: Vec<_> = if text.contains("Publics by Value") {
+        lines.filter_map(|words| msvc_symbol(&words)).collect()
+    } else if text.contains("Linker script and memory map") {
+        lines.filter_map(|words| plain_symbol(&words).filter(|_| words[0].starts_with("0x"))).collect()
+    } else {
+        // People write this kind by hand, so a line that makes no sense is a mistake and not a heading.
+        let mut symbols = Vec::new();
+        for (index, mut words) in lines.enumerate() {
+            words.truncate(words.iter().position(|word| is_comment(word)).unwrap_or(words.len()));
+            if !words.is_empty() {
+                let mistake = || Error::invalid("this line is not an address and a name").help(help).at(at(index + 1));
+                symbols.push(plain_symbol(&words).ok_or_else(mistake)?);
+            }
+        }
+        symbols
+    };
+    if symbols.is_empty() {
+        return Err(Error::invalid("this map holds no symbols").help(help).at(at(1)));
+    }
+    Ok(symbols)
+}
+
+/// The C name behind a decorated one: `Update` for `_Update` and `_Update@8`.
+pub fn undecorated(name: &str) -> Option<&str> {
+    name.strip_prefix(['_', '@'])?.split('@').next().filter(|name| !name.is_empty())
+}
+
+fn is_comment(word: &str) -> bool {
+    word.starts_with(['#', ';']) || word.starts_with("//")
+}
+
+/// `0001:00000230  _Update  00401230 f  main.obj`. Section 0 holds constants.
+fn msvc_symbol<'a>(words: &[&'a str]) -> Option<(&'a str, Va)> {
+    let [section_and_offset, name, address, ..] = words else { return None };
+    let (section, _) = section_and_offset.split_once(':')?;
+    hexadecimal(section).filter(|&section| section != Va(0))?;
+    Some((name, hexadecimal(address).filter(|_| !name.ends_with('H') || hexadecimal(name).is_none())?))
+}
+
+fn plain_symbol<'a>(words: &[&'a str]) -> Option<(&'a str, Va)> {
+    let [address, name] = words else { return None };
+    Some((name, hexadecimal(address).filter(|_| !name.starts_with(|c: char| c.is_ascii_digit()))?))
+}
+
+/// Maps have no decimal addresses, so the prefix is optional.
+fn hexadecimal(word: &str) -> Option<Va> {
+    let digits = word.strip_prefix("0x").or(word.strip_prefix("0X")).or(word.strip_suffix(['h', 'H'])).unwrap_or(word);
+    u32::from_str_radix(digits, 16).ok().map(Va)
+}
