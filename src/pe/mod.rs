@@ -1,9 +1,28 @@
 //! Reads a 32-bit Windows executable, and writes a changed copy of it.
 
-use std::ops::Range;
-use std::path::Path;
+mod headers;
+mod imports;
+mod read;
+mod relocations;
+mod write;
 
-use crate::{Result, Va};
+use std::ops::Range;
+
+pub use read::MAX_FILE_SIZE;
+
+use crate::expr::{Env, Scalar, Value};
+use crate::{Error, Result, Va};
+use headers::Headers;
+
+/// Memory is protected, and relocations are grouped, in pages of this size.
+pub const PAGE: u32 = 0x1000;
+
+/// The largest image that Windows will load.
+const MAX_IMAGE_SIZE: u32 = 0x7700_0000;
+
+/// Marks every file that we write, even one that gains no section. It lies in reserved words of the DOS header.
+const MARK: &[u8] = b"quarterstep";
+const MARK_OFFSET: usize = 0x28;
 
 /// A section of an [`Image`].
 #[derive(Clone, Debug)]
@@ -16,6 +35,8 @@ pub struct Section {
     pub executable: bool,
     /// Whether the game may write to it.
     pub writable: bool,
+    /// The part of the file that is loaded at its start.
+    stored: Range<usize>,
 }
 
 /// A function that an exe takes from a DLL.
@@ -28,61 +49,6 @@ pub struct Import {
     /// Where the loader puts its address.
     pub slot: Va,
 }
-
-/// A PE32 file in memory.
-pub struct Image {}
-
-#[expect(missing_docs, reason = "to be written")]
-impl Image {
-    pub fn open(_path: &Path) -> Result<Image> {
-        todo!()
-    }
-    pub fn parse(_bytes: Vec<u8>) -> Result<Image> {
-        todo!()
-    }
-    /// The whole file.
-    pub fn bytes(&self) -> &[u8] {
-        todo!()
-    }
-    /// From the preferred base to the end of the loaded image.
-    pub fn range(&self) -> Range<Va> {
-        todo!()
-    }
-    pub fn entry(&self) -> Va {
-        todo!()
-    }
-    pub fn sections(&self) -> &[Section] {
-        todo!()
-    }
-    pub fn section_at(&self, _address: Va) -> Option<&Section> {
-        todo!()
-    }
-    /// The bytes that the file holds from `address` to the end of its section; empty if none.
-    pub fn bytes_from(&self, _address: Va) -> &[u8] {
-        todo!()
-    }
-    /// The addresses of the dwords that the loader relocates, ascending.
-    pub fn relocations(&self) -> &[Va] {
-        todo!()
-    }
-    pub fn imports(&self) -> &[Import] {
-        todo!()
-    }
-    /// Where the new code and the new data will be loaded, given the code's size.
-    pub fn room(&self, _code_size: u32) -> Result<(Va, Va)> {
-        todo!()
-    }
-    /// Whether quarterstep wrote this file.
-    pub fn is_patched(&self) -> bool {
-        todo!()
-    }
-    /// The file with `changes` made.
-    pub fn with_changes(&self, _changes: &Changes<'_>) -> Result<Vec<u8>> {
-        todo!()
-    }
-}
-
-impl crate::expr::Env for Image {}
 
 /// What to change in a copy of an [`Image`].
 #[derive(Default)]
@@ -99,4 +65,121 @@ pub struct Changes<'a> {
     pub relocations: Vec<Va>,
     /// Imports to add. Each slot lies in the new data and is followed by a zero dword.
     pub imports: &'a [Import],
+}
+
+/// A PE32 file in memory.
+pub struct Image {
+    bytes: Vec<u8>,
+    headers: Headers,
+    range: Range<Va>,
+    sections: Vec<Section>,
+    relocations: Vec<Va>,
+    imports: Vec<Import>,
+}
+
+impl Image {
+    /// The whole file.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// From the preferred base to the end of the loaded image.
+    pub fn range(&self) -> Range<Va> {
+        self.range.clone()
+    }
+
+    /// Where it starts to run. A DLL with no entry point gives its base.
+    pub fn entry(&self) -> Va {
+        self.range.start + self.headers.nt.OptionalHeader.AddressOfEntryPoint
+    }
+
+    /// Its sections, ascending.
+    pub fn sections(&self) -> &[Section] {
+        &self.sections
+    }
+
+    /// The section that is loaded at `address`.
+    pub fn section_at(&self, address: Va) -> Option<&Section> {
+        let index = self.sections.partition_point(|section| section.range.end <= address);
+        self.sections.get(index).filter(|section| section.range.start <= address)
+    }
+
+    /// The bytes that the file holds from `address` to the end of its section; empty if none.
+    pub fn bytes_from(&self, address: Va) -> &[u8] {
+        &self.bytes[self.stored_from(address).unwrap_or_default()]
+    }
+
+    /// Where the file holds the byte at `address`.
+    pub fn file_offset(&self, address: Va) -> Option<usize> {
+        self.stored_from(address).map(|stored| stored.start)
+    }
+
+    fn stored_from(&self, address: Va) -> Option<Range<usize>> {
+        let section = self.section_at(address)?;
+        let start = section.stored.start + (address - section.range.start) as usize;
+        (start < section.stored.end).then_some(start..section.stored.end)
+    }
+
+    /// The addresses of the dwords that the loader relocates, ascending.
+    pub fn relocations(&self) -> &[Va] {
+        &self.relocations
+    }
+
+    /// The functions that it takes from DLLs when it is loaded.
+    pub fn imports(&self) -> &[Import] {
+        &self.imports
+    }
+
+    /// Where the new code and the new data will be loaded, given the code's size.
+    ///
+    /// New import and relocation tables go after both, so that their sizes move neither.
+    pub fn room(&self, code_size: u32) -> Result<(Va, Va)> {
+        Ok((self.range.end, self.after_section(self.range.end, code_size)?))
+    }
+
+    /// Where the section after one of `size` bytes at `start` goes. Windows allows no gap between them.
+    fn after_section(&self, start: Va, size: u32) -> Result<Va> {
+        size.checked_next_multiple_of(self.headers.nt.OptionalHeader.SectionAlignment)
+            .and_then(|size| start.0.checked_add(size).map(Va))
+            .filter(|&end| end - self.range.start <= MAX_IMAGE_SIZE)
+            .ok_or_else(|| {
+                Error::refused(format!("{size} more bytes do not fit after {start} in a 32-bit program"))
+                    .help("give the rules' data a smaller size")
+            })
+    }
+
+    /// Whether quarterstep wrote this file.
+    pub fn is_patched(&self) -> bool {
+        self.bytes[MARK_OFFSET..].starts_with(MARK)
+    }
+
+    /// Whether it has an Authenticode signature, which any change voids and removes.
+    pub fn is_signed(&self) -> bool {
+        self.signature().is_some()
+    }
+}
+
+/// `[x]` reads what is at `x` when the program starts.
+impl Env for Image {
+    fn load(&self, scalar: Scalar, address: Va) -> Result<Value> {
+        let mut bytes = [0; 8];
+        bytes.iter_mut().zip(self.bytes_from(address)).for_each(|(byte, stored)| *byte = *stored);
+        self.section_at(address)
+            .filter(|section| section.range.end - address >= scalar.size())
+            .and_then(|_| scalar.read(&bytes))
+            .ok_or_else(|| {
+                Error::refused(format!("the exe has no {scalar} at {address}"))
+                    .help("check the address, and that the rule was written for this version of the game")
+            })
+    }
+}
+
+/// The error for a file that no linker would have written.
+fn damaged(problem: impl std::fmt::Display) -> Error {
+    Error::invalid(format!("the exe is corrupt: {problem}")).help("restore it from the game's installer or a backup")
+}
+
+/// The dword at `offset`, which need not be aligned.
+fn dword(bytes: &[u8], offset: usize) -> Option<u32> {
+    bytes.get(offset..)?.first_chunk().copied().map(u32::from_le_bytes)
 }

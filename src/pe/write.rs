@@ -1,0 +1,247 @@
+//! Writes a changed copy of an image: everything is laid out first, and then copied once.
+
+use std::borrow::Cow;
+use std::mem::offset_of;
+use std::ops::Range;
+
+use pelite::image::{
+    IMAGE_DATA_DIRECTORY, IMAGE_DEBUG_DIRECTORY, IMAGE_DIRECTORY_ENTRY_BASERELOC, IMAGE_DIRECTORY_ENTRY_BOUND_IMPORT,
+    IMAGE_DIRECTORY_ENTRY_DEBUG, IMAGE_DIRECTORY_ENTRY_IMPORT, IMAGE_DIRECTORY_ENTRY_SECURITY,
+    IMAGE_DLLCHARACTERISTICS_FORCE_INTEGRITY, IMAGE_SCN_CNT_CODE, IMAGE_SCN_CNT_INITIALIZED_DATA,
+    IMAGE_SCN_MEM_EXECUTE, IMAGE_SCN_MEM_READ, IMAGE_SCN_MEM_WRITE, IMAGE_SECTION_HEADER,
+};
+
+use super::headers::Headers;
+use super::{Changes, Image, MARK, MARK_OFFSET, PAGE, damaged, dword, imports, relocations};
+use crate::{Error, Result, Va};
+
+const CODE: u32 = IMAGE_SCN_CNT_CODE | IMAGE_SCN_MEM_READ | IMAGE_SCN_MEM_EXECUTE;
+const READ_ONLY: u32 = IMAGE_SCN_CNT_INITIALIZED_DATA | IMAGE_SCN_MEM_READ;
+const WRITABLE: u32 = READ_ONLY | IMAGE_SCN_MEM_WRITE;
+/// The most that every version of Windows loads.
+const MAX_SECTIONS: usize = 96;
+
+struct NewSection<'a> {
+    name: &'static [u8; 8],
+    flags: u32,
+    address: Va,
+    size: u32,
+    bytes: Cow<'a, [u8]>,
+}
+
+/// A copy in the making.
+struct Writer<'a> {
+    image: &'a Image,
+    headers: Headers,
+    file: Vec<u8>,
+    /// How far the image's sections move in the file, when the headers have to grow.
+    growth: usize,
+    /// Where in the copy the trailing data starts.
+    trailer_offset: usize,
+}
+
+impl Image {
+    /// The file with `changes` made. With none, it is the same file.
+    pub fn with_changes(&self, changes: &Changes<'_>) -> Result<Vec<u8>> {
+        let mut writer =
+            Writer { image: self, headers: self.headers.clone(), file: Vec::new(), growth: 0, trailer_offset: 0 };
+        let sections = writer.plan_sections(changes)?;
+        if sections.is_empty() && changes.edits.is_empty() {
+            return Ok(self.bytes.clone());
+        }
+        writer.copy_headers(&sections)?;
+        writer.copy_sections(&sections);
+        writer.copy_trailer();
+        for &(address, bytes) in &changes.edits {
+            writer.overwrite(address, bytes)?;
+        }
+        Ok(writer.finish())
+    }
+}
+
+impl Writer<'_> {
+    /// The sections to add: those of code, data and loader's tables that are not empty.
+    fn plan_sections<'a>(&mut self, changes: &Changes<'a>) -> Result<Vec<NewSection<'a>>> {
+        let (code_address, data_address) = self.image.room(changes.code.len() as u32)?;
+        let data_size = changes.data_size.max(changes.data.len() as u32);
+        let tables_address = self.image.after_section(data_address, data_size)?;
+        let mut data = Cow::from(changes.data);
+        let mut tables = Vec::new();
+        if !changes.imports.is_empty() {
+            let table = imports::extend(self.image, changes.imports, tables_address);
+            self.set_directory(IMAGE_DIRECTORY_ENTRY_IMPORT, tables_address, table.directory_size)?;
+            for (import, thunk) in changes.imports.iter().zip(table.thunks) {
+                let offset = (import.slot - data_address) as usize;
+                if offset.saturating_add(8) > data_size as usize {
+                    return Err(Error::invalid(format!("the slot of {} lies outside the new data", import.name)));
+                }
+                let data = data.to_mut();
+                data.resize(data.len().max(offset + 8), 0);
+                data[offset..offset + 4].copy_from_slice(&thunk.to_le_bytes());
+            }
+            tables = table.bytes;
+        }
+        if let Some(table) = relocations::rebuild(self.image, changes) {
+            let address = tables_address + tables.len() as u32;
+            self.set_directory(IMAGE_DIRECTORY_ENTRY_BASERELOC, address, table.len() as u32)?;
+            tables.extend(table);
+        }
+        let section = |name, flags, address, size, bytes| NewSection { name, flags, address, size, bytes };
+        let sections = [
+            section(b".qstext\0", CODE, code_address, changes.code.len() as u32, changes.code.into()),
+            section(b".qsdata\0", WRITABLE, data_address, data_size, data),
+            section(b".qsload\0", READ_ONLY, tables_address, tables.len() as u32, tables.into()),
+        ];
+        Ok(sections.into_iter().filter(|section| section.size != 0).collect())
+    }
+
+    fn set_directory(&mut self, index: usize, address: Va, size: u32) -> Result<()> {
+        let directory = self.headers.directories.get_mut(index).ok_or_else(|| damaged("it lacks data directories"))?;
+        *directory = IMAGE_DATA_DIRECTORY { VirtualAddress: address - self.image.range.start, Size: size };
+        Ok(())
+    }
+
+    /// Copies all that precedes the first section, with room for the headers of `added`.
+    fn copy_headers(&mut self, added: &[NewSection<'_>]) -> Result<()> {
+        let optional = self.headers.nt.OptionalHeader;
+        let old_size = optional.SizeOfHeaders as usize;
+        self.file.extend(&self.image.bytes[..old_size]);
+        self.file[MARK_OFFSET..][..MARK.len()].copy_from_slice(MARK);
+        let Some(last) = added.last() else { return Ok(()) };
+        let no_room = |why: &str| {
+            Error::refused(format!("no section can be added to this exe: {why}"))
+                .help("use the mod package's DLL, or only rules that edit in place")
+        };
+        if optional.SectionAlignment < PAGE {
+            return Err(no_room("its sections share pages of memory"));
+        }
+        if self.headers.sections.len() + added.len() > MAX_SECTIONS {
+            return Err(no_room("it has too many already"));
+        }
+
+        // Bound imports, which only save the loader time, usually lie just where the section table must grow.
+        if let Some(bound) = self.headers.take_directory(IMAGE_DIRECTORY_ENTRY_BOUND_IMPORT) {
+            let start = (bound.VirtualAddress as usize).max(self.headers.end());
+            self.file.iter_mut().skip(start).take(bound.Size as usize).for_each(|byte| *byte = 0);
+        }
+        // Anything else there stays where it is, and the headers move past it.
+        let extra = added.len() * size_of::<IMAGE_SECTION_HEADER>();
+        if self.file[self.headers.end()..].iter().take(extra).any(|&byte| byte != 0) {
+            self.file[self.headers.offset..self.headers.end()].fill(0);
+            self.headers.offset = old_size.next_multiple_of(8);
+        }
+        let lacking = (self.headers.end() + extra).saturating_sub(old_size);
+        self.growth = lacking.next_multiple_of(optional.FileAlignment as usize);
+        let first_section = self.image.sections.first().map_or(self.image.range.end, |section| section.range.start);
+        if old_size + self.growth > (first_section - self.image.range.start) as usize {
+            return Err(no_room("its headers are full"));
+        }
+        self.file.resize(old_size + self.growth, 0);
+        let optional = &mut self.headers.nt.OptionalHeader;
+        optional.SizeOfHeaders = self.file.len() as u32;
+        optional.SizeOfImage = self.image.after_section(last.address, last.size)? - self.image.range.start;
+        Ok(())
+    }
+
+    /// Copies the image's sections, and appends the new ones. Windows refuses a section that is not padded in full.
+    fn copy_sections(&mut self, added: &[NewSection<'_>]) {
+        let alignment = self.headers.nt.OptionalHeader.FileAlignment as usize;
+        let added_size: usize = added.iter().map(|section| section.bytes.len() + 2 * alignment).sum();
+        self.file.reserve_exact(self.image.bytes.len() + added_size);
+        self.file.extend(&self.image.bytes[self.file.len() - self.growth..self.image.trailer_offset()]);
+        for header in self.headers.sections.iter_mut().filter(|header| header.PointerToRawData != 0) {
+            header.PointerToRawData = header.PointerToRawData.wrapping_add(self.growth as u32);
+        }
+        for section in added {
+            let start = self.file.len().next_multiple_of(alignment);
+            let stored = section.bytes.len().next_multiple_of(alignment);
+            self.file.resize(start, 0);
+            self.file.extend(&*section.bytes);
+            self.file.resize(start + stored, 0);
+            self.headers.sections.push(IMAGE_SECTION_HEADER {
+                Name: *section.name,
+                VirtualSize: section.size,
+                VirtualAddress: section.address - self.image.range.start,
+                SizeOfRawData: stored as u32,
+                PointerToRawData: if stored == 0 { 0 } else { start as u32 },
+                Characteristics: section.flags,
+                ..dataview::zeroed()
+            });
+            let optional = &mut self.headers.nt.OptionalHeader;
+            let total =
+                if section.flags == CODE { &mut optional.SizeOfCode } else { &mut optional.SizeOfInitializedData };
+            *total = total.wrapping_add(stored as u32);
+        }
+        self.headers.nt.FileHeader.NumberOfSections = self.headers.sections.len() as u16;
+    }
+
+    /// Copies the trailing data but for the signature, and keeps the pointers into it right.
+    fn copy_trailer(&mut self) {
+        let image = self.image;
+        let signature = self.signature();
+        self.trailer_offset = self.file.len();
+        self.file.extend(&image.bytes[image.trailer_offset()..signature.start]);
+        self.file.extend(&image.bytes[signature.end..]);
+        if self.headers.take_directory(IMAGE_DIRECTORY_ENTRY_SECURITY).is_some() {
+            self.headers.nt.OptionalHeader.DllCharacteristics &= !IMAGE_DLLCHARACTERISTICS_FORCE_INTEGRITY;
+        }
+
+        self.headers.nt.FileHeader.PointerToSymbolTable = self.moved(self.headers.nt.FileHeader.PointerToSymbolTable);
+        let Some(debug) = self.headers.directory(IMAGE_DIRECTORY_ENTRY_DEBUG) else { return };
+        let Some(stored) = image.stored_from(image.range.start + debug.VirtualAddress) else { return };
+        let entry_size = size_of::<IMAGE_DEBUG_DIRECTORY>();
+        for index in 0..stored.len().min(debug.Size as usize) / entry_size {
+            let field = stored.start + index * entry_size + offset_of!(IMAGE_DEBUG_DIRECTORY, PointerToRawData);
+            let pointer = self.moved(dword(&image.bytes, field).unwrap_or(0));
+            self.file[field + self.growth..][..4].copy_from_slice(&pointer.to_le_bytes());
+        }
+    }
+
+    /// The part of the image's file that is left out; empty, at its end, if it is not signed.
+    fn signature(&self) -> Range<usize> {
+        self.image.signature().unwrap_or(self.image.bytes.len()..self.image.bytes.len())
+    }
+
+    /// Where the copy holds what the image's file has at `offset`.
+    fn moved(&self, offset: u32) -> u32 {
+        let (offset, signature) = (offset as usize, self.signature());
+        let moved = match offset.checked_sub(self.image.trailer_offset()) {
+            Some(within) if offset >= signature.end => self.trailer_offset + within - signature.len(),
+            Some(within) => self.trailer_offset + within,
+            None if offset < self.image.headers.nt.OptionalHeader.SizeOfHeaders as usize => offset,
+            None => offset + self.growth,
+        };
+        moved as u32
+    }
+
+    fn overwrite(&mut self, address: Va, bytes: &[u8]) -> Result<()> {
+        let stored = self.image.stored_from(address).filter(|stored| stored.len() >= bytes.len()).ok_or_else(|| {
+            Error::refused(format!("the file does not hold the {} bytes at {address}", bytes.len()))
+                .help("memory that starts as zeros can only be changed by a hook")
+        })?;
+        self.file[stored.start + self.growth..][..bytes.len()].copy_from_slice(bytes);
+        Ok(())
+    }
+
+    fn finish(mut self) -> Vec<u8> {
+        let had_checksum = std::mem::take(&mut self.headers.nt.OptionalHeader.CheckSum) != 0;
+        self.headers.write(&mut self.file);
+        if had_checksum {
+            self.headers.nt.OptionalHeader.CheckSum = checksum(&self.file);
+            self.headers.write(&mut self.file);
+        }
+        self.file
+    }
+}
+
+/// The sum of a file's words with the carries added back, plus its length. pelite's drops the last odd bytes.
+fn checksum(file: &[u8]) -> u32 {
+    let (dwords, rest) = file.as_chunks();
+    let mut last = [0; 4];
+    last[..rest.len()].copy_from_slice(rest);
+    let mut sum: u64 = dwords.iter().chain([&last]).map(|&dword| u64::from(u32::from_le_bytes(dword))).sum();
+    while sum > 0xFFFF {
+        sum = (sum & 0xFFFF) + (sum >> 16);
+    }
+    (sum + file.len() as u64) as u32
+}
