@@ -11,12 +11,12 @@
 function 0x47CCB0, director
     push ecx
     push ebp
+    call _director_note
     cmp word ptr [_game_module], MODULE_CARDS
     jne 1f
     call_at 0x47CD8A, cards_tick
     jmp 2f
-1:  call_at 0x47CD9C, director_take_input
-    call_at 0x47CDA1, director_step
+1:  call_at 0x47CDA1, director_step
 2:  add esp, 8
     ret
 
@@ -58,7 +58,9 @@ function 0x47CF60, battle_loop
     test esi, esi
     jnz 2f
     call_at 0x47D113, director
-2:  mov ebx, 1
+    jmp 5f
+2:  call _latch_arm
+5:  mov ebx, 1
     cmp word ptr [_hud_state], HUD_ACTIVE
     jne 3f
     mov [_hud_visible], ebx
@@ -69,7 +71,7 @@ function 0x47CF60, battle_loop
 3:  call_at 0x47D176, music_tick
     test esi, esi
     jz 4f
-    call_at 0x47D1E5, latch_arm
+    call_at 0x47D1E5, pause_draw
     site 0x47D1FA
     push -1
     call_at 0x47D1FC, ot_show

@@ -2,9 +2,11 @@
 #include "battle.h"
 
 typedef struct {
-    s32 passes;
+    u32 signature, buttons;
 } Game;
+enum { SIGNATURE = 0x454D4147 };
 
+extern double frame_ms;
 void battle_init(void), battle_loop(Game *game);
 
 AT(0x1CD8FC6) u16 game_module;
@@ -15,7 +17,9 @@ AT(0x1D96A90) s32 hit_effects_alive;
 Queue logic_queue, sequence_queue, slot_queue, marker_queue, entity_queue, stage_queue;
 Queue *driver_queues[] = {&logic_queue, &sequence_queue, &hit_queue, &slot_queue, &marker_queue, &entity_queue, &stage_queue};
 
-static Game game;
+s32 module_over;
+static Game game = {SIGNATURE};
+static double music_left_ms;
 
 void queues_init(void) {
     static u32 logic[8][8], sequence[48][12], slots[20][8], marker[1][4], entity[ENTITIES][4], stage[4][8];
@@ -42,13 +46,62 @@ void battle_enter(s32 phase) {
     hud_state = HUD_ACTIVE;
     battle_phase = phase;
     battle_flags = 0;
+    module_over = 0;
+    hud_start();
     battle_init();
 }
+
+/* Fails loudly if the director was called without its registers. */
+void director_note(Game *from_ebp, u32 buttons) {
+    if (from_ebp->signature != SIGNATURE) __builtin_trap();
+    from_ebp->buttons = buttons;
+}
+
+void battle_open(void) {
+    logic_start();
+    camera_start();
+    stage_start();
+    entities_start();
+    fade_in();
+    battle_phase = PHASE_RUNNING;
+}
+
+FUNCTION(0x506C10) void *engine_task(void *tick) { return queue_add(&sequence_queue, tick); }
+
+/* Adds a task with a zeroed payload, whose end shows in the timeline as NAME-end. */
+void *start_task(Queue *queue, void *tick, const char *name) {
+    Task *task = queue == &sequence_queue ? engine_task(tick) : queue_add(queue, tick);
+    memset(task + 1, 0, queue->node_size - sizeof *task);
+    if (name) watch_task(task, name);
+    return task;
+}
+
+/* Stands for any two-dimensional drawing. */
+void draw_panel(s32 x, s32 y, s32 level) {
+    frame_cursor = draw_rectangle(ot + 4, grey(level), (Vec){x, y}, 16, 16, frame_cursor);
+}
+
+/* Called four times a pass: it counts sixtieths of a second. */
+FUNCTION(0x4701B0) void play_clock(void) {
+    static s32 sixtieths;
+    if (++sixtieths % 60 == 0) trace_timeline("clock %d", sixtieths / 60);
+}
+
+void music_start(void) { trace_timeline("music-start"); }
+void music_fade_out(void) { music_left_ms = 990; }
+
+/* Fades go by the frame time that the limiter leaves behind. */
+void music_tick(void) {
+    if (music_left_ms <= 0) return;
+    music_left_ms -= frame_ms;
+    if (music_left_ms <= 0) trace_timeline("music-faded");
+}
+
+void pause_draw(void) { trace_screen("paused"); }
 
 FUNCTION(0x41DF0C) void flip(void) { trace_pass_ended(); }
 
 void run_pass(void) {
     battle_loop(&game);
     flip();
-    game.passes++;
 }

@@ -2,8 +2,6 @@
 #include "actor.h"
 #include "host/host.h"
 
-s32 animation_step(AnimHeader *header, AnimState *state);
-
 AT(0x2783E28) u32 overlay_vertices[0x6400 / 4];
 
 FUNCTION(0x8D8280) void overlay_setup(Overlay *overlay, s32 slot, u32 **cursor) {

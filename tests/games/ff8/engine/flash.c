@@ -40,7 +40,9 @@ FUNCTION(0x571300) u32 flash_tick(Fade *fade) {
 
 OUT_OF_LINE void fade_add(s32 rise, s32 hold, s32 fall, s32 grey) {
     Fade *fade = queue_add(&hit_queue, flash_tick);
-    if (fade) fade->c = 0, fade->rise = rise, fade->hold = hold, fade->fall = fall, fade->grey = grey;
+    if (!fade) return;
+    fade->c = 0, fade->rise = rise, fade->hold = hold, fade->fall = fall, fade->grey = grey;
+    watch_task(&fade->task, "flash");
 }
 
 FUNCTION(0x5712C0) void screen_fade(s32 rise, s32 hold, s32 fall, s32 grey) { fade_add(rise, hold, fall, grey); }

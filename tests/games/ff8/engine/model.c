@@ -1,8 +1,7 @@
 /* Skeletal models. There is no skin: each of the first few bones is drawn as a tetrahedron. */
 #include "engine.h"
 
-FUNCTION(0x5095B0) void bones_build_from(AnimHeader *header, const Vec *root) {
-    Skeleton *skeleton = header->model->skeleton;
+OUT_OF_LINE void pose(Skeleton *skeleton, const Vec *root) {
     for (Bone *bone = skeleton->bones; bone < skeleton->bones + skeleton->count; bone++) {
         matrix_xyz((const Vec *)bone->angles, &bone->matrix);
         matrix_move_to(&bone->matrix, root);
@@ -13,6 +12,7 @@ FUNCTION(0x5095B0) void bones_build_from(AnimHeader *header, const Vec *root) {
     }
 }
 
+FUNCTION(0x5095B0) void bones_build_from(AnimHeader *header, const Vec *root) { pose(header->model->skeleton, root); }
 FUNCTION(0x508C90) void bones_build(AnimHeader *header) { bones_build_from(header, &header->model->skeleton->root); }
 
 /* Projects one face through the loaded transform. Returns 0 if it cannot be seen. */

@@ -88,6 +88,7 @@ void entity_centre(const Entity *entity, Vec *out);
 /* model.c */
 enum { DRAWN_BONES = 6, LIMB_FACES = 4 };
 void bones_build(AnimHeader *header);
+s32 animation_step(AnimHeader *header, AnimState *state); /* 1 at the end */
 s32 limb_project(const Bone *bone, s32 face);
 u32 *draw_model(const Entity *entity, const Model *model, u32 *buckets, s32 shift, u32 *cursor);
 u32 *draw_shadow(const Entity *entity, u32 *buckets, s32 shift, u32 *cursor);

@@ -21,3 +21,9 @@ void trace_timeline(const char *format, ...); /* in battles only */
 void trace_screen(const char *format, ...);   /* one more item on this pass's `screen` line */
 void trace_pass_ended(void);
 void trace_flush(void);
+
+/* watch.c */
+void watch_task(const Task *task, const char *name);
+void watch_counter(const s16 *counter, s32 period, const char *name);
+void watch_report(void);
+void watch_clear(void);

@@ -1,0 +1,128 @@
+/* The combatants, and the marker over the active one. entity_tick, in entries.S, calls the parts in order. */
+#include "battle.h"
+
+typedef struct {
+    Task task;
+    Entity *entity;
+} EntityTask;
+typedef struct {
+    s16 steps, speed;
+} Choreography;
+typedef struct StatusCounters {
+    s16 counters[16];
+} StatusCounters;
+typedef struct {
+    s16 angle, bob, bob_vel, unused, age;
+} Marker;
+
+/* Each battle's models are somewhere else, and the last one's are wiped. */
+static struct Body {
+    Model model;
+    Skeleton skeleton;
+    Choreography choreography;
+    StatusCounters status;
+} bodies[2][ENTITIES];
+
+AT(0x1D76708) Marker marker;
+
+u32 entity_tick(EntityTask *task);
+void choreography(Entity *entity);
+
+enum { FADE_FRAMES = 12, POISONED_SLOT = 2 };
+
+void entity_fade(Entity *entity, s32 mode) { entity->fade_mode = mode, entity->fade_step = 0; }
+
+void entity_step(Entity *entity, s32 direction) {
+    *(Choreography *)entity->sequence = (Choreography){6, -80 * direction};
+    if (direction > 0) animation_start(&entity->anim, &entity->anim_state, CLIP_CAST);
+}
+
+void choreography_body(Entity *entity) {
+    Choreography *script = entity->sequence;
+    if (!script->steps) return;
+    entity->pos.z += script->speed;
+    if (!--script->steps) trace_timeline("step-end %d", entity - entities);
+}
+
+void entity_draw(Entity *entity) {
+    if (!(entity->flags & ENTITY_PRESENT)) return;
+    matrix_xyz(&entity->angles, &entity->matrix);
+    matrix_move_to(&entity->matrix, &entity->pos);
+    if (entity->flags & ENTITY_HIDDEN) return;
+    frame_cursor = draw_shadow(entity, depth_buckets(), 2, frame_cursor);
+    frame_cursor = draw_model(entity, entity->anim.model, depth_buckets(), 2, frame_cursor);
+    const Bone *bones = entity->anim.model->skeleton->bones;
+    trace_screen("e%d=%d,%d,%d,%d,%d", entity - entities, entity->pos.x, entity->pos.y, entity->pos.z, bones[2].angles[0],
+                 bones[3].matrix.t.z);
+}
+
+void entity_animate(Entity *entity) {
+    if (!(entity->flags & ENTITY_PRESENT)) return;
+    choreography(entity);
+    if (animate(&entity->anim, &entity->anim_state) && entity == entities) trace_timeline("pose-loop");
+}
+
+FUNCTION(0x50A0A0) void status_visuals(Entity *entity) {
+    s16 *counters = entity->status->counters;
+    if (entity != &entities[POISONED_SLOT]) return;
+    draw_panel(200, counters[0] & 15, counters[15]);
+    trace_screen("status=%d", counters[0]);
+    counters[0]++;
+    counters[15] += 8;
+}
+
+/* The step counts on under draw-only, but the fade does not end. Sinking draws nothing and ignores the flag. */
+FUNCTION(0x50C110) void entity_fade_tick(Entity *entity) {
+    s32 mode = entity->fade_mode;
+    if (mode == FADE_NONE) return;
+    if (mode == FADE_SINK) {
+        entity->pos.y += 60;
+    } else {
+        draw_panel(40, 100, 20 * (mode == FADE_APPEAR ? FADE_FRAMES - entity->fade_step : entity->fade_step));
+        trace_screen("veil%d=%d", entity - entities, entity->fade_step);
+    }
+    if (++entity->fade_step < FADE_FRAMES || (draw_only() && mode != FADE_SINK)) return;
+    entity->fade_mode = FADE_NONE;
+    if (mode != FADE_APPEAR) entity->flags &= ~ENTITY_PRESENT;
+    trace_timeline(mode == FADE_APPEAR ? "appeared %d" : mode == FADE_SINK ? "sank %d" : "died %d", entity - entities);
+}
+
+static u32 marker_tick(Task *task) {
+    draw_panel(100, 60 + marker.bob, marker.angle >> 4);
+    trace_screen("marker=%d", marker.angle);
+    marker.angle = (marker.angle + 192) & 0xFFF;
+    marker.bob += marker.bob_vel;
+    marker.bob_vel += marker.bob > 0 ? -1 : 1;
+    marker.age++;
+    return 0;
+}
+
+void entities_start(void) {
+    static s32 bank;
+    memset(bodies[bank], 0xDD, sizeof *bodies);
+    bank ^= 1;
+    memset(bodies[bank], 0, sizeof *bodies);
+    memset(entities, 0, sizeof entities);
+
+    for (s32 slot = 0; slot < PARTY + encounter->enemies; slot++) {
+        struct Body *body = &bodies[bank][slot];
+        Entity *entity = &entities[slot];
+        skeleton_build(&body->skeleton);
+        body->model = (Model){&body->skeleton, 300};
+        entity->flags = ENTITY_PRESENT;
+        entity->pos = slot < PARTY ? (Vec){(slot - 1) * 1200, 0, 2000} : (Vec){(slot - PARTY) * 1500 - 700, 0, -2000};
+        entity->size = 900;
+        entity->colour = grey(128);
+        entity->anim.model = &body->model;
+        entity->sequence = &body->choreography;
+        entity->status = &body->status;
+        animation_start(&entity->anim, &entity->anim_state, CLIP_IDLE);
+        animation_step(&entity->anim, &entity->anim_state);
+        if (slot >= PARTY) entity_fade(entity, FADE_APPEAR);
+        ((EntityTask *)queue_add(&entity_queue, entity_tick))->entity = entity;
+    }
+    marker = (Marker){.bob_vel = 3};
+    queue_add(&marker_queue, marker_tick);
+    watch_counter(&marker.age, 40, "marker");
+    watch_counter(entities[POISONED_SLOT].status->counters, 50, "status-visual");
+}
