@@ -2,3 +2,36 @@
 
 #[path = "../support/mod.rs"]
 mod support;
+
+mod bad_input;
+mod loading;
+mod output;
+mod writing;
+
+use support::TinyPe;
+
+/// Offsets in a [`TinyPe`] with the usual room in its headers.
+mod field {
+    pub const MACHINE: usize = 0x84;
+    pub const SYMBOL_TABLE: usize = 0x8C;
+    pub const MAGIC: usize = 0x98;
+    pub const ENTRY: usize = 0xA8;
+    pub const SECTION_ALIGNMENT: usize = 0xB8;
+    pub const CHECKSUM: usize = 0xD8;
+    pub const SECTIONS: usize = 0x178;
+
+    pub const fn directory(index: usize) -> usize {
+        0xF8 + 8 * index
+    }
+}
+
+/// `bytes` with dwords written at `offset`.
+fn with(mut bytes: Vec<u8>, offset: usize, dwords: &[u32]) -> Vec<u8> {
+    bytes.splice(offset..offset + 4 * dwords.len(), dwords.iter().flat_map(|dword| dword.to_le_bytes()));
+    bytes
+}
+
+/// A small exe whose code is at offset 0x400 and whose data is at 0x600.
+fn tiny() -> TinyPe {
+    TinyPe::new(&[0x90; 0x40]).data(&[0; 0x200])
+}
