@@ -4,6 +4,7 @@ mod eval;
 mod parse;
 mod scalar;
 
+use std::convert::Infallible;
 use std::fmt;
 
 pub use eval::{Env, Value};
@@ -107,15 +108,30 @@ impl Expr {
 
     /// A copy with every name replaced by what `meaning` gives for it.
     pub fn substitute(&self, meaning: &mut impl FnMut(&str) -> Result<Expr>) -> Result<Expr> {
-        Ok(match self {
-            Expr::Name(name) => meaning(name)?,
-            Expr::Load(scalar, address) => Expr::Load(*scalar, Box::new(address.substitute(meaning)?)),
-            Expr::Call(function, arguments) => Expr::Call(
-                Box::new(function.substitute(meaning)?),
-                arguments.iter().map(|argument| argument.substitute(meaning)).collect::<Result<_>>()?,
+        self.try_rewrite(&mut |part| match part {
+            Expr::Name(name) => meaning(name).map(Some),
+            _ => Ok(None),
+        })
+    }
+
+    /// A copy with each outermost part replaced for which `replacement` gives something.
+    pub fn rewrite(&self, replacement: &mut impl FnMut(&Expr) -> Option<Expr>) -> Expr {
+        let rewritten = self.try_rewrite(&mut |part| Ok::<_, Infallible>(replacement(part)));
+        rewritten.unwrap_or_else(|never| match never {})
+    }
+
+    fn try_rewrite<E>(&self, replacement: &mut impl FnMut(&Expr) -> Result<Option<Expr>, E>) -> Result<Expr, E> {
+        Ok(match (replacement(self)?, self) {
+            (Some(replaced), _) => replaced,
+            (_, Expr::Load(scalar, address)) => Expr::Load(*scalar, Box::new(address.try_rewrite(replacement)?)),
+            (_, Expr::Call(function, arguments)) => Expr::Call(
+                Box::new(function.try_rewrite(replacement)?),
+                arguments.iter().map(|argument| argument.try_rewrite(replacement)).collect::<Result<_, E>>()?,
             ),
-            Expr::Binary(op, left, right) => Expr::binary(*op, left.substitute(meaning)?, right.substitute(meaning)?),
-            Expr::Int(_) | Expr::Float(_) | Expr::Address(_) => self.clone(),
+            (_, Expr::Binary(op, left, right)) => {
+                Expr::binary(*op, left.try_rewrite(replacement)?, right.try_rewrite(replacement)?)
+            }
+            _ => self.clone(),
         })
     }
 
@@ -203,6 +219,11 @@ pub enum Assign {
 }
 
 impl Statement {
+    /// Whether `part` occurs in its value or its condition.
+    pub fn reads(&self, part: &Expr) -> bool {
+        self.condition.iter().chain([&self.value]).any(|expr| expr.any(&|each| each == part))
+    }
+
     /// A copy with every name replaced by what `meaning` gives for it.
     pub fn substitute(&self, meaning: &mut impl FnMut(&str) -> Result<Expr>) -> Result<Statement> {
         Ok(Statement {

@@ -1,19 +1,90 @@
-//! Exact rules.
+//! Exact rules: the game's code runs once a frame, and between frames it redraws copies that have moved part of the way.
 
+mod entries;
+mod layout;
 pub mod model;
+mod motion;
 mod resolve;
+mod runtime;
 mod scope;
+mod share;
+mod task_code;
+
+use entries::Entries;
+use layout::RecordLayout;
+use model::Effect;
+use motion::Shares;
+use runtime::Runtime;
+use task_code::TaskCode;
 
 use crate::Result;
 use crate::plan::Builder;
 use crate::rules::RuleSet;
+use crate::rules::exact::Redraw;
 
-/// Adds them to the plan.
-pub fn plan(_rules: &RuleSet, _builder: &mut Builder<'_>) -> Result<()> {
+/// Adds the runtime and every rule's tasks to the plan.
+pub fn plan(rules: &RuleSet, builder: &mut Builder<'_>) -> Result<()> {
+    let Some((runtime, effects)) = resolve(rules)? else { return Ok(()) };
+    let is_paced = rules.rules.iter().any(|rule| rule.file.pacer.is_some());
+    if effects.is_empty() && !is_paced {
+        return Ok(());
+    }
+    let tasks = task_codes(&effects, |stem| builder.label(stem));
+    let mut entries = Entries::new(&runtime.names, &tasks);
+    let mut shares = Shares::new(runtime.profile.ratio);
+    for code in &tasks {
+        let task = code.task;
+        builder.begin(&code.effect.name, &task.name, &task.origin);
+        for line in code.meaning(runtime.profile.ratio) {
+            builder.explain(line);
+        }
+        let original = entries.task(&task.name, task.function, builder)?;
+        for call in &task.calls {
+            entries.call(&call.name, call.function, builder)?;
+        }
+        for mute in &task.mutes {
+            entries.mute(mute, builder)?;
+        }
+        builder.add_code(builder.assemble(&runtime.names, &code.text(&original, &mut shares, &entries.adjusted)?)?);
+    }
+
+    runtime.install(is_paced, builder)?;
+    builder.add_code(builder.assemble(&runtime.names, &shares.text())?);
+    builder.reserve("qs_node", tasks.iter().map(|code| code.layout.node.size).fold(4, u32::max));
+    builder.reserve("qs_saved", tasks.iter().map(|code| code.layout.saved_size()).fold(4, u32::max));
+    if tasks.iter().any(|code| code.task.redraw == Redraw::Muted && !code.task.every_tick) {
+        builder.begin(&runtime.profile.name, "side effects", &runtime.engine.origin);
+        builder.explain("these do nothing while a task is redrawn");
+        for mute in resolve::mutes(&runtime.profile.names, &runtime.engine.side_effects)? {
+            entries.mute(&mute, builder)?;
+        }
+    }
     Ok(())
 }
 
 /// Checks all that can be checked without an exe.
-pub fn check(_rules: &RuleSet) -> Result<()> {
-    Ok(())
+pub fn check(rules: &RuleSet) -> Result<()> {
+    let Some((runtime, effects)) = resolve(rules)? else { return Ok(()) };
+    runtime.check()?;
+    resolve::mutes(&runtime.profile.names, &runtime.engine.side_effects)?;
+    let tasks = task_codes(&effects, str::to_owned);
+    let adjusted = Entries::new(&runtime.names, &tasks).adjusted;
+    tasks.iter().try_for_each(|code| code.text("", &mut Shares::new(runtime.profile.ratio), &adjusted).map(drop))
+}
+
+fn resolve(rules: &RuleSet) -> Result<Option<(Runtime<'_>, Vec<Effect>)>> {
+    let mut with_tasks = rules.rules.iter().filter(|rule| !rule.file.tasks.is_empty());
+    let Some(runtime) = rules.profile.as_ref().and_then(Runtime::of) else {
+        let stray = with_tasks.find_map(|rule| rule.file.tasks.first());
+        return stray.map_or(Ok(None), |(name, _)| Err(resolve::no_engine(&name.origin)));
+    };
+    let effects = with_tasks.map(|rule| Effect::resolve(rule, runtime.profile)).collect::<Result<_>>()?;
+    Ok(Some((runtime, effects)))
+}
+
+fn task_codes<'a>(effects: &'a [Effect], mut label: impl FnMut(&str) -> String) -> Vec<TaskCode<'a>> {
+    let tasks = effects.iter().flat_map(|effect| effect.tasks.iter().map(move |task| (effect, task)));
+    tasks
+        .map(|(effect, task)| TaskCode { effect, task, layout: RecordLayout::of(task), label: label(&task.name) })
+        .collect()
 }

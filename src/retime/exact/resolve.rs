@@ -2,6 +2,7 @@
 
 use super::model::{Call, Effect, Law, Mute, NODE, Region, Role, Table, Task};
 use super::scope::Scope;
+use super::share::step_of;
 use crate::expr::{Assign, Expr, Op, Statement};
 use crate::rules::exact::{EngineRule, MuteRule, Order, Redraw, RegionRule, TableRule, TaskRule};
 use crate::rules::{Formula, Line, Located, Named, Names, Origin, Rule, Struct};
@@ -230,6 +231,12 @@ fn blend(scope: &Scope<'_>, field: &Located<String>, guard: Option<&Expr>) -> Re
 /// Only the copy may move: a write anywhere else would outlive the redraw.
 fn check_target(law: &Law, layout: Option<&Struct>) -> Result<()> {
     let is_field = |name: &str| layout.is_some_and(|layout| layout.fields.contains_key(name));
+    if law.role == Role::PerFrame && step_of(&law.statement).is_none() {
+        let error = Error::invalid(format!("`{}` has no step to spread over the ticks", law.text));
+        return Err(law
+            .origin
+            .blame(error.help("write it with `+=` or `-=`, or like `angle = (angle + spin) & 0xFFF`")));
+    }
     if is_field(&law.field) {
         return Ok(());
     }

@@ -1,0 +1,211 @@
+; The ticks between frames. The log is played in order, and everything that it touched is put back.
+
+qs_held_tick:
+    pushad
+    mov eax, dword ptr [qs_frame]
+    cmp eax, dword ptr [qs_recorded_frame]
+    jne stale_log
+    cmp dword ptr [qs_log_end], 0
+    je stale_log
+
+    mov ebx, qs_engine_record
+    call qs_locate_engine
+    mov eax, qs_engine + Engine
+    mov edi, qs_engine_saved
+    call save_regions
+
+    ; Two buffers take turns, as the game's own do: the last tick's may still be on its way to the screen.
+    xor dword ptr [qs_packet_half], PACKET_BUFFER
+    mov eax, dword ptr [qs_packet_half]
+    add eax, qs_packets
+    mov dword ptr [qs_packet_cursor], eax
+    add eax, PACKET_BUFFER
+    mov dword ptr [qs_packet_limit], eax
+
+    call qs_replay_start
+    mov ebx, qs_log
+    jmp any_record_left
+redraw_record:
+    call dword ptr [ebx + Record.redraw]
+    mov ebx, dword ptr [ebx + Record.end]
+any_record_left:
+    cmp ebx, dword ptr [qs_log_end]
+    jb redraw_record
+
+    mov ebx, qs_engine_record
+    mov eax, qs_engine + Engine
+    mov esi, qs_engine_saved
+    call restore_regions
+    jmp leave_tick
+stale_log:
+    mov dword ptr [qs_result], RUNNING
+leave_tick:
+    popad
+    pop dword ptr [qs_tick_return]
+    add esp, TICK_POPS
+    jmp qs_end_tick
+
+; The three kinds of record. Each is given in ebx, which it keeps.
+qs_redraw_span:
+    push ebx
+    mov esi, dword ptr [ebx + Span.start]
+    mov edi, dword ptr [ebx + Span.stop]
+    call qs_replay_draw
+    pop ebx
+    ret
+
+qs_redraw:
+    mov ebp, dword ptr [ebx + Record.task]
+    mov esi, dword ptr [ebp + Task.node_shown]
+    add esi, ebx
+    mov edi, qs_node
+    mov ecx, dword ptr [ebp + Task.node_size]
+    call qs_copy
+    cmp dword ptr [ebp + Task + Region.size], 0
+    je move_and_draw
+    lea eax, [ebp + Task]
+    mov edi, qs_saved
+    call save_regions
+    call fill_regions
+    call move_and_draw
+    lea eax, [ebp + Task]
+    mov esi, qs_saved
+    jmp restore_regions
+
+move_and_draw:
+    cmp dword ptr [ebx + Record.still], 0
+    jne draw
+    mov eax, ebp
+    mov ebp, dword ptr [qs_phase]
+    shl ebp, 2
+    call dword ptr [eax + Task.move]
+    mov ebp, dword ptr [ebx + Record.task]
+draw:
+    mov dword ptr [qs_redrawing], ebx
+    call call_task
+    mov dword ptr [qs_redrawing], 0
+    ret
+
+; A rescaled task runs for real. Its queue is not running, so its end waits for the next frame.
+qs_run_live:
+    cmp dword ptr [ebx + Record.still], 0
+    jne live_done
+    mov ebp, dword ptr [ebx + Record.task]
+    call call_task
+    and eax, ENDED
+    jz live_done
+    mov dword ptr [ebx + Record.still], eax
+    mov eax, dword ptr [ebx + Record.node]
+    mov dword ptr [eax + FUNCTION_AT], ended_task
+live_done:
+    ret
+
+ended_task:
+    mov eax, ENDED
+    ret
+
+; Calls the task in ebp as the record in ebx has it, drawing into our packet buffer.
+call_task:
+    mov eax, dword ptr [qs_packet_limit]
+    sub eax, dword ptr [qs_packet_cursor]
+    cmp eax, PACKET_MARGIN
+    jl out_of_packets
+    mov esi, dword ptr [qs_engine + Engine.flags]
+    push dword ptr [esi]
+    mov eax, dword ptr [ebx + Record.flags]
+    or eax, dword ptr [ebp + Task.flags]
+    mov dword ptr [esi], eax
+    mov esi, dword ptr [ebp + Task.limit]
+    push dword ptr [esi]
+    mov eax, dword ptr [qs_packet_limit]
+    mov dword ptr [esi], eax
+    mov esi, dword ptr [ebp + Task.cursor]
+    push dword ptr [esi]
+    mov eax, dword ptr [qs_packet_cursor]
+    mov dword ptr [esi], eax
+
+    mov dword ptr [qs_redraw_stack], esp    ; the task may or may not pop its arguments
+    sub esp, 4 * ARGUMENT_COUNT
+    lea esi, [ebx + Record.arguments]
+    mov edi, esp
+    mov ecx, ARGUMENT_COUNT
+    rep movsd
+    mov ecx, dword ptr [ebx + Record.this]
+    mov edx, dword ptr [ebx + Record.second]
+    call dword ptr [ebp + Task.original]
+    mov esp, dword ptr [qs_redraw_stack]
+
+    mov esi, dword ptr [ebp + Task.cursor]
+    mov ecx, dword ptr [esi]
+    mov dword ptr [qs_packet_cursor], ecx
+    pop dword ptr [esi]
+    mov esi, dword ptr [ebp + Task.limit]
+    pop dword ptr [esi]
+    mov esi, dword ptr [qs_engine + Engine.flags]
+    pop dword ptr [esi]
+    ret
+out_of_packets:
+    xor eax, eax
+    ret
+
+; Called by a function's entry hook during a redraw, after pushad, with the function's number in edi.
+qs_adjust_call:
+    mov ebx, dword ptr [qs_redrawing]
+    cmp dword ptr [ebx + Record.still], 0
+    jne adjusted
+    lea esi, [esp + 40]                 ; over this call, the registers and the function's return address
+    mov ebp, dword ptr [qs_phase]
+    shl ebp, 2
+    mov eax, dword ptr [ebx + Record.task]
+    inc dword ptr [ebx + Record.still]  ; a law may itself call a hooked function
+    call dword ptr [eax + Task.calls]
+    dec dword ptr [ebx + Record.still]
+adjusted:
+    ret
+
+; These walk the list of regions in eax, whose addresses are in the record in ebx.
+save_regions:                           ; into edi
+    mov ecx, dword ptr [eax + Region.size]
+    jecxz walked
+    mov esi, dword ptr [eax + Region.address]
+    mov esi, dword ptr [ebx + esi]
+    add eax, Region
+    test esi, esi
+    jz save_regions
+    call qs_copy
+    jmp save_regions
+
+restore_regions:                        ; from esi
+    mov ecx, dword ptr [eax + Region.size]
+    jecxz walked
+    mov edi, dword ptr [eax + Region.address]
+    mov edi, dword ptr [ebx + edi]
+    add eax, Region
+    test edi, edi
+    jz restore_regions
+    call qs_copy
+    jmp restore_regions
+walked:
+    ret
+
+; Fills the regions of the task in ebp with what its redraw should see.
+fill_regions:
+    lea eax, [ebp + Task - Region]
+fill_region:
+    add eax, Region
+    mov ecx, dword ptr [eax + Region.size]
+    jecxz walked
+    mov edi, dword ptr [eax + Region.address]
+    mov edi, dword ptr [ebx + edi]
+    test edi, edi
+    jz fill_region
+    mov esi, dword ptr [eax + Region.from]
+    test esi, esi
+    jnz fill
+    mov esi, dword ptr [eax + Region.shown]
+    test esi, esi
+    jz fill_region
+    add esi, ebx
+fill:
+    call qs_copy
+    jmp fill_region

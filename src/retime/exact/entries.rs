@@ -1,0 +1,108 @@
+//! The hooks at the entries of the game's functions. Each function gets one of a kind, however many rules name it.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::model::Mute;
+use super::task_code::TaskCode;
+use crate::plan::Builder;
+use crate::rules::Names;
+use crate::x86::formula::Listing;
+use crate::{Result, Va};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Kind {
+    Task,
+    Call,
+    Mute,
+}
+
+/// Adds each hook when it is first asked for.
+pub struct Entries<'a> {
+    names: &'a Names,
+    tasks_of: IndexMap<Va, Vec<&'a TaskCode<'a>>>,
+    /// The functions whose arguments some task adjusts, by the numbers that their hooks pass.
+    pub adjusted: IndexSet<Va>,
+    /// The label that runs each hooked function as it was.
+    originals: HashMap<(Kind, Va), String>,
+}
+
+impl<'a> Entries<'a> {
+    /// No hooks yet, for these tasks.
+    pub fn new(names: &'a Names, tasks: &'a [TaskCode<'a>]) -> Entries<'a> {
+        let mut tasks_of: IndexMap<_, Vec<_>> = IndexMap::new();
+        for code in tasks {
+            tasks_of.entry(code.task.function).or_default().push(code);
+        }
+        let adjusted = tasks.iter().flat_map(|code| &code.task.calls).map(|call| call.function).collect();
+        Entries { names, tasks_of, adjusted, originals: HashMap::new() }
+    }
+
+    /// Records the calls of a task function while one of the effects that rule it plays. Gives the original's label.
+    pub fn task(&mut self, name: &str, function: Va, builder: &mut Builder<'_>) -> Result<String> {
+        let sharers = self.tasks_of[&function].clone();
+        self.hook(Kind::Task, name, function, builder, |listing, original| {
+            listing.line(format_args!("cmp dword ptr [qs_recording], 0\nje {original}"));
+            let (by_effect, always): (Vec<&TaskCode<'_>>, Vec<_>) =
+                sharers.iter().partition(|code| code.effect.id.is_some());
+            for code in by_effect.iter().chain(&always) {
+                let other = listing.label();
+                if let Some(id) = code.effect.id {
+                    listing.line(format_args!("cmp dword ptr [qs_effect], {id}\njne {other}"));
+                }
+                listing.line(format_args!("mov dword ptr [qs_task], {}\njmp qs_record_task\n{other}:", code.label));
+            }
+            listing.line(format_args!("jmp {original}"));
+            Ok(())
+        })
+    }
+
+    /// Lets the task being redrawn adjust the function's arguments.
+    pub fn call(&mut self, name: &str, function: Va, builder: &mut Builder<'_>) -> Result<()> {
+        let number = self.adjusted.get_index_of(&function).expect("every adjusted function is numbered");
+        let hook = self.hook(Kind::Call, name, function, builder, |listing, original| {
+            listing.line(format_args!("cmp dword ptr [qs_redrawing], 0\nje {original}"));
+            listing.line(format_args!("pushad\nmov edi, {number}\ncall qs_adjust_call\npopad\njmp {original}"));
+            Ok(())
+        });
+        hook.map(drop)
+    }
+
+    /// Makes the function return at once during a redraw.
+    pub fn mute(&mut self, mute: &Mute, builder: &mut Builder<'_>) -> Result<()> {
+        let hook = self.hook(Kind::Mute, &mute.name, mute.function, builder, |listing, original| {
+            listing.line(format_args!("cmp dword ptr [qs_redrawing], 0\nje {original}"));
+            listing.int(&mute.returns).map_err(|error| mute.origin.blame(error))?;
+            listing.line(if mute.pops == 0 { "ret".to_owned() } else { format!("ret {}", mute.pops) });
+            Ok(())
+        });
+        hook.map(drop)
+    }
+
+    fn hook(
+        &mut self,
+        kind: Kind,
+        name: &str,
+        function: Va,
+        builder: &mut Builder<'_>,
+        body: impl FnOnce(&mut Listing, &str) -> Result<()>,
+    ) -> Result<String> {
+        let vacant = match self.originals.entry((kind, function)) {
+            Entry::Vacant(vacant) => vacant,
+            Entry::Occupied(hooked) => {
+                builder.share(function);
+                return Ok(hooked.get().clone());
+            }
+        };
+        let verb = ["record", "adjust", "mute"][kind as usize];
+        let label = builder.label(&format!("{verb}_{name}"));
+        let original = builder.wrap(function, &label)?;
+        let mut listing = Listing::default();
+        listing.line(format_args!("{label}:"));
+        body(&mut listing, &original)?;
+        builder.add_code(builder.assemble(self.names, &listing.text)?);
+        Ok(vacant.insert(original).clone())
+    }
+}

@@ -1,0 +1,167 @@
+//! The structs and sizes that the runtime in `patches/` shares with the code generated for it.
+
+use std::sync::Arc;
+
+use super::model::{NEXT_ENTRY, Task};
+use crate::expr::Expr;
+use crate::rules::Names;
+use crate::rules::exact::Order;
+
+/// Stack arguments that are recorded and passed again.
+const ARGUMENT_COUNT: u32 = 8;
+const STACK_SIZE: u32 = 0x1000;
+const LOG_SIZE: u32 = 0x10_0000;
+const PACKET_BUFFER: u32 = 0x8_0000;
+/// A task is not redrawn with less room than this, which is more than one effect's whole buffer.
+const PACKET_MARGIN: u32 = 0x2_0000;
+
+/// One call in the log. The node as it was and as it became follow, then each region's address and copies.
+const RECORD: [&str; 9] = ["redraw", "end", "task", "flags", "still", "node", "this", "second", "arguments"];
+const RECORD_SIZE: u32 = 4 * (RECORD.len() as u32 - 1 + ARGUMENT_COUNT);
+const SPAN: [&str; 4] = ["redraw", "end", "start", "stop"];
+/// A task's description. Its regions follow, ending with a size of 0.
+pub const TASK: [&str; 13] = [
+    "original",
+    "record_size",
+    "node_passed",
+    "node_size",
+    "node_after",
+    "node_shown",
+    "flags",
+    "cursor",
+    "limit",
+    "locate",
+    "finish",
+    "move",
+    "calls",
+];
+/// `address`, `before`, `after` and `shown` are offsets in the record, or 0.
+const REGION: [&str; 6] = ["size", "address", "before", "after", "shown", "from"];
+/// Pointers to the game's globals. The regions to restore follow.
+const ENGINE: [&str; 2] = ["flags", "position"];
+
+/// The runtime's buffers.
+pub const BUFFERS: [(&str, u32); 4] =
+    [("qs_stack", STACK_SIZE), ("qs_log", LOG_SIZE), ("qs_packets", 2 * PACKET_BUFFER), ("qs_spare", 0x1_0000)];
+
+/// The runtime's dwords. The `qs_no_` ones stand in for globals that a game or an effect lacks.
+pub const VARIABLES: [&str; 21] = [
+    "qs_game_stack",
+    "qs_tick_return",
+    "qs_tick_slot",
+    "qs_task",
+    "qs_task_entry",
+    "qs_task_return",
+    "qs_task_slot",
+    "qs_effect",
+    "qs_recording",
+    "qs_redrawing",
+    "qs_result",
+    "qs_log_end",
+    "qs_span_start",
+    "qs_redraw_stack",
+    "qs_packet_half",
+    "qs_packet_cursor",
+    "qs_packet_limit",
+    "qs_no_flags",
+    "qs_no_position",
+    "qs_no_cursor",
+    "qs_no_limit",
+];
+
+/// `game`'s names, with the runtime's structs and sizes over them.
+pub fn runtime_names(game: &Names) -> Names {
+    let mut names = Names::over(Arc::new(game.clone()));
+    let structs: [(&str, &[&str]); 5] =
+        [("Record", &RECORD), ("Span", &SPAN), ("Task", &TASK), ("Region", &REGION), ("Engine", &ENGINE)];
+    for (name, fields) in structs {
+        names.define_number(name, 4 * fields.len() as u32);
+        for (offset, field) in (0..).step_by(4).zip(fields) {
+            names.define_number(&format!("{name}.{field}"), offset);
+        }
+    }
+    for (name, number) in [
+        ("Record", RECORD_SIZE),
+        ("ARGUMENT_COUNT", ARGUMENT_COUNT),
+        ("STACK_SIZE", STACK_SIZE),
+        ("LOG_SIZE", LOG_SIZE),
+        ("PACKET_BUFFER", PACKET_BUFFER),
+        ("PACKET_MARGIN", PACKET_MARGIN),
+    ] {
+        names.define_number(name, number);
+    }
+    names
+}
+
+/// Where one stretch of the game's memory is kept in a record. An offset of 0 means "not kept".
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Kept {
+    /// Its size in bytes.
+    pub size: u32,
+    /// The offset of its address.
+    pub address: u32,
+    /// The offset of its copy from before the call.
+    pub before: u32,
+    /// The offset of its copy from after the call.
+    pub after: u32,
+    /// The offset of the copy that the frame's picture showed.
+    pub shown: u32,
+}
+
+impl Kept {
+    /// Its row in a list of regions.
+    pub fn row(&self, from: &str) -> String {
+        let Kept { size, address, before, after, shown } = self;
+        format!("dd {size}, {address}, {before}, {after}, {shown}, {from}")
+    }
+}
+
+/// The layout of one task's records.
+pub struct RecordLayout {
+    /// A record's size in bytes.
+    pub size: u32,
+    /// The node.
+    pub node: Kept,
+    /// Each table. One inside the node has no address of its own.
+    pub tables: Vec<Kept>,
+    /// Each of `writes`.
+    pub writes: Vec<Kept>,
+}
+
+impl RecordLayout {
+    /// Makes room for what redrawing `task` needs.
+    pub fn of(task: &Task) -> RecordLayout {
+        let mut end = RECORD_SIZE;
+        let mut take = |size: u32, wanted: bool| {
+            let start = if wanted { end } else { 0 };
+            end += if wanted { size.next_multiple_of(4) } else { 0 };
+            start
+        };
+        let moves_first = task.order == Order::MoveThenDraw;
+        let kept = |size, address, before, after| Kept {
+            size,
+            address,
+            before,
+            after,
+            shown: if moves_first { after } else { before },
+        };
+        let size = task.node.as_ref().map_or(0, |node| node.size);
+        let node = kept(size, 0, take(size, true), take(size, true));
+        let mut tables = Vec::new();
+        for table in &task.tables {
+            let size = table.size();
+            let reads_next = table.laws.iter().any(|law| law.statement.reads(&Expr::name(NEXT_ENTRY)));
+            tables.push(match table.inside_node {
+                Some(offset) => kept(size, 0, node.before + offset, node.after + offset),
+                None => kept(size, take(4, true), take(size, !moves_first), take(size, moves_first || reads_next)),
+            });
+        }
+        let writes = task.writes.iter().map(|write| kept(write.size, take(4, true), 0, 0)).collect();
+        RecordLayout { size: end, node, tables, writes }
+    }
+
+    /// The bytes of the game's memory that a redraw must save.
+    pub fn saved_size(&self) -> u32 {
+        self.tables.iter().chain(&self.writes).filter(|kept| kept.address != 0).map(|kept| kept.size).sum()
+    }
+}

@@ -1,0 +1,143 @@
+//! Adds the runtime in `patches/` to a plan, fitted to one game's engine.
+
+use super::layout::{self, Kept};
+use super::model::Region;
+use super::resolve::region;
+use super::scope::Scope;
+use super::task_code::{locate, pointer, region_rows};
+use crate::Result;
+use crate::expr::Expr;
+use crate::plan::Builder;
+use crate::retime::clock;
+use crate::rules::exact::{EngineRule, ReplayRule};
+use crate::rules::{Located, Names, Rule};
+use crate::x86::formula::Listing;
+
+const SOURCES: [&str; 2] =
+    [include_str!("../../../patches/exact_record.asm"), include_str!("../../../patches/exact_redraw.asm")];
+const REPLAY_ROUTINES: [&str; 5] =
+    ["qs_replay_begin", "qs_replay_survey", "qs_replay_keep", "qs_replay_start", "qs_replay_draw"];
+
+/// A game's engine, as its profile describes it.
+pub struct Runtime<'a> {
+    /// The profile.
+    pub profile: &'a Rule,
+    /// Its `engine`.
+    pub engine: &'a Located<EngineRule>,
+    /// The names that the runtime's assembly and the code generated for it use.
+    pub names: Names,
+}
+
+impl<'a> Runtime<'a> {
+    /// The runtime for `profile`'s game, if it has an engine.
+    pub fn of(profile: &'a Rule) -> Option<Runtime<'a>> {
+        let engine = profile.file.engine.as_ref()?;
+        let mut names = layout::runtime_names(&profile.names);
+        let (draw_only, ending) = (engine.draw_only.as_ref(), engine.ending.as_ref());
+        for (name, number) in [
+            ("TICK_POPS", Some(engine.pops)),
+            ("RUNNING", engine.running),
+            ("DRAW_ONLY_SET", draw_only.map(|flag| flag.set)),
+            ("DRAW_ONLY_MASK", draw_only.map(|flag| flag.mask)),
+            ("ENDED", ending.map(|ending| ending.result)),
+            ("FUNCTION_AT", ending.map(|ending| ending.function_at)),
+        ] {
+            names.define_number(name, number.unwrap_or_default().0);
+        }
+        Some(Runtime { profile, engine, names })
+    }
+
+    /// Hooks the engine's tick. Unless the game `is_paced`, that hook also counts the ticks.
+    pub fn install(&self, is_paced: bool, builder: &mut Builder<'_>) -> Result<()> {
+        let (engine, ratio) = (self.engine, self.profile.ratio);
+        builder.begin(&self.profile.name, &engine.tick.text, &engine.tick.origin);
+        builder.explain(format!("runs the game's tasks on 1 tick in {ratio}, and redraws the ruled ones on the rest"));
+        clock::reserve(builder);
+        for (label, size) in layout::VARIABLES.map(|label| (label, 4)).into_iter().chain(layout::BUFFERS) {
+            builder.reserve(label, size);
+        }
+        let site = builder.address(&self.profile.names, &engine.tick)?;
+        let game_tick = builder.redirect_call(site, "qs_tick")?;
+        let restored = self.restored()?;
+        builder.reserve("qs_engine_record", 4 * (restored.len() as u32 + 1));
+        builder.reserve("qs_engine_saved", restored.iter().map(|region| region.size).sum::<u32>().max(4));
+        let glue =
+            format!("qs_game_tick:\njmp {game_tick}\n{}{}", self.end_tick(is_paced), self.description(&restored)?);
+        for text in SOURCES.into_iter().chain([glue.as_str()]) {
+            builder.add_code(builder.assemble(&self.names, text)?);
+        }
+        match &engine.replay {
+            Some(replay) => self.install_replay(replay, builder),
+            None => builder
+                .assemble(&self.names, &(REPLAY_ROUTINES.join(":\n") + ":\nret"))
+                .map(|code| builder.add_code(code)),
+        }
+    }
+
+    /// Checks all that can be checked without an exe.
+    pub fn check(&self) -> Result<()> {
+        self.description(&self.restored()?).map(drop)
+    }
+
+    fn restored(&self) -> Result<Vec<Region>> {
+        let names = &self.profile.names;
+        self.engine.restore.iter().map(|keys| region(&Scope::new(names), names, keys)).collect()
+    }
+
+    /// Gives the frame's result on its last tick, so that the game keeps calling until then.
+    fn end_tick(&self, is_paced: bool) -> String {
+        let mut listing = Listing::default();
+        listing.line("qs_end_tick:\nmov eax, dword ptr [qs_result]");
+        if self.engine.running.is_some() {
+            let last = self.profile.ratio - 1;
+            listing.line(format_args!(
+                "cmp dword ptr [{}], {last}\nje last_tick\nmov eax, RUNNING\nlast_tick:",
+                clock::PHASE
+            ));
+        }
+        if !is_paced {
+            listing.line(clock::advance(self.profile.ratio));
+        }
+        listing.line("jmp dword ptr [qs_tick_return]");
+        listing.text
+    }
+
+    fn description(&self, restored: &[Region]) -> Result<String> {
+        let (engine, names) = (self.engine, &self.profile.names);
+        let effect = engine.effect.as_ref().map(|effect| names.resolve(effect, |_| None)).transpose()?;
+        let flags = engine.draw_only.as_ref().map(|flag| names.address(&flag.at)).transpose()?;
+        let position = engine.replay.as_ref().map(|replay| names.address(&replay.position)).transpose()?;
+        let kept: Vec<_> = (1..)
+            .zip(restored)
+            .map(|(slot, region)| Kept { size: region.size, address: 4 * slot, ..Kept::default() })
+            .collect();
+
+        let mut listing = Listing::default();
+        listing.line("qs_current_effect:");
+        listing.int(&effect.unwrap_or(Expr::Int(0))).map_err(|error| engine.blame(error))?;
+        listing.line("ret\nqs_locate_engine:");
+        let regions: Vec<_> = restored.iter().map(|region| &region.at).zip(&kept).collect();
+        locate(&mut listing, &regions).map_err(|error| engine.blame(error))?;
+        listing.line(format_args!(
+            "ret\nqs_engine:\ndd {}, {}",
+            pointer(flags, "qs_no_flags"),
+            pointer(position, "qs_no_position")
+        ));
+        region_rows(&mut listing, restored, &kept);
+        Ok(listing.text)
+    }
+
+    fn install_replay(&self, replay: &ReplayRule, builder: &mut Builder<'_>) -> Result<()> {
+        builder.begin(&self.profile.name, "replay", &replay.file.origin);
+        builder.explain("what no rule redraws is shown again from copies of its packets");
+        for (label, size) in replay.data.iter() {
+            builder.reserve(label, size.0);
+        }
+        let (_, text) = self.profile.read(&replay.file)?;
+        builder.add_code(builder.assemble(&self.names, &text)?);
+        for (site, text) in replay.before.iter() {
+            builder.before(self.profile.names.address_of_key(site)?, builder.assemble(&self.names, text)?)?;
+        }
+        Ok(())
+    }
+}
