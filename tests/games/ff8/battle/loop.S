@@ -76,7 +76,8 @@ function 0x47CF60, battle_loop
     push -1
     call_at 0x47D1FC, ot_show
     add esp, 4
-4:  call_at 0x47D259, limiter_wait
+4:  call _watch_report
+    call_at 0x47D259, limiter_wait
     pop esi
     pop ebp
     pop ebx

@@ -20,6 +20,7 @@ Queue *driver_queues[] = {&logic_queue, &sequence_queue, &hit_queue, &slot_queue
 s32 module_over;
 static Game game = {SIGNATURE};
 static double music_left_ms;
+static s32 sixtieths;
 
 void queues_init(void) {
     static u32 logic[8][8], sequence[48][12], slots[20][8], marker[1][4], entity[ENTITIES][4], stage[4][8];
@@ -47,6 +48,7 @@ void battle_enter(s32 phase) {
     battle_phase = phase;
     battle_flags = 0;
     module_over = 0;
+    sixtieths -= sixtieths % 60; /* so that a short last pass does not shift the clock for good */
     hud_start();
     battle_init();
 }
@@ -83,7 +85,6 @@ void draw_panel(s32 x, s32 y, s32 level) {
 
 /* Called four times a pass: it counts sixtieths of a second. */
 FUNCTION(0x4701B0) void play_clock(void) {
-    static s32 sixtieths;
     if (++sixtieths % 60 == 0) trace_timeline("clock %d", sixtieths / 60);
 }
 

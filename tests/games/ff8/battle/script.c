@@ -26,7 +26,7 @@ static const struct Press {
 } presses[] = {
     {1195, 1795, PAD_DOWN}, {4995, 5995, PAD_PAUSE}, {7995, 9395, PAD_ESCAPE}, {10995, 11195, PAD_TRIGGER},
 };
-enum { STALL_AT_MS = 3995, CARD_FRAMES = 30 };
+enum { STALL_AT_MS = 3995, CARD_FRAMES = 24 };
 
 const Encounter *encounter;
 s32 paused;
@@ -57,7 +57,7 @@ s32 pause_test(void) {
 
 void cards_tick(void) {
     trace_screen("cards=%d", card_frames);
-    if (++card_frames % 10 == 0) trace_timeline("card %d", card_frames / 10);
+    if (++card_frames % 8 == 0) trace_timeline("card %d", card_frames / 8);
     module_over = card_frames == CARD_FRAMES;
 }
 
@@ -67,6 +67,9 @@ static s32 run_module(void) {
     watch_clear();
     return passes;
 }
+
+/* Modules change on a whole second, so that the length of a last pass does not shift all that follows. */
+static void change_module(void) { kernel32.Sleep(1000 - (clock_ms() - stalled_ms) % 1000); }
 
 static s32 fight(s32 index) {
     encounter = &encounters[index];
@@ -87,7 +90,9 @@ void run_battle(void) {
     trace_mode = TRACE_BATTLE;
     file_latency = 6;
     s32 passes = fight(0);
+    change_module();
     passes += play_cards();
+    change_module();
     passes += fight(1);
     print("done passes=%d ms=%d\n", passes, clock_ms());
 }

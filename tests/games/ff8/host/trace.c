@@ -112,7 +112,6 @@ void trace_queue_ran(const Queue *queue, s32 had_tasks) {
 
 void trace_pass_ended(void) {
     if (trace_mode == TRACE_BATTLE) {
-        watch_report();
         if (pass.links) trace_screen("effect=%d,%x", pass.links, pass.crc);
         screen.bytes[screen.size] = 0;
         if (options.ticks) trace_timeline("screen%s", screen.bytes);

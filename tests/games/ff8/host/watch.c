@@ -1,4 +1,4 @@
-/* Timeline lines for subsystems that have no events of their own. They are sampled after each pass, so they report
+/* Timeline lines for subsystems that have no events of their own. They are sampled once a pass, so they report
    the state that lasts, however often a function was called in between. */
 #include "host.h"
 
