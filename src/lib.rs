@@ -9,6 +9,7 @@ pub mod diff;
 pub mod emulator;
 pub mod error;
 pub mod expr;
+pub mod game;
 pub mod hooks;
 pub mod output;
 pub mod package;

@@ -3,11 +3,12 @@
 use crate::pe::Image;
 use crate::plan::{Builder, Plan};
 use crate::rules::RuleSet;
-use crate::{Result, hooks, retime};
+use crate::{Result, game, hooks, retime};
 
 /// Checks every site that `rules` name in `image`, and plans the patch.
 pub fn plan(rules: &RuleSet, image: &Image) -> Result<Plan> {
     let mut builder = Builder::new(image, rules.fps);
+    game::admit(rules, &mut builder)?;
     retime::exact::plan(rules, &mut builder)?;
     retime::pacing::plan(rules, &mut builder)?;
     for rule in &rules.rules {
@@ -19,6 +20,7 @@ pub fn plan(rules: &RuleSet, image: &Image) -> Result<Plan> {
 
 /// Checks all that can be checked without an exe.
 pub fn check(rules: &RuleSet) -> Result<()> {
+    game::check(rules)?;
     retime::exact::check(rules)?;
     retime::pacing::check(rules)?;
     for rule in &rules.rules {

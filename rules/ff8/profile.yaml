@@ -4,6 +4,9 @@ description: Final Fantasy VIII, English, Steam 2013 or 2000 v1.2 NV
 source_fps: 15
 include: [symbols.yaml, protected.yaml, engine.yaml, harness.yaml]
 
+expect:
+  - { at: EffectTick, calls: QueueRun }
+
 profile:
   title: Final Fantasy VIII
   exe: FF8_EN.exe

@@ -125,6 +125,11 @@ impl Names {
         self.symbols.iter().map(|(name, &address)| (name.as_str(), address))
     }
 
+    /// A symbol for `address`. This searches them all, so it is for errors only.
+    pub fn name_of(&self, address: Va) -> Option<&str> {
+        self.layers().flat_map(Names::own_symbols).find(|&(_, each)| each == address).map(|(name, _)| name)
+    }
+
     /// The struct called `name`.
     pub fn structure(&self, name: &Located<String>) -> Result<&Struct> {
         self.find_struct(name).ok_or_else(|| {

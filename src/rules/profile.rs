@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Count, Formula, Located, Named, Names};
+use super::{BytePattern, Count, Formula, Located, Named, Names, OneOrMore, Parsed};
 use crate::Result;
 use crate::pe::Image;
 
@@ -19,11 +19,11 @@ pub struct ExpectRule {
     /// A formula, for `is`. `[x]` reads the exe.
     pub value: Option<Formula>,
     /// The functions that it calls or jumps to, among others: one, or a list.
-    pub calls: super::OneOrMore<Formula>,
+    pub calls: OneOrMore<Formula>,
     /// The addresses that its operands name, among others: one, or a list.
-    pub uses: super::OneOrMore<Formula>,
+    pub uses: OneOrMore<Formula>,
     /// The bytes found there, in hexadecimal; `??` is any byte.
-    pub bytes: Option<Located<String>>,
+    pub bytes: Option<Located<Parsed<BytePattern>>>,
     /// What the value equals.
     pub is: Option<Formula>,
 }

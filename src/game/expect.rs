@@ -1,0 +1,165 @@
+//! Checks what rules expect of the exe, by what its code does.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use iced_x86::{Decoder, DecoderOptions, FlowControl, Instruction};
+
+use crate::expr::Value;
+use crate::pe::Image;
+use crate::rules::profile::ExpectRule;
+use crate::rules::{Formula, Located, Rule};
+use crate::x86::function::Function;
+use crate::{Error, Result, Va};
+
+const MOST_LISTED: usize = 12;
+
+enum Subject<'a> {
+    Instruction(&'a Formula),
+    Function(&'a Formula),
+    Value(&'a Formula, &'a Formula),
+}
+
+/// Refuses `image` unless every expectation of `rule` holds in it.
+pub(super) fn hold(rule: &Rule, image: &Image) -> Result<()> {
+    for expectation in &rule.file.expect {
+        Checker { rule, image }.hold(expectation).map_err(|error| expectation.blame(error))?;
+    }
+    Ok(())
+}
+
+pub(super) fn check(rule: &Rule) -> Result<()> {
+    for expectation in &rule.file.expect {
+        subject(expectation)?;
+        let ExpectRule { at, within, value, is, calls, uses, bytes: _ } = &expectation.value;
+        for formula in [at, within, value, is].into_iter().flatten().chain(calls.iter()).chain(uses.iter()) {
+            rule.names.resolve(formula, |_| None)?;
+        }
+    }
+    Ok(())
+}
+
+fn subject(expectation: &Located<ExpectRule>) -> Result<Subject<'_>> {
+    let ExpectRule { at, within, value, is, calls, uses, bytes } = &expectation.value;
+    let about_code = !(calls.is_empty() && uses.is_empty());
+    match (at, within, value, is) {
+        (Some(at), None, None, None) if about_code || bytes.is_some() => Ok(Subject::Instruction(at)),
+        (None, Some(within), None, None) if about_code && bytes.is_none() => Ok(Subject::Function(within)),
+        (None, None, Some(value), Some(is)) if !about_code && bytes.is_none() => Ok(Subject::Value(value, is)),
+        _ => Err(expectation.blame(
+            Error::invalid("these keys do not make an expectation")
+                .help("give `at` with `calls`, `uses` or `bytes`; `in` with `calls` or `uses`; or `value` with `is`"),
+        )),
+    }
+}
+
+struct Checker<'a> {
+    rule: &'a Rule,
+    image: &'a Image,
+}
+
+impl Checker<'_> {
+    fn hold(&self, expectation: &Located<ExpectRule>) -> Result<()> {
+        let (what, code) = match subject(expectation)? {
+            Subject::Value(value, is) => return self.equal(value, is),
+            Subject::Function(entry) => {
+                let entry = self.value(entry)?.address();
+                (format!("the function {}", self.named(entry)), Function::at(self.image, entry)?)
+            }
+            Subject::Instruction(at) => {
+                let at = self.value(at)?.address();
+                self.bytes(at, expectation)?;
+                let instruction = self.decode(at);
+                let shown = if instruction.is_invalid() { "no code".to_owned() } else { spelling(&instruction) };
+                let code = Function { entry: at, instructions: vec![instruction], cases: BTreeMap::new() };
+                (format!("the instruction at {} ({shown})", self.named(at)), code)
+            }
+        };
+        let used: BTreeSet<_> = code.references().filter(|address| self.image.range().contains(address)).collect();
+        self.among(&what, "call", &expectation.calls, &self.callees(&code, &used))?;
+        self.among(&what, "use", &expectation.uses, &used)
+    }
+
+    fn equal(&self, value: &Formula, is: &Formula) -> Result<()> {
+        let shown = |value: Value| match value {
+            Value::Int(number) if number > 0xFFFF => self.named(value.address()),
+            _ => value.to_string(),
+        };
+        let (found, wanted) = (self.value(value)?, self.value(is)?);
+        // Floats are compared in single precision, so that `f32[x]` can equal 0.1.
+        let equal = match (found, wanted) {
+            (Value::Int(a), Value::Int(b)) => a == b,
+            _ => found.float() as f32 == wanted.float() as f32,
+        };
+        if equal {
+            return Ok(());
+        }
+        Err(self.unmet(format!("`{value}` is {}, not {}", shown(found), shown(wanted))))
+    }
+
+    fn bytes(&self, at: Va, expectation: &ExpectRule) -> Result<()> {
+        let Some(pattern) = &expectation.bytes else { return Ok(()) };
+        let held = self.image.bytes_from(at);
+        let differs = |(index, wanted): (usize, &Option<u8>)| {
+            held.get(index).is_none_or(|&byte| wanted.is_some_and(|wanted| wanted != byte)).then_some(index)
+        };
+        let Some(index) = pattern.0.iter().enumerate().find_map(differs) else { return Ok(()) };
+        let shown = index..pattern.0.len().min(index + MOST_LISTED);
+        let hex = |byte: Option<u8>| byte.map_or("??".to_owned(), |byte| format!("{byte:02X}"));
+        let wanted: Vec<_> = pattern.0[shown.clone()].iter().copied().map(hex).collect();
+        let found: Vec<_> = shown.map_while(|index| held.get(index)).map(|&byte| hex(Some(byte))).collect();
+        let found = if found.is_empty() { "nothing".to_owned() } else { found.join(" ") };
+        Err(self.unmet(format!(
+            "the file holds {found} at {}, not {}",
+            self.named(at + index as u32),
+            wanted.join(" ")
+        )))
+    }
+
+    /// What `code` calls directly, through a linker's jump stub, or through a pointer that it loads.
+    fn callees(&self, code: &Function, used: &BTreeSet<Va>) -> BTreeSet<Va> {
+        let mut callees: BTreeSet<_> = code.calls().map(|(_, callee)| callee).collect();
+        let stubs = callees.iter().map(|&callee| self.decode(callee)).filter(Instruction::is_jmp_near);
+        let mut indirect: Vec<_> = stubs.map(|stub| Va(stub.near_branch32())).collect();
+        if code.instructions.iter().any(|instruction| instruction.flow_control() == FlowControl::IndirectCall) {
+            let is_import = |address| self.image.imports().iter().any(|import| import.slot == address);
+            let is_code = |address| self.image.section_at(address).is_some_and(|section| section.executable);
+            indirect.extend(used.iter().filter(|&&address| is_code(address) || is_import(address)));
+        }
+        callees.extend(indirect);
+        callees
+    }
+
+    fn among(&self, what: &str, verb: &str, wanted: &[Formula], found: &BTreeSet<Va>) -> Result<()> {
+        for formula in wanted {
+            let address = self.value(formula)?.address();
+            if !found.contains(&address) {
+                let mut listed: Vec<_> = found.iter().take(MOST_LISTED).map(|&each| self.named(each)).collect();
+                listed.extend((found.len() > MOST_LISTED).then(|| format!("{} more", found.len() - MOST_LISTED)));
+                let listed = if listed.is_empty() { "nothing".to_owned() } else { listed.join(", ") };
+                return Err(self.unmet(format!("{what} does not {verb} {}; it {verb}s {listed}", self.named(address))));
+            }
+        }
+        Ok(())
+    }
+
+    fn unmet(&self, finding: String) -> Error {
+        Error::refused(format!("this exe is not as `{}` expects: {finding}", self.rule.name))
+            .help("it is another build, or another mod has changed it; start from an unmodified exe")
+    }
+
+    fn value(&self, formula: &Formula) -> Result<Value> {
+        self.rule.names.resolve(formula, |_| None)?.eval(self.image).map_err(|error| formula.blame(error))
+    }
+
+    fn decode(&self, address: Va) -> Instruction {
+        Decoder::with_ip(32, self.image.bytes_from(address), address.into(), DecoderOptions::NONE).decode()
+    }
+
+    fn named(&self, address: Va) -> String {
+        self.rule.names.name_of(address).map_or_else(|| address.to_string(), |name| format!("{name} {address}"))
+    }
+}
+
+fn spelling(instruction: &Instruction) -> String {
+    format!("{:?}", instruction.mnemonic()).to_lowercase()
+}
