@@ -1,95 +1,307 @@
 //! Collects what the rules ask for, checks each site, and lays out the plan.
 
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 
-use super::Plan;
-use crate::pe::Image;
+use indexmap::IndexMap;
+
+use super::detour::{mid_instruction, not_an_instruction};
+use super::link::{Additions, Linker};
+use super::sites::{Chunk, Form, JUMP_SIZE, Protected, Replacement, Sites, Wrappers};
+use super::{Change, Plan, overwrite, reaim};
+use crate::pe::{Image, Import};
 use crate::rules::{Formula, Names, Origin};
-use crate::x86::Code;
-use crate::{Result, Va};
+use crate::x86::assemble::{GLOBAL_PREFIX, Scope, assemble};
+use crate::x86::encode::Position;
+use crate::x86::{Code, Item, Label, Operation, Target, decode};
+use crate::{Error, Result, Va};
 
 /// A plan in the making. What is added belongs to the change last begun.
 pub struct Builder<'a> {
     /// The exe.
     pub image: &'a Image,
+    fps: u32,
+    sites: Sites,
+    additions: Additions,
+    protected: Vec<(Range<Va>, String)>,
+    symbols: BTreeMap<Va, String>,
+    labels: HashSet<String>,
+    /// How often each stem has been asked for.
+    stems: HashMap<String, u32>,
+    /// The label of each added import's slot, by its DLL in lower case and its function.
+    imports: IndexMap<(String, String), (String, Import)>,
+    shared: Vec<(Va, usize)>,
 }
 
-#[expect(missing_docs, reason = "to be written")]
 impl<'a> Builder<'a> {
-    pub fn new(image: &'a Image, _fps: u32) -> Builder<'a> {
-        Builder { image }
+    /// An empty plan for `image` at `fps`.
+    pub fn new(image: &'a Image, fps: u32) -> Builder<'a> {
+        let (sites, additions, protected, symbols, labels, stems, imports, shared) = Default::default();
+        Builder { image, fps, sites, additions, protected, symbols, labels, stems, imports, shared }
     }
+
     /// Starts a change. Errors about what follows, even those found by `finish`, point at `origin`.
-    pub fn begin(&mut self, _rule: &str, _subject: &str, _origin: &Origin) {
-        todo!()
+    pub fn begin(&mut self, rule: &str, subject: &str, origin: &Origin) {
+        self.sites.changes.push(Change { rule: rule.to_owned(), subject: subject.to_owned(), meaning: Vec::new() });
+        self.sites.origins.push(origin.clone());
     }
+
+    fn change(&self) -> usize {
+        self.sites.changes.len().saturating_sub(1)
+    }
+
+    fn chunk(&self, code: Code) -> Chunk {
+        Chunk { code, change: self.change() }
+    }
+
+    /// Points `error` at the current change, unless it already points somewhere.
+    pub fn blame(&self, error: Error) -> Error {
+        self.sites.blame(self.change(), error)
+    }
+
     /// Adds a line to what the current change means.
-    pub fn explain(&mut self, _meaning: impl Into<String>) {
-        todo!()
+    pub fn explain(&mut self, meaning: impl Into<String>) {
+        if let Some(change) = self.sites.changes.last_mut() {
+            change.meaning.push(meaning.into());
+        }
     }
-    /// Gives an address of the game a name in diffs.
-    pub fn name(&mut self, _address: Va, _name: &str) {
-        todo!()
+
+    /// Gives an address of the game a name in diffs. The first name stays.
+    pub fn name(&mut self, address: Va, name: &str) {
+        self.symbols.entry(address).or_insert_with(|| name.to_owned());
     }
+
     /// Forbids edits to `range`; `reason` says who needs it.
-    pub fn protect(&mut self, _range: Range<Va>, _reason: &str) {
-        todo!()
+    pub fn protect(&mut self, range: Range<Va>, reason: &str) {
+        self.protected.push((range, reason.to_owned()));
     }
+
     /// The address that `formula` gives, which must lie in the exe. `[x]` reads the file.
-    pub fn address(&self, _names: &Names, _formula: &Formula) -> Result<Va> {
-        todo!()
+    pub fn address(&self, names: &Names, formula: &Formula) -> Result<Va> {
+        let value = names.resolve(formula, |_| None)?.eval(self.image).map_err(|error| formula.blame(error))?;
+        let (address, exe, text) = (value.address(), self.image.range(), &formula.text);
+        let as_hex = u32::from_str_radix(text, 16).ok().filter(|_| text.bytes().all(|digit| digit.is_ascii_digit()));
+        let as_hex = as_hex.map(Va).filter(|other| exe.contains(other));
+        let outside = || Error::refused(format!("{address} is outside the exe, which is loaded at {exe:?}"));
+        let error = match (exe.contains(&address), as_hex) {
+            (true, None) => return Ok(address),
+            (true, Some(other)) => {
+                Error::invalid(format!("`{text}` is in the exe both as a decimal and as hexadecimal"))
+                    .help(format!("write {other}, or {address} for the decimal"))
+            }
+            (false, Some(other)) => outside().help(format!("`{text}` is decimal; did you mean {other}?")),
+            (false, None) => outside().help("use the address that a disassembler shows, not a file offset"),
+        };
+        Err(formula.blame(error))
     }
+
     /// A global label that nothing else uses: `qs_` and `stem`, numbered if need be.
-    pub fn label(&mut self, _stem: &str) -> String {
-        todo!()
+    pub fn label(&mut self, stem: &str) -> String {
+        let plain = format!("{GLOBAL_PREFIX}{}", stem.replace(|c: char| !c.is_ascii_alphanumeric(), "_"));
+        let uses = self.stems.entry(plain.clone()).or_default();
+        loop {
+            *uses += 1;
+            let label = if *uses == 1 { plain.clone() } else { format!("{plain}_{uses}") };
+            if self.labels.insert(label.clone()) {
+                return label;
+            }
+        }
     }
+
+    /// Whether `label` has been handed out, reserved, or defined by code or data that was added.
+    pub fn has_label(&self, label: &str) -> bool {
+        self.labels.contains(label)
+    }
+
+    fn note_labels(&mut self, code: &Code) {
+        for item in &code.items {
+            if let Item::Label(Label::Global(name)) = item {
+                self.labels.insert(name.to_string());
+            }
+        }
+    }
+
     /// Assembles text of ours. `names` gives the symbols, and any `qs_` name is a global label.
-    pub fn assemble(&self, _names: &Names, _text: &str) -> Result<Code> {
-        todo!()
+    pub fn assemble(&self, names: &Names, text: &str) -> Result<Code> {
+        assemble(text, &Scope { names, image: Some(self.image.range()), places: &[] }).map_err(|mut fault| {
+            let line = text.lines().nth(fault.line - 1).unwrap_or_default().trim();
+            fault.error.message += &format!(", in the generated line `{line}`");
+            self.blame(fault.error)
+        })
     }
+
     /// Adds code or read-only tables.
-    pub fn add_code(&mut self, _code: Code) {
-        todo!()
+    pub fn add_code(&mut self, code: Code) {
+        self.note_labels(&code);
+        self.additions.code.push(self.chunk(code));
     }
-    /// Adds initialised variables.
-    pub fn add_data(&mut self, _data: Code) {
-        todo!()
+
+    /// Adds initialised variables, 4-aligned.
+    pub fn add_data(&mut self, data: Code) {
+        self.note_labels(&data);
+        self.additions.data.push(self.chunk(data));
     }
+
     /// Adds `size` zeroed bytes, 16-aligned, under a global label. Asking again for the same label changes nothing.
-    pub fn reserve(&mut self, _label: &str, _size: u32) {
-        todo!()
+    pub fn reserve(&mut self, label: &str, size: u32) {
+        let change = self.change();
+        self.labels.insert(label.to_owned());
+        self.additions.reserved.entry(label.to_owned()).or_insert((size, change));
     }
+
     /// The text of the address of an import's slot, for `call dword ptr [...]`. The import is added if the exe lacks it.
-    pub fn import(&mut self, _dll: &str, _function: &str) -> String {
-        todo!()
+    pub fn import(&mut self, dll: &str, function: &str) -> String {
+        match self.import_slot(dll, function) {
+            Target::Label(Label::Global(label), _) => label.to_string(),
+            Target::Game(slot) => slot.to_string(),
+            Target::Label(Label::Local(_), _) => unreachable!("slots have global labels"),
+        }
     }
+
+    /// As [`Builder::import`], giving the slot itself.
+    pub fn import_slot(&mut self, dll: &str, function: &str) -> Target {
+        let mut present = self.image.imports().iter();
+        if let Some(import) = present.find(|import| import.name == function && import.dll.eq_ignore_ascii_case(dll)) {
+            self.name(import.slot, function);
+            return Target::Game(import.slot);
+        }
+        let key = (dll.to_ascii_lowercase(), function.to_owned());
+        if !self.imports.contains_key(&key) {
+            let label = self.label(&format!("import_{function}"));
+            let mut slot = Code::of(Item::Label(Label::Global(label.as_str().into())));
+            slot.push(Item::Bytes(vec![0; 8]));
+            self.add_data(slot);
+            let import = Import { dll: dll.to_owned(), name: function.to_owned(), slot: Va::default() };
+            self.imports.insert(key.clone(), (label, import));
+        }
+        Target::global(&self.imports[&key].0)
+    }
+
+    /// The bytes that the file holds in `range`, which must not be empty.
+    fn stored(&self, range: &Range<Va>) -> Result<&'a [u8]> {
+        let bytes = self.image.bytes_from(range.start).get(..(range.end - range.start) as usize);
+        bytes.filter(|bytes| !bytes.is_empty() && self.image.section_at(range.start).is_some()).ok_or_else(|| {
+            let error = Error::refused(format!("the file holds no bytes for {range:?}"));
+            self.blame(error.help("memory that starts as zeros can only be changed by a hook"))
+        })
+    }
+
+    /// The instruction at a site.
+    fn instruction(&self, address: Va) -> Result<iced_x86::Instruction> {
+        if !decode::is_code(self.image, address) {
+            let error = Error::refused(format!("{address} is not in the exe's code"));
+            return Err(self.blame(error.help("check the address in a disassembler")));
+        }
+        decode::at(self.image, address).ok_or_else(|| self.blame(not_an_instruction(address)))
+    }
+
+    fn replace(&mut self, range: Range<Va>, code: Code, form: Form) -> Result<()> {
+        self.sites.replace(range.start, Replacement { end: range.end, chunk: self.chunk(code), form })
+    }
+
     /// Overwrites data, or whole instructions, with as many bytes.
-    pub fn overwrite(&mut self, _address: Va, _bytes: &[u8]) -> Result<()> {
-        todo!()
+    pub fn overwrite(&mut self, address: Va, bytes: &[u8]) -> Result<()> {
+        let range = address..address + bytes.len() as u32;
+        let old = self.stored(&range)?;
+        let (code, form) = overwrite::interpret(self.image, address, old, bytes).map_err(|error| self.blame(error))?;
+        self.replace(range, code, form)
     }
+
+    /// Overwrites data with `data`, which may hold addresses.
+    pub fn overwrite_data(&mut self, address: Va, data: Code) -> Result<()> {
+        let bytes = data.encode(Position::Game(address))?.bytes;
+        let range = address..address + bytes.len() as u32;
+        overwrite::interpret(self.image, address, self.stored(&range)?, &bytes).map_err(|error| self.blame(error))?;
+        self.replace(range, data, Form::Exact(None))
+    }
+
     /// Runs `code` instead of the whole instructions in `range`: in place where it fits, else by a detour.
     /// Detours that would overlap only because each needs five bytes are merged into one.
-    pub fn rewrite(&mut self, _range: Range<Va>, _code: Code) -> Result<()> {
-        todo!()
+    pub fn rewrite(&mut self, range: Range<Va>, code: Code) -> Result<()> {
+        self.stored(&range)?;
+        let mut next = range.start;
+        while next < range.end {
+            let instruction = self.instruction(next)?;
+            next = decode::extent(&instruction).end;
+            if next > range.end {
+                return Err(self.blame(mid_instruction(range.end, &instruction)));
+            }
+        }
+        self.replace(range, code, Form::Instructions)
     }
+
     /// Runs `code`, which falls through, before the instruction at `address`.
-    pub fn before(&mut self, _address: Va, _code: Code) -> Result<()> {
-        todo!()
+    pub fn before(&mut self, address: Va, code: Code) -> Result<()> {
+        self.instruction(address)?;
+        let (chunk, change) = (self.chunk(code), self.change());
+        let site = self.sites.for_hook(address, change)?;
+        if let Some(other) = site.before.as_ref().map(|other| other.change) {
+            let range = address..address + JUMP_SIZE;
+            return Err(self.sites.overlap((change, range.clone()), (other, range)));
+        }
+        site.before = Some(chunk);
+        Ok(())
     }
+
     /// Makes the `call rel32` at `site` call `label`, and gives what it called.
-    pub fn redirect_call(&mut self, _site: Va, _label: &str) -> Result<Va> {
-        todo!()
+    pub fn redirect_call(&mut self, site: Va, label: &str) -> Result<Va> {
+        let instruction = self.instruction(site)?;
+        let Some(callee) = decode::branch_target(&instruction).filter(|_| instruction.is_call_near()) else {
+            let error = Error::refused(format!("{site} holds `{}`, not a direct call", decode::describe(&instruction)));
+            return Err(self.blame(error.help("check the address, and that this is the build that the rule is for")));
+        };
+        self.replace(
+            decode::extent(&instruction),
+            Code::of(Operation::call(Target::global(label))),
+            Form::Instructions,
+        )?;
+        Ok(callee)
     }
+
     /// Makes `function` jump to `label` on entry, with registers and stack untouched, and gives the label that
     /// runs it as it was. Wrappers of one function share a detour; the last added is the outermost.
-    pub fn wrap(&mut self, _function: Va, _label: &str) -> Result<String> {
-        todo!()
+    pub fn wrap(&mut self, function: Va, label: &str) -> Result<String> {
+        self.instruction(function)?;
+        let change = self.change();
+        if let Some(wrappers) = &mut self.sites.for_hook(function, change)?.wrappers {
+            wrappers.changes.push(change);
+            return Ok(std::mem::replace(&mut wrappers.outermost, label.to_owned()));
+        }
+        let name = self.symbols.get(&function).cloned().unwrap_or_else(|| format!("{:X}", function.0));
+        let original = self.label(&format!("original_{name}"));
+        let wrappers = Wrappers { outermost: label.to_owned(), original: original.clone(), changes: vec![change] };
+        self.sites.for_hook(function, change)?.wrappers = Some(wrappers);
+        Ok(original)
     }
+
     /// Notes that the current change relies on the edit that an earlier change made at `address`.
-    pub fn share(&mut self, _address: Va) {
-        todo!()
+    pub fn share(&mut self, address: Va) {
+        self.shared.push((address, self.change()));
     }
-    pub fn finish(self) -> Result<Plan> {
-        todo!()
+
+    /// Checks the sites against one another and against the game's branches, and gives everything its address.
+    pub fn finish(mut self) -> Result<Plan> {
+        let layout = reaim::settle(self.image, &mut self.sites, &Protected::new(self.protected))?;
+        let (mut plan, labels) = Linker::new(self.image, &self.sites).link(layout, &self.additions)?;
+        for (address, change) in self.shared {
+            let after = plan.edits.partition_point(|edit| edit.address <= address);
+            let edit =
+                plan.edits[..after].last_mut().filter(|edit| ((address - edit.address) as usize) < edit.old.len());
+            edit.into_iter().for_each(|edit| edit.changes.push(change));
+        }
+        for edit in &mut plan.edits {
+            edit.changes.sort_unstable();
+            edit.changes.dedup();
+        }
+        let imports = self.imports.into_values();
+        plan.imports = imports.map(|(label, import)| Import { slot: labels[label.as_str()], ..import }).collect();
+        plan.symbols = self.symbols;
+        for (name, address) in labels {
+            plan.symbols.entry(address).or_insert_with(|| name.to_string());
+        }
+        if self.image.is_signed() && !plan.edits.is_empty() {
+            plan.notes.push("The exe is signed. Patching voids a signature, so the copy has none.".to_owned());
+        }
+        Ok(Plan { fps: self.fps, changes: self.sites.changes, ..plan })
     }
 }

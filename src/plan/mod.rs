@@ -1,12 +1,18 @@
 //! The plan: everything that a patch adds to an exe or changes in it, and why.
 
 mod builder;
+mod detour;
+mod inbound;
+mod link;
+mod overwrite;
+mod reaim;
+mod sites;
 
 use std::collections::BTreeMap;
 
 pub use builder::Builder;
 
-use crate::pe::{Image, Import};
+use crate::pe::{Changes, Image, Import};
 use crate::{Result, Va};
 
 /// The one product of planning. Diff, patch, verify and package all read it.
@@ -104,7 +110,14 @@ pub struct Fixup {
 
 impl Plan {
     /// The bytes of the patched copy of `image`.
-    pub fn apply(&self, _image: &Image) -> Result<Vec<u8>> {
-        todo!()
+    pub fn apply(&self, image: &Image) -> Result<Vec<u8>> {
+        image.with_changes(&Changes {
+            code: &self.code.bytes,
+            data: &self.data.bytes,
+            data_size: self.data.size,
+            edits: self.edits.iter().map(|edit| (edit.address, edit.new.as_slice())).collect(),
+            relocations: self.fixups.iter().filter(|fixup| !fixup.relative).map(|fixup| fixup.at).collect(),
+            imports: &self.imports,
+        })
     }
 }

@@ -1,8 +1,10 @@
 //! 32-bit x86: assembling, decoding, and moving instructions.
 
+pub mod assemble;
+mod code;
+pub mod decode;
+pub mod encode;
 pub mod formula;
 pub mod function;
 
-/// Assembled instructions, labels and data that have no address yet.
-#[derive(Clone, Debug, Default)]
-pub struct Code {}
+pub use code::{Code, Item, Label, Operation, Target};

@@ -1,0 +1,213 @@
+//! Finds what leads into a stretch of the game's code: one scan of the bytes for candidates, each of which is
+//! confirmed by decoding around it only if it would matter.
+
+use std::cell::OnceCell;
+use std::collections::HashSet;
+use std::fmt;
+use std::ops::Range;
+
+use iced_x86::{Instruction, Mnemonic, OpKind};
+use memchr::{memchr3_iter, memmem};
+
+use crate::Va;
+use crate::pe::Image;
+use crate::x86::decode::{self, Approach, FUNCTION_REACH};
+
+/// How far a short branch can be from its target.
+const SHORT_REACH: u32 = 130;
+/// How far from a site a detour may come to lie, once short branches to it have been given detours too.
+const SURROUNDINGS: u32 = 4 * SHORT_REACH;
+/// The scan tells wanted addresses from others in granules of this many bytes.
+const GRANULE: u32 = 64;
+const MAX_TABLE_ENTRIES: u32 = 4096;
+
+/// A way into the game's code.
+#[derive(Clone, Copy)]
+pub struct Entry {
+    /// Where the branch or the pointer is.
+    pub from: Va,
+    pub to: Va,
+    pub via: Via,
+}
+
+#[derive(Clone, Copy)]
+pub enum Via {
+    /// A direct branch. Only one that is `sure` may be changed.
+    Branch {
+        instruction: Instruction,
+        sure: bool,
+    },
+    JumpTable,
+    Pointer,
+}
+
+impl fmt::Display for Entry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.via {
+            Via::Branch { instruction, .. } => write!(f, "the branch `{}`", decode::describe(instruction))?,
+            Via::JumpTable => f.write_str("the jump table entry")?,
+            Via::Pointer => f.write_str("the pointer")?,
+        }
+        write!(f, " at {} leads to {}", self.from, self.to)
+    }
+}
+
+/// The bytes that look like ways into the code near some sites.
+pub struct Inbound<'a> {
+    image: &'a Image,
+    /// The target and address of what may be a `rel32` branch, ascending.
+    branches: Vec<(Va, Va)>,
+    /// The value and address of what may be a pointer, ascending.
+    pointers: Vec<(Va, Va)>,
+    /// The tables that `jmp [table + register*4]` instructions name.
+    tables: OnceCell<HashSet<Va>>,
+}
+
+impl<'a> Inbound<'a> {
+    pub fn scan(image: &'a Image, sites: impl Iterator<Item = Range<Va>>) -> Inbound<'a> {
+        let mut inbound = Inbound { image, branches: Vec::new(), pointers: Vec::new(), tables: OnceCell::new() };
+        let sites: Vec<_> = sites.filter(|site| decode::is_code(image, site.start)).collect();
+        let Some(last) = sites.iter().map(|site| site.end.0).max() else { return inbound };
+        let low = sites[0].start.0.saturating_sub(SURROUNDINGS);
+        let granule = |address: u32| (address.wrapping_sub(low) / GRANULE) as usize;
+        let mut near_a_site = vec![false; granule(last.saturating_add(SURROUNDINGS)) + 1];
+        for site in sites {
+            let (from, to) = (site.start.0.saturating_sub(SURROUNDINGS), site.end.0.saturating_add(SURROUNDINGS));
+            near_a_site[granule(from)..=granule(to)].fill(true);
+        }
+        let wanted = |address: u32| near_a_site.get(granule(address)) == Some(&true);
+
+        for section in image.sections() {
+            let (start, bytes) = (section.range.start, image.bytes_from(section.range.start));
+            for at in memchr3_iter(0xE8, 0xE9, 0x0F, if section.executable { bytes } else { &[] }) {
+                let (length, distance) = match bytes[at..] {
+                    [0xE8 | 0xE9, a, b, c, d, ..] => (5, [a, b, c, d]),
+                    [0x0F, 0x80..=0x8F, a, b, c, d, ..] => (6, [a, b, c, d]),
+                    _ => continue,
+                };
+                let target = start + at as u32 + length + u32::from_le_bytes(distance);
+                if wanted(target.0) {
+                    inbound.branches.push((target, start + at as u32));
+                }
+            }
+            if image.relocations().is_empty() {
+                let (mut at, step) = (0, if section.executable { 1 } else { 4 });
+                while let Some(&[a, b, c, d]) = bytes.get(at..at + 4) {
+                    let value = u32::from_le_bytes([a, b, c, d]);
+                    if wanted(value) {
+                        inbound.pointers.push((Va(value), start + at as u32));
+                    }
+                    at += step;
+                }
+            }
+        }
+        let relocated = image.relocations().iter().filter_map(|&at| Some((decode::pointer_at(image, at)?, at)));
+        inbound.pointers.extend(relocated.filter(|(value, _)| wanted(value.0)));
+        inbound.branches.sort_unstable();
+        inbound.pointers.sort_unstable();
+        inbound
+    }
+
+    /// Whether a long branch or a relocated pointer aims at `address`, which chance hardly ever brings about.
+    pub fn vouches_for(&self, address: Va) -> bool {
+        let range = address..address + 1;
+        !aimed_at(&self.branches, &range).is_empty()
+            || !self.image.relocations().is_empty() && !aimed_at(&self.pointers, &range).is_empty()
+    }
+
+    /// The ways into `range`, in which the game's instructions start at `starts`.
+    pub fn entries(&self, range: Range<Va>, starts: &[Va]) -> Vec<Entry> {
+        if range.is_empty() {
+            return Vec::new();
+        }
+        let is_start = |address: &Va| starts.binary_search(address).is_ok();
+        let branches = aimed_at(&self.branches, &range).iter().copied().chain(self.short_branches(range.clone()));
+        let branches = branches.filter_map(|(to, from)| {
+            let known = if range.contains(&from) { Some(is_start(&from)) } else { None };
+            Some(Entry { from, to, via: self.confirm_branch(from, known, is_start(&to))? })
+        });
+        let pointers = aimed_at(&self.pointers, &range).iter().filter(|(to, _)| is_start(to));
+        let pointers =
+            pointers.filter_map(|&(to, from)| Some(Entry { from, to, via: self.confirm_pointer(from, to)? }));
+        branches.chain(pointers).collect()
+    }
+
+    /// The addresses, from `start` on, of bytes that look like a jump to it.
+    pub fn jumps_back_to(&self, start: Va) -> impl Iterator<Item = Va> {
+        let range = start..start + 1;
+        let candidates = aimed_at(&self.branches, &range).iter().copied().chain(self.short_branches(range));
+        candidates.map(|(_, from)| from).filter(move |&from| {
+            (start..start + FUNCTION_REACH).contains(&from) && !self.image.bytes_from(from).starts_with(&[0xE8])
+        })
+    }
+
+    fn short_branches(&self, range: Range<Va>) -> impl Iterator<Item = (Va, Va)> {
+        let section_start = self.image.section_at(range.start).map_or(range.start, |section| section.range.start);
+        let start = Va(range.start.0.saturating_sub(SHORT_REACH)).max(section_start);
+        let pairs = self.image.bytes_from(start).windows(2).take((range.end - start + SHORT_REACH) as usize);
+        (start.0..).zip(pairs).filter_map(move |(at, pair)| {
+            let target = Va(at.wrapping_add_signed(2 + i32::from(pair[1].cast_signed())));
+            (matches!(pair[0], 0x70..=0x7F | 0xE0..=0xE3 | 0xEB) && range.contains(&target)).then_some((target, Va(at)))
+        })
+    }
+
+    fn confirm_branch(&self, from: Va, known_start: Option<bool>, aims_at_a_start: bool) -> Option<Via> {
+        let instruction = decode::at(self.image, from)?;
+        if let Some(is_start) = known_start {
+            return is_start.then_some(Via::Branch { instruction, sure: true });
+        }
+        let approach = Approach::to(self.image, from);
+        // With a prefix, such as a branch hint, the instruction starts a byte earlier.
+        let prefixed = approach.straddler().filter(|it| decode::extent(it).end == decode::extent(&instruction).end);
+        if let Some(&whole) = prefixed.filter(|it| decode::branch_target(it) == decode::branch_target(&instruction)) {
+            return Some(Via::Branch { instruction: whole, sure: false });
+        }
+        match approach.starts_instruction() {
+            Some(is_start) => is_start.then_some(Via::Branch { instruction, sure: true }),
+            None => aims_at_a_start.then_some(Via::Branch { instruction, sure: false }),
+        }
+    }
+
+    fn confirm_pointer(&self, slot: Va, value: Va) -> Option<Via> {
+        let image = self.image;
+        let code_near = |at: Va| {
+            decode::pointer_at(image, at)
+                .filter(|to| to.0.abs_diff(value.0) < FUNCTION_REACH && decode::is_code(image, *to))
+        };
+        let earlier = (0..MAX_TABLE_ENTRIES).map(|index| Va(slot.0.wrapping_sub(4 * index)));
+        if earlier.take_while(|&at| code_near(at).is_some()).any(|at| self.tables().contains(&at)) {
+            return Some(Via::JumpTable);
+        }
+        let is_operand = || {
+            let approach = Approach::to(image, slot);
+            approach.straddler().is_some_and(|it| {
+                matches!(it.mnemonic(), Mnemonic::Push | Mnemonic::Mov)
+                    && it.op_kinds().any(|kind| kind == OpKind::Immediate32)
+                    && decode::extent(it).end == slot + 4
+            })
+        };
+        let has_a_like_neighbour = || {
+            let neighbours = [Va(slot.0.wrapping_sub(4)), slot + 4].into_iter().filter_map(code_near);
+            slot.0.is_multiple_of(4)
+                && neighbours.into_iter().any(|to| Approach::to(image, to).starts_instruction() == Some(true))
+        };
+        let is_real =
+            !image.relocations().is_empty() || decode::is_code(image, slot) && is_operand() || has_a_like_neighbour();
+        is_real.then_some(Via::Pointer)
+    }
+
+    fn tables(&self) -> &HashSet<Va> {
+        self.tables.get_or_init(|| {
+            let code = self.image.sections().iter().filter(|section| section.executable);
+            let jumps = code.map(|section| self.image.bytes_from(section.range.start)).flat_map(|bytes| {
+                memmem::find_iter(bytes, &[0xFF, 0x24]).filter_map(|at| decode::first(&bytes[at..], Va(0)))
+            });
+            jumps.filter(|jump| jump.memory_index_scale() == 4).map(|jump| Va(jump.memory_displacement32())).collect()
+        })
+    }
+}
+
+fn aimed_at<'a>(candidates: &'a [(Va, Va)], range: &Range<Va>) -> &'a [(Va, Va)] {
+    let from = &candidates[candidates.partition_point(|(to, _)| *to < range.start)..];
+    &from[..from.partition_point(|(to, _)| *to < range.end)]
+}

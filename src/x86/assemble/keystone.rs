@@ -1,0 +1,136 @@
+//! Has Keystone encode one instruction, and believes it only if the decoder reads back what was written.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use iced_x86::{Code as Opcode, Instruction, Mnemonic, Register};
+use keystone_engine::{Arch, Keystone, Mode, OptionType, OptionValue};
+
+use super::line::{LOCK, Line};
+use super::mnemonic::Spelling;
+use super::operand::Operand;
+use super::{Flaw, Parse};
+use crate::Va;
+use crate::x86::{Code, Operation, Target, decode};
+
+/// Where every branch is said to go. All forms reach it, and encoding widens them as needed.
+const NEARBY: i64 = 0x10;
+const MAX_OPERANDS: usize = 4;
+
+thread_local! {
+    static ENGINE: Keystone = {
+        let engine = Keystone::new(Arch::X86, Mode::MODE_32).expect("Keystone is built with x86");
+        // Until an option is set, its radix is uninitialised.
+        engine.option(OptionType::SYNTAX, OptionValue::SYNTAX_INTEL).expect("x86 has Intel syntax");
+        engine
+    };
+    /// Instructions that passed, by their prefix and canonical text.
+    static CHECKED: RefCell<HashMap<(Option<u8>, String), Instruction>> = RefCell::default();
+}
+
+/// Adds the instruction of `line` to `code`.
+pub fn assemble<'t>(
+    line: &Line<'t>,
+    mut spelling: Spelling,
+    mut operands: Vec<Operand>,
+    code: &mut Code,
+) -> Parse<'t, ()> {
+    let (mut branch, mut displacement, mut immediate) = (None, None, None);
+    for operand in &mut operands {
+        match operand {
+            Operand::Immediate(number, target) if spelling.branches() => {
+                branch = Some(target.take().unwrap_or(Target::Game(Va(*number as u32))));
+                *number = NEARBY;
+            }
+            Operand::Immediate(_, target) => immediate = immediate.or(target.take()),
+            Operand::Memory(memory) => {
+                displacement = displacement.or(memory.address.take());
+                memory.size = memory.size.filter(|_| spelling.name != "lea");
+            }
+            Operand::Register(_) => {}
+        }
+    }
+    if spelling.name == "int" && matches!(operands[..], [Operand::Immediate(3, _)]) {
+        (spelling.name, operands) = ("int3".to_owned(), Vec::new());
+    }
+    let key = (line.prefix, canonical(&spelling, &operands));
+    let instruction = match CHECKED.with_borrow(|checked| checked.get(&key).copied()) {
+        Some(instruction) => instruction,
+        None => {
+            let instruction =
+                encode(line.prefix, &spelling, &operands).ok_or_else(|| explain(line, &spelling, &operands))?;
+            CHECKED.with_borrow_mut(|checked| checked.insert(key, instruction));
+            instruction
+        }
+    };
+    if spelling.waits {
+        code.push(Instruction::with(Opcode::Wait));
+    }
+    code.push(Operation { instruction, branch, displacement, immediate, moved_from: None });
+    Ok(())
+}
+
+fn canonical<'a>(spelling: &Spelling, operands: impl IntoIterator<Item = &'a Operand>) -> String {
+    let operands: Vec<_> = operands.into_iter().map(Operand::to_string).collect();
+    format!("{} {}", spelling.name, operands.join(", ")).to_ascii_lowercase()
+}
+
+fn encode(prefix: Option<u8>, spelling: &Spelling, operands: &[Operand]) -> Option<Instruction> {
+    let attempt = |text: String| {
+        let encoded = ENGINE.with(|engine| engine.asm(text, 0)).ok()?;
+        let bytes: Vec<u8> = prefix.into_iter().chain(encoded.bytes).collect();
+        let instruction = decode::first(&bytes, Va(0)).filter(|it| it.len() == bytes.len())?;
+        let prefix_applies = prefix.is_none_or(|prefix| prefix == LOCK || instruction.is_string_instruction());
+        (prefix_applies && says(&instruction, spelling, operands)).then_some(instruction)
+    };
+    if operands.len() > MAX_OPERANDS {
+        return None;
+    }
+    // Keystone wants st(0) left out of some x87 instructions where disassemblers print it.
+    let top = operands.iter().position(|operand| matches!(operand, Operand::Register(Register::ST0)));
+    let without_top = |top| operands.iter().enumerate().filter(move |(index, _)| *index != top).map(|(_, it)| it);
+    attempt(canonical(spelling, operands)).or_else(|| attempt(canonical(spelling, without_top(top?))))
+}
+
+/// Whether `instruction` is what was written. It may have more operands: those that the text may leave implied.
+fn says(instruction: &Instruction, spelling: &Spelling, operands: &[Operand]) -> bool {
+    let has = |written: &mut dyn Iterator<Item = &Operand>| {
+        let mut decoded = 0..instruction.op_count();
+        written.filter(|operand| !decoded.any(|index| operand.is(instruction, index))).count() == 0
+    };
+    let commutes = matches!(instruction.mnemonic(), Mnemonic::Xchg | Mnemonic::Test);
+    let pushes_a_word = matches!(instruction.code(), Opcode::Push_imm16 | Opcode::Pushw_imm8);
+    spelling.is(instruction.mnemonic())
+        && !pushes_a_word
+        && (has(&mut operands.iter()) || commutes && has(&mut operands.iter().rev()))
+}
+
+/// Finds what is wrong with an instruction by trying it with one thing changed.
+fn explain<'t>(line: &Line<'t>, spelling: &Spelling, operands: &[Operand]) -> Flaw<'t> {
+    let word = line.word;
+    if encode(None, spelling, operands).is_some() {
+        let help = "`rep` goes with string instructions, and `lock` with those that change memory";
+        return Flaw::new(word, format!("`{word}` cannot take this prefix"), help);
+    }
+    for (index, (operand, text)) in operands.iter().zip(&line.operands).enumerate().take(MAX_OPERANDS) {
+        let works_with = |other: Operand| {
+            let mut changed = operands.to_vec();
+            changed[index] = other;
+            encode(line.prefix, spelling, &changed).is_some()
+        };
+        match operand {
+            Operand::Immediate(..) if works_with(Operand::Immediate(2, None)) => {
+                let message = format!("`{text}` does not fit this operand of `{word}`");
+                return Flaw::new(text, message, "use a smaller number, or a wider register or memory operand");
+            }
+            Operand::Memory(memory) if memory.size.is_none() => {
+                if [1, 2, 4, 8].into_iter().any(|size| works_with(Operand::Memory(memory.sized(size)))) {
+                    let help = "put `byte`, `word`, `dword` or `qword` before it";
+                    return Flaw::new(text, format!("the size of `{text}` is not clear"), help);
+                }
+            }
+            _ => {}
+        }
+    }
+    Flaw::new(word, format!("`{word}` cannot take these operands"), "check their number, their order and their sizes")
+}
