@@ -1,15 +1,119 @@
-//! Hand-written hooks.
+//! Hand-written hooks and replacements, with the data and imports that they use.
 
-use crate::Result;
+mod after;
+mod guard;
+mod hook;
+mod replace;
+mod site;
+mod snippet;
+mod stack;
+
+pub use after::{MAX_VALUES, after_return};
+use indexmap::IndexMap;
+use snippet::{Snippet, Workshop};
+
 use crate::plan::Builder;
-use crate::rules::Rule;
+use crate::rules::hooks::DataRule;
+use crate::rules::{Located, Rule};
+use crate::x86::assemble::{global_labels, is_free_name};
+use crate::x86::{Code, Item, Label, Target};
+use crate::{Error, Result};
 
 /// Adds them to the plan.
-pub fn plan(_rules: &Rule, _builder: &mut Builder<'_>) -> Result<()> {
-    Ok(())
+pub fn plan(rule: &Rule, builder: &mut Builder<'_>) -> Result<()> {
+    let mut places = declared_places(rule)?;
+    for (dll, functions) in rule.file.imports.iter() {
+        builder.begin(&rule.name, dll, &dll.origin);
+        for function in functions {
+            builder.explain(format!("imports {function}"));
+            places[function.as_str()] = builder.import_slot(dll, function);
+        }
+    }
+    let labels: Vec<String> = rule.file.data.keys().map(|name| builder.label(name)).collect();
+    for (name, label) in rule.file.data.keys().zip(&labels) {
+        places[name.as_str()] = Target::global(label);
+    }
+    let workshop = Workshop { rule, image: Some(builder.image.range()), places };
+    for ((name, data), label) in rule.file.data.iter().zip(labels) {
+        builder.begin(&rule.name, name, &name.origin);
+        match content(&workshop, data)? {
+            Content::Zeros(size) => {
+                builder.explain(format!("new data: {size} bytes of zeros"));
+                builder.reserve(&label, size);
+            }
+            Content::Given(given) => {
+                builder.explain("new data");
+                builder.add_data(labelled(&label, given));
+            }
+        }
+    }
+    rule.file.hooks.iter().try_for_each(|hook| hook::plan(&workshop, hook, builder))?;
+    rule.file.replace.iter().try_for_each(|replace| replace::plan(&workshop, replace, builder))
 }
 
 /// Checks all that can be checked without an exe.
-pub fn check(_rules: &Rule) -> Result<()> {
-    Ok(())
+pub fn check(rule: &Rule) -> Result<()> {
+    let workshop = Workshop { rule, image: None, places: declared_places(rule)? };
+    rule.file.data.values().try_for_each(|data| content(&workshop, data).map(drop))?;
+    rule.file.hooks.iter().try_for_each(|hook| hook::check(&workshop, hook))?;
+    rule.file.replace.iter().try_for_each(|replace| replace::check(&workshop, replace))
+}
+
+/// The imports, data and global labels that all of a rule's assembly can name. Each stands for a label of that name.
+fn declared_places(rule: &Rule) -> Result<IndexMap<String, Target>> {
+    let file = &rule.file;
+    let is_file_name = |dll: &str| dll.chars().all(|c| c.is_ascii_alphanumeric() || " ._-+".contains(c));
+    if let Some(dll) = file.imports.keys().find(|dll| dll.is_empty() || !is_file_name(dll)) {
+        return Err(
+            dll.blame(Error::invalid(format!("`{dll}` is not a DLL's name")).help("write it like `user32.dll`"))
+        );
+    }
+    let mut places = IndexMap::new();
+    for name in file.imports.values().flatten().chain(file.data.keys()) {
+        if !is_free_name(name) {
+            let error = Error::invalid(format!("`{name}` cannot be a name in assembly"));
+            return Err(name.blame(error.help("use letters, digits and `_`, and no register's name")));
+        }
+        if places.insert(name.value.clone(), Target::global(name)).is_some() {
+            return Err(name.blame(Error::invalid(format!("`{name}` is declared twice")).help("remove one")));
+        }
+    }
+    let hooks = file.hooks.iter().map(|hook| (&hook.asm, &hook.file));
+    for (asm, path) in hooks.chain(file.replace.iter().map(|replace| (&replace.asm, &replace.file))) {
+        let Some(snippet) = Snippet::read(rule, asm.as_ref(), path.as_ref())? else { continue };
+        for name in global_labels(&snippet.text).map_err(|fault| snippet.locate(fault))? {
+            places.entry(name.to_owned()).or_insert_with(|| Target::global(name));
+        }
+    }
+    Ok(places)
+}
+
+enum Content {
+    Zeros(u32),
+    Given(Code),
+}
+
+fn content(workshop: &Workshop<'_>, data: &Located<DataRule>) -> Result<Content> {
+    match (data.size, &data.asm) {
+        (Some(size), None) if size.0 > 0 => Ok(Content::Zeros(size.0)),
+        (None, Some(asm)) => {
+            let code = workshop.assemble(&Snippet::inline(asm), None)?;
+            if code.operations().next().is_some() || code.items.is_empty() {
+                let error = Error::invalid("data holds values, and no instructions");
+                return Err(asm.blame(error.help("write it like `dd 1, 2, 3`")));
+            }
+            Ok(Content::Given(code))
+        }
+        _ => Err(data.blame(
+            Error::invalid("data needs either a `size` above 0 or `asm`")
+                .help("write `{ size: 4 }` for zeros, or `{ asm: dd 1.5 }` for a first value"),
+        )),
+    }
+}
+
+/// `code` under the global `label`, which follows any alignment that it starts with.
+fn labelled(label: &str, mut code: Code) -> Code {
+    let start = code.items.iter().take_while(|item| matches!(item, Item::Align(_))).count();
+    code.items.insert(start, Item::Label(Label::Global(label.into())));
+    code
 }

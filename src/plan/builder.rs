@@ -199,11 +199,16 @@ impl<'a> Builder<'a> {
         self.sites.replace(range.start, Replacement { end: range.end, chunk: self.chunk(code), form })
     }
 
-    /// Overwrites data, or whole instructions, with as many bytes.
+    /// Overwrites data or code with as many bytes. In code, the edit takes in the whole of each instruction.
     pub fn overwrite(&mut self, address: Va, bytes: &[u8]) -> Result<()> {
-        let range = address..address + bytes.len() as u32;
+        let mut range = address..address + bytes.len() as u32;
+        self.stored(&range)?;
+        range = overwrite::whole_instructions(self.image, &range).unwrap_or(range);
         let old = self.stored(&range)?;
-        let (code, form) = overwrite::interpret(self.image, address, old, bytes).map_err(|error| self.blame(error))?;
+        let mut new = old.to_vec();
+        new[(address - range.start) as usize..][..bytes.len()].copy_from_slice(bytes);
+        let (code, form) =
+            overwrite::interpret(self.image, range.start, old, &new).map_err(|error| self.blame(error))?;
         self.replace(range, code, form)
     }
 

@@ -1,6 +1,7 @@
 //! Reads the addresses and instructions in raw bytes, so that they can be relocated and moved like any others.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use iced_x86::{Decoder, DecoderOptions};
 
@@ -8,6 +9,15 @@ use super::sites::Form;
 use crate::pe::Image;
 use crate::x86::{Code, Item, Target, decode};
 use crate::{Error, Result, Va};
+
+/// The instructions that `range` touches, if it surely lies among instructions.
+pub fn whole_instructions(image: &Image, range: &Range<Va>) -> Option<Range<Va>> {
+    let approach = decode::Approach::to(image, range.start);
+    let start = approach.straddler().map_or(range.start, |instruction| decode::extent(instruction).start);
+    let mut ends = std::iter::successors(Some(start), |&at| decode::at(image, at).map(|it| decode::extent(&it).end));
+    let in_code = decode::is_code(image, start) && approach.is_sure_of(start);
+    Some(start..ends.find(|&end| end >= range.end).filter(|_| in_code)?)
+}
 
 /// What it is to write `new` over `old`, which the game has at `address`.
 pub fn interpret(image: &Image, address: Va, old: &[u8], new: &[u8]) -> Result<(Code, Form)> {

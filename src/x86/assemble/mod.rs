@@ -14,7 +14,7 @@ use std::ops::Range;
 use indexmap::IndexMap;
 use line::Line;
 use operand::Operand;
-pub use operand::register_named;
+use operand::register_named;
 
 use super::{Code, Item, Label, Target};
 use crate::error::Place;
@@ -57,16 +57,37 @@ impl Fault {
 
 /// Assembles `text`.
 pub fn assemble(text: &str, scope: &Scope<'_>) -> Result<Code, Fault> {
-    if text.len() > MAX_TEXT {
-        let error = Error::invalid(format!("this assembly is longer than the limit of {MAX_TEXT} bytes"));
-        return Err(Fault { line: 1, column: 1, error: error.help("split it up") });
-    }
+    assemble_lines(text, scope, |_, _| Ok(()))
+}
+
+/// `error`, at the line of `text` that made the item with this index.
+pub fn blame_item(text: &str, scope: &Scope<'_>, index: usize, error: Error) -> Fault {
+    let stop = |line: &Line<'_>, code: &Code| {
+        let slice = if line.word.is_empty() { line.labels.first().copied().unwrap_or_default() } else { line.word };
+        if code.items.len() > index { Err(Flaw(slice, error.clone()).within(text)) } else { Ok(()) }
+    };
+    assemble_lines(text, scope, stop).err().unwrap_or_else(|| {
+        Flaw(text[text.trim_end().rfind('\n').map_or(0, |at| at + 1)..].trim_start(), error).within(text)
+    })
+}
+
+/// Whether `name` can be a label.
+pub fn is_free_name(name: &str) -> bool {
+    line::is_name(name) && register_named(name).is_none()
+}
+
+fn assemble_lines(
+    text: &str,
+    scope: &Scope<'_>,
+    after_each: impl Fn(&Line<'_>, &Code) -> Result<(), Fault>,
+) -> Result<Code, Fault> {
     let mut code = Code::default();
     let mut assembler = Assembler { scope, labels: HashMap::new() };
     let lines = parse(text)?;
     assembler.declare(&lines, &mut code).map_err(|flaw| flaw.within(text))?;
     for line in &lines {
         assembler.add(line, &mut code).map_err(|flaw| flaw.within(text))?;
+        after_each(line, &code)?;
     }
     Ok(code)
 }
@@ -80,6 +101,10 @@ pub fn global_labels(text: &str) -> Result<Vec<&str>, Fault> {
 }
 
 fn parse(text: &str) -> Result<Vec<Line<'_>>, Fault> {
+    if text.len() > MAX_TEXT {
+        let error = Error::invalid(format!("this assembly is longer than the limit of {MAX_TEXT} bytes"));
+        return Err(Fault { line: 1, column: 1, error: error.help("split it up") });
+    }
     text.trim_start_matches('\u{FEFF}').lines().map(Line::parse).collect::<Parse<_>>().map_err(|flaw| flaw.within(text))
 }
 
@@ -114,7 +139,7 @@ impl<'t> Assembler<'_, 't> {
     fn declare(&mut self, lines: &[Line<'t>], code: &mut Code) -> Parse<'t, ()> {
         let global = declared_global(lines);
         for &name in lines.iter().flat_map(|line| &line.labels) {
-            if register_named(name).is_some() {
+            if !is_free_name(name) {
                 return Err(Flaw::new(name, format!("`{name}` is a register"), "give the label another name"));
             }
             let is_global = name.starts_with(GLOBAL_PREFIX) || global.contains(name);

@@ -1,0 +1,190 @@
+//! Wraps a hook's code so that it keeps the registers and flags that it writes.
+
+use iced_x86::{
+    Code as Opcode, CpuidFeature, FlowControl, Instruction, InstructionInfoFactory, Mnemonic, Register, RflagsBits,
+};
+
+use super::stack::{self, Flow, writes};
+use crate::rules::Names;
+use crate::rules::hooks::State;
+use crate::x86::assemble::{Scope, assemble};
+use crate::x86::{Code, Item, Operation, Target};
+use crate::{Error, Result};
+
+const REGISTERS: [(State, Register); 7] = [
+    (State::Eax, Register::EAX),
+    (State::Ecx, Register::ECX),
+    (State::Edx, Register::EDX),
+    (State::Ebx, Register::EBX),
+    (State::Ebp, Register::EBP),
+    (State::Esi, Register::ESI),
+    (State::Edi, Register::EDI),
+];
+/// What `fxsave` writes, and room to align it.
+const FPU_AREA: u32 = 512 + 16;
+const X87_CONDITIONS: u32 = RflagsBits::C0 | RflagsBits::C1 | RflagsBits::C2 | RflagsBits::C3;
+
+/// How a hook is entered and left.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// It lies among the game's instructions, and may run off its end or leave.
+    Insert,
+    /// It is called, and must leave by `ret` or `jmp`.
+    Function,
+    /// It must run off its end. So many bytes of ours lie between it and the game's stack.
+    OnReturn { gap: u32 },
+}
+
+/// What is wrong with the item at an index.
+pub type Objection = (usize, Error);
+
+/// What is saved on entry, and put back on every way out.
+#[derive(Default)]
+struct Saved {
+    registers: Vec<Register>,
+    flags: bool,
+    fpu: bool,
+    /// Whether the code counts on the direction flag being clear, as all compiled code does.
+    clears_direction: bool,
+    /// Whether the game's x87 registers are set aside, so that a callee has all eight.
+    empties_x87: bool,
+}
+
+/// `code`, keeping all but `changes`, with `[esp + n]` still meaning the game's stack.
+pub fn guard(mut code: Code, role: Role, changes: Option<&[State]>) -> Result<Code, Objection> {
+    let flow = Flow::trace(&code);
+    let saved = Saved::for_code(&code, flow.runs_data, changes.unwrap_or_default());
+    let frame = saved.size() + if let Role::OnReturn { gap } = role { gap } else { 0 };
+    for &index in &flow.exits {
+        check_exit(code.items.get(index), role, &saved, changes).map_err(|error| (index, error))?;
+    }
+    stack::step_over_frame(&mut code, &flow, frame, changes.is_some_and(|changes| changes.contains(&State::Esp)))?;
+    if saved.size() == 0 && !saved.clears_direction {
+        return Ok(code);
+    }
+
+    let restore = saved.restore();
+    let mut items = saved.save();
+    let mut detached = Vec::new();
+    for (index, mut item) in std::mem::take(&mut code.items).into_iter().enumerate() {
+        match &mut item {
+            Item::Operation(exit) if flow.exits.contains(&index) => {
+                if exit.instruction.flow_control() == FlowControl::ConditionalBranch {
+                    let label = code.new_label();
+                    let target = exit.branch.replace(Target::Label(label.clone(), 0));
+                    detached.push(Item::Label(label));
+                    detached.extend(restore.iter().cloned().chain(target.map(|it| Operation::jump(it).into())));
+                } else {
+                    items.extend(restore.iter().cloned());
+                }
+            }
+            _ => {}
+        }
+        items.push(item);
+    }
+    if flow.runs_off_end() {
+        items.extend(restore);
+    }
+    if !detached.is_empty() {
+        let end = code.new_label();
+        items.extend(flow.runs_off_end().then(|| Operation::jump(Target::Label(end.clone(), 0)).into()));
+        items.extend(detached);
+        items.push(Item::Label(end));
+    }
+    code.items = items;
+    Ok(code)
+}
+
+/// Checks a way out: an instruction, or with `None` the end of the code.
+fn check_exit(exit: Option<&Item>, role: Role, saved: &Saved, changes: Option<&[State]>) -> Result<()> {
+    let Some(Item::Operation(Operation { instruction, .. })) = exit else {
+        return match role {
+            Role::Function => Err(Error::invalid("this hook takes a function's place, but runs off its end")
+                .help("end it with `ret` or `jmp original`")),
+            _ => Ok(()),
+        };
+    };
+    if matches!(role, Role::OnReturn { .. }) {
+        return Err(Error::invalid("an `after` hook cannot leave by `ret` or `jmp`").help("jump to a label at its end"));
+    }
+    if instruction.mnemonic() == Mnemonic::Ret && changes.is_none() && saved.registers.contains(&Register::EAX) {
+        return Err(Error::invalid("eax is put back before this `ret`, so the hook returns no value")
+            .help("add `changes: [eax]` to return one, or `changes: []` if there is none"));
+    }
+    let aimed_by = [instruction.op0_register(), instruction.memory_base(), instruction.memory_index()];
+    match aimed_by.into_iter().find(|register| saved.registers.contains(register)) {
+        Some(register) => {
+            let name = format!("{register:?}").to_lowercase();
+            Err(Error::invalid(format!("{name} is put back before this jump reads it"))
+                .help(format!("add {name} to `changes`, or jump through a variable")))
+        }
+        None => Ok(()),
+    }
+}
+
+impl Saved {
+    fn for_code(code: &Code, runs_data: bool, changes: &[State]) -> Saved {
+        let mut factory = InstructionInfoFactory::new();
+        let (mut saved, mut calls, mut uses_fpu) = (Saved::default(), false, false);
+        let mut written = Vec::new();
+        for Operation { instruction, .. } in code.operations() {
+            let used = factory.info(instruction).used_registers();
+            written.extend(used.iter().filter(|it| writes(it.access())).map(|it| it.register().full_register32()));
+            calls |= matches!(instruction.flow_control(), FlowControl::Call | FlowControl::IndirectCall)
+                || instruction.mnemonic() == Mnemonic::Int;
+            uses_fpu |= used.iter().any(|it| it.register().is_xmm() || it.register().is_mm())
+                || instruction.cpuid_features().iter().any(|feature| {
+                    use CpuidFeature::{FPU, FPU287, FPU387, FXSR, MMX, SSE};
+                    matches!(feature, FPU | FPU287 | FPU387 | FXSR | MMX | SSE)
+                });
+            saved.flags |= instruction.rflags_modified() & !X87_CONDITIONS != 0;
+            saved.clears_direction |= instruction.is_string_instruction();
+        }
+        let everything = calls || runs_data;
+        let kept = REGISTERS.into_iter().filter(|(state, _)| !changes.contains(state)).map(|(_, register)| register);
+        saved.registers = kept.filter(|register| everything || written.contains(register)).collect();
+        saved.clears_direction |= calls;
+        saved.flags = (saved.flags || everything || saved.clears_direction) && !changes.contains(&State::Flags);
+        saved.fpu = (uses_fpu || everything) && !changes.contains(&State::Fpu);
+        saved.empties_x87 = saved.fpu && !uses_fpu && !runs_data;
+        saved
+    }
+
+    fn size(&self) -> u32 {
+        4 * (self.registers.len() as u32 + u32::from(self.flags)) + if self.fpu { FPU_AREA } else { 0 }
+    }
+
+    fn save(&self) -> Vec<Item> {
+        let mut items: Vec<Item> = self.registers.iter().map(|&it| with_register(Opcode::Push_r32, it)).collect();
+        items.extend(self.flags.then(|| Instruction::with(Opcode::Pushfd).into()));
+        if self.fpu {
+            items.extend(fixed(&format!("lea esp, [esp - {FPU_AREA}]\n{}", on_fpu_area("fxsave"))));
+        }
+        items.extend(self.empties_x87.then(|| Instruction::with(Opcode::Emms).into()));
+        items.extend(self.clears_direction.then(|| Instruction::with(Opcode::Cld).into()));
+        items
+    }
+
+    fn restore(&self) -> Vec<Item> {
+        let mut items = Vec::new();
+        if self.fpu {
+            items.extend(fixed(&format!("{}\nlea esp, [esp + {FPU_AREA}]", on_fpu_area("fxrstor"))));
+        }
+        items.extend(self.flags.then(|| Instruction::with(Opcode::Popfd).into()));
+        items.extend(self.registers.iter().rev().map(|&it| with_register(Opcode::Pop_r32, it)));
+        items
+    }
+}
+
+/// Runs `mnemonic` on the aligned part of the area at esp, changing no register or flag.
+fn on_fpu_area(mnemonic: &str) -> String {
+    format!("push eax\npushfd\nlea eax, [esp + 8 + 15]\nand eax, -16\n{mnemonic} [eax]\npopfd\npop eax")
+}
+
+fn with_register(opcode: Opcode, register: Register) -> Item {
+    Instruction::with1(opcode, register).expect("the opcode takes a register").into()
+}
+
+fn fixed(text: &str) -> Vec<Item> {
+    assemble(text, &Scope { names: &Names::default(), image: None, places: &[] }).expect("the text is valid").items
+}
