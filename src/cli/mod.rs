@@ -1,19 +1,26 @@
 //! The command line.
 
 mod check;
+mod console;
+mod diff;
 mod inspect;
 mod install;
 mod package;
+mod patch;
+mod reference;
 mod suggest;
 mod verify;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+pub use console::{print, say};
+
 use crate::Result;
+use crate::error::ErrorKind;
 use crate::pe::Image;
 use crate::plan::Plan;
-use crate::rules::{RuleSet, Selection};
+use crate::rules::{DEFAULT_FPS, RuleSet, Selection};
 
 /// The arguments of every command that plans.
 #[derive(clap::Args)]
@@ -22,13 +29,13 @@ pub struct PlanArgs {
     #[arg(value_name = "GAME.exe")]
     pub exe: PathBuf,
     /// A rule file, a folder of them, or a built-in rule's name; repeatable
-    #[arg(long)]
+    #[arg(long, value_name = "PATH|NAME")]
     pub rules: Vec<String>,
     /// Leave out the rule with this name; repeatable
     #[arg(long, value_name = "NAME")]
     pub without: Vec<String>,
     /// The new frame rate: a whole multiple of the game's, up to 240
-    #[arg(long, default_value_t = 60)]
+    #[arg(long, default_value_t = DEFAULT_FPS)]
     pub fps: u32,
 }
 
@@ -57,39 +64,53 @@ impl PlanArgs {
     }
 }
 
-/// Writes a result to standard output.
-pub fn print(text: &str) -> Result<()> {
-    anstream::print!("{text}");
-    Ok(())
-}
-
+/// Turns YAML rules into a 60 fps patch for a 32-bit Windows game, and proves it in an emulator
 #[derive(clap::Parser)]
+#[command(
+    version,
+    after_help = "Examples:
+  quarterstep demo                            try everything on a stand-in game
+  quarterstep diff GAME.exe                   see what would change
+  quarterstep patch GAME.exe -o patched.exe   write a verified copy
+  quarterstep package GAME.exe -o mod         ship it as a mod
+
+Exit status: 0 done, 1 the rules do not fit or verification failed, 2 bad usage or unreadable input."
+)]
 enum Command {
-    Check(check::Args),
+    Diff(diff::Args),
+    Patch(patch::Args),
     Verify(verify::Args),
     Package(package::Args),
     Install(install::InstallArgs),
     Uninstall(install::UninstallArgs),
+    Check(check::Args),
     Inspect(inspect::Args),
     Suggest(suggest::Args),
+    Rules(reference::RulesArgs),
+    Schema(reference::SchemaArgs),
+    Completions(reference::CompletionsArgs),
 }
 
 /// Runs the command that the process was given.
 pub fn main() -> ExitCode {
     let result = match clap::Parser::parse() {
-        Command::Check(args) => check::run(&args),
+        Command::Diff(args) => diff::run(&args),
+        Command::Patch(args) => patch::run(&args),
         Command::Verify(args) => verify::run(&args),
         Command::Package(args) => package::run(&args),
         Command::Install(args) => install::install(&args),
         Command::Uninstall(args) => install::uninstall(&args),
+        Command::Check(args) => check::run(&args),
         Command::Inspect(args) => inspect::run(&args),
         Command::Suggest(args) => suggest::run(&args),
+        Command::Rules(args) => reference::rules(&args),
+        Command::Schema(_) => reference::schema(),
+        Command::Completions(args) => reference::completions(&args),
     };
-    match result {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("error: {error}");
-            ExitCode::from(if error.kind == crate::error::ErrorKind::Refused { 1 } else { 2 })
-        }
-    }
+    let Err(error) = result else { return ExitCode::SUCCESS };
+    console::report(&error);
+    ExitCode::from(match error.kind {
+        ErrorKind::Refused => 1,
+        ErrorKind::Invalid => 2,
+    })
 }

@@ -1,6 +1,10 @@
-//! Reads symbols from the map files of linkers and disassemblers.
+//! Reads the map files of linkers and disassemblers, and writes one for debuggers.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
 
 use crate::error::Place;
+use crate::pe::Image;
 use crate::{Error, Result, Va};
 
 /// The symbols in an MSVC or GNU ld map, or in plain `ADDRESS name` lines.
@@ -30,8 +34,27 @@ pub fn parse<'a>(file: &str, text: &'a str) -> Result<Vec<(&'a str, Va)>> {
     Ok(symbols)
 }
 
+/// The `symbols` that lie in `image`, in MSVC's layout, which is the one that debuggers import.
+pub fn write(image: &Image, symbols: &BTreeMap<Va, String>) -> String {
+    let mut map = format!(" quarterstep\n\n Preferred load address is {:08x}\n\n", image.range().start.0);
+    map += " Start         Length     Name                   Class\n";
+    let sections = || (1..).zip(image.sections());
+    for (number, section) in sections() {
+        let (size, class) = (section.range.end - section.range.start, if section.executable { "CODE" } else { "DATA" });
+        let _ = writeln!(map, " {number:04x}:00000000 {size:08x}H {:23} {class}", section.name);
+    }
+    map += "\n  Address         Publics by Value              Rva+Base       Lib:Object\n\n";
+    for (number, section) in sections() {
+        for (&address, name) in symbols.range(section.range.clone()) {
+            let _ =
+                writeln!(map, " {number:04x}:{:08x}       {name:26} {:08x}", address - section.range.start, address.0);
+        }
+    }
+    map
+}
+
 /// The C name behind a decorated one: `Update` for `_Update` and `_Update@8`.
-pub fn undecorated(name: &str) -> Option<&str> {
+pub(super) fn undecorated(name: &str) -> Option<&str> {
     name.strip_prefix(['_', '@'])?.split('@').next().filter(|name| !name.is_empty())
 }
 

@@ -3,12 +3,14 @@
 mod catalogue;
 pub mod checking;
 mod choose;
+mod complaint;
 mod document;
 pub mod exact;
 mod file;
 pub mod harness;
 pub mod hooks;
-mod map;
+mod limits;
+pub mod map;
 mod names;
 pub mod pacing;
 pub mod profile;

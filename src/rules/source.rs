@@ -32,10 +32,14 @@ impl Source {
         BUILT_IN.dirs().map(|game| Source::BuiltIn(format!("{}/profile.yaml", game.path().display())))
     }
 
+    /// Every built-in file, in order of path.
+    pub fn built_in_files() -> impl Iterator<Item = Source> {
+        BUILT_IN.dirs().flat_map(Dir::files).map(|file| Source::BuiltIn(file.path().display().to_string()))
+    }
+
     /// Every built-in YAML file, in order of path.
     pub fn built_ins() -> Vec<Source> {
-        let files = BUILT_IN.dirs().flat_map(Dir::files).map(include_dir::File::path);
-        files.filter(|path| is_yaml(path)).map(|path| Source::BuiltIn(path.display().to_string())).collect()
+        Source::built_in_files().filter(|source| is_yaml(source.path())).collect()
     }
 
     /// The YAML files in `folder` and below it, in order of path. Hidden files and folders are passed over.

@@ -106,7 +106,7 @@ impl<T: FromStr<Err = Error>> Visitor<'_> for FromText<T> {
     type Value = T;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a number or text (quote it if it starts with `[`)")
+        f.write_str("a number or text")
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<T, E> {
@@ -154,7 +154,7 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for Named<T> {
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
         while let Some(name) = map.next_key::<Located<String>>()? {
             if self.0.contains_key(&name) {
-                return Err(de::Error::custom(format!("duplicate key `{name}`")));
+                return Err(de::Error::custom(format!("duplicate field `{name}`")));
             }
             self.0.insert(name, map.next_value()?);
         }

@@ -13,6 +13,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::{DeserializeOwned, Visitor};
 use serde::{Deserialize, Deserializer};
 
+use super::{complaint, limits};
 use crate::error::Place;
 use crate::{Error, Result};
 
@@ -34,13 +35,13 @@ thread_local! {
 
 /// Parses `text`, which errors call `file`.
 pub fn from_yaml<T: DeserializeOwned>(file: &str, text: &str) -> Result<T> {
+    limits::check(file, text)?;
     let source = Arc::new(Source {
         file: file.to_owned(),
         text: text.to_owned(),
         read_again: |text| serde_yaml::from_str::<T>(text).err(),
     });
-    reading(&source, None, || serde_yaml::from_str(text))
-        .map_err(|error| Error::invalid(error.to_string()).at(place_of(&source, Some(&error))))
+    reading(&source, None, || serde_yaml::from_str(text)).map_err(|error| complaint::reword(file, text, &error))
 }
 
 fn reading<T>(source: &Arc<Source>, fail_at: Option<u32>, read: impl FnOnce() -> T) -> T {
@@ -48,11 +49,6 @@ fn reading<T>(source: &Arc<Source>, fail_at: Option<u32>, read: impl FnOnce() ->
     let result = read();
     READING.set(None);
     result
-}
-
-fn place_of(source: &Source, error: Option<&serde_yaml::Error>) -> Place {
-    let (line, column) = error.and_then(serde_yaml::Error::location).map_or((1, 1), |at| (at.line(), at.column()));
-    Place { file: source.file.clone(), line, column }
 }
 
 /// Where a value was written.
@@ -66,7 +62,7 @@ impl Origin {
     /// Its position. This reads the file again, so it is for errors only.
     pub fn place(&self) -> Place {
         let error = reading(&self.source, Some(self.number), || (self.source.read_again)(&self.source.text));
-        place_of(&self.source, error.as_ref())
+        complaint::place(&self.source.file, error.as_ref())
     }
 
     /// The position of a line and column, counted from 1, inside a text value.

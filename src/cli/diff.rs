@@ -1,0 +1,53 @@
+//! `quarterstep diff`.
+
+use super::{PlanArgs, Planned, console, print};
+use crate::Result;
+use crate::diff::{self, Diff};
+
+/// Show what the rules would change. Nothing is written
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  quarterstep diff GAME.exe
+  quarterstep diff GAME.exe --rules my-spell.yaml --code
+  quarterstep diff GAME.exe --fps 120 --format html > diff.html")]
+pub struct Args {
+    #[command(flatten)]
+    plan: PlanArgs,
+    #[command(flatten)]
+    view: View,
+}
+
+/// How to show a diff.
+#[derive(clap::Args, Default)]
+pub struct View {
+    /// The form of the diff
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// Also list the new hook code
+    #[arg(long)]
+    code: bool,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+    Html,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    args.view.show(&args.plan.plan()?)
+}
+
+impl View {
+    /// Prints the diff of `planned`.
+    pub fn show(&self, planned: &Planned) -> Result<()> {
+        let diff = Diff::new(&planned.rules, &planned.image, &planned.plan, self.code);
+        print(&match self.format {
+            Format::Text => diff::text(&diff, console::shows_colour()),
+            Format::Json => diff::json(&diff),
+            Format::Html => diff::html_fragment(&diff),
+        })
+    }
+}
