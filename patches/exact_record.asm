@@ -77,7 +77,7 @@ qs_record_task:
     add esi, 4
     lea edi, [ebx + Record.arguments]
     mov ecx, ARGUMENT_COUNT
-    rep movsd
+    rep movs dword ptr [edi], dword ptr [esi]
 
     mov eax, dword ptr [ebp + Task.node_passed]
     mov esi, dword ptr [ebx + eax]
@@ -219,7 +219,7 @@ any_record_left:
 qs_copy:
     push ecx
     shr ecx, 2
-    rep movsd
+    rep movs dword ptr [edi], dword ptr [esi]
     pop ecx
     and ecx, 3
     rep movsb

@@ -24,7 +24,12 @@ fn integer(random: &mut Rng, depth: u32) -> String {
         1 | 2 => format!("{}[data + {}]", random.choice(INTEGERS).unwrap(), random.u32(..28)),
         3 => format!("i16[data + ({} & 15)]", integer(random, depth - 1)),
         4 => format!("({} {} {})", float(random, 1), random.choice(&OPERATORS[10..16]).unwrap(), float(random, 1)),
-        _ => format!("({} {} {})", integer(random, depth - 1), random.choice(OPERATORS).unwrap(), integer(random, depth - 1)),
+        _ => format!(
+            "({} {} {})",
+            integer(random, depth - 1),
+            random.choice(OPERATORS).unwrap(),
+            integer(random, depth - 1)
+        ),
     }
 }
 
@@ -56,7 +61,8 @@ fn generated_code_agrees_with_the_evaluator() {
     let mut cases = Vec::new();
     for number in 0..400 {
         let (text, target) = random_statement(&mut random);
-        let statement = text.parse::<Statement>().unwrap().substitute(&mut |_| Ok(Expr::Address(TinyPe::DATA))).unwrap();
+        let statement =
+            text.parse::<Statement>().unwrap().substitute(&mut |_| Ok(Expr::Address(TinyPe::DATA))).unwrap();
         let mut listing = Listing::default();
         listing.line(format_args!("qs_case_{number}:"));
         listing.statement(&statement).unwrap();
@@ -71,7 +77,8 @@ fn generated_code_agrees_with_the_evaluator() {
     for (label, text, statement, target) in &cases {
         let entry: Va = *plan.symbols.iter().find(|(_, name)| *name == label).unwrap().0;
         for _ in 0..8 {
-            let mut data: Vec<u8> = (0..FLOATS).map(|_| random.choice([0, 0, 1, 3, 0x80, 0xFF, 0x55]).unwrap()).collect();
+            let mut data: Vec<u8> =
+                (0..FLOATS).map(|_| random.choice([0, 0, 1, 3, 0x80, 0xFF, 0x55]).unwrap()).collect();
             data.extend((0..5).flat_map(|_| (f32::from(random.i8(..)) / 4.0).to_le_bytes()));
             machine.write(TinyPe::DATA, &data).unwrap();
             let before = machine.load(*target, TinyPe::DATA + RESULT).unwrap();

@@ -7,7 +7,9 @@ use crate::{EFFECTS, Patched, UNRULED};
 
 fn cast(exe: &Path, effect: u32, more: &[&str]) -> String {
     let effect = effect.to_string();
-    run(wine(exe).args(["cast", "--fast", "--effect", &effect, "--seed", "7", "--actions", "2", "--targets", "2"]).args(more))
+    run(wine(exe)
+        .args(["cast", "--fast", "--effect", &effect, "--seed", "7", "--actions", "2", "--targets", "2"])
+        .args(more))
 }
 
 #[test]
@@ -23,7 +25,9 @@ fn every_effect_prints_the_stock_trace_with_three_more_pictures_a_frame() {
             let (ticks, frames): (Vec<_>, Vec<_>) = trace.lines().partition(|line| line.starts_with("tick"));
             assert_eq!(frames, stock.lines().collect::<Vec<_>>(), "effect {effect} on {variant}");
 
-            let drew = |lines: &[&str]| lines.iter().filter(|line| line.contains("links=") && !line.contains("links=0 ")).count();
+            let drew = |lines: &[&str]| {
+                lines.iter().filter(|line| line.contains("links=") && !line.contains("links=0 ")).count()
+            };
             assert!(drew(&frames) > 20, "effect {effect} draws");
             assert_eq!(drew(&ticks), 3 * drew(&frames), "effect {effect} on {variant} flickers");
         }
