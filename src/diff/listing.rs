@@ -2,10 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use iced_x86::{
-    Decoder, DecoderOptions, Formatter, FormatterOutput, FormatterTextKind, Instruction, IntelFormatter,
-    MemorySizeOptions, NumberKind,
-};
+use iced_x86::{Formatter, FormatterOutput, FormatterTextKind, Instruction, IntelFormatter, NumberKind};
 use serde::Serialize;
 use similar::{Algorithm, ChangeTag};
 
@@ -13,6 +10,7 @@ use super::{Role, Segment};
 use crate::Va;
 use crate::pe::Image;
 use crate::plan::Edit;
+use crate::x86::decode;
 
 /// An address further than this past a symbol probably has nothing to do with it.
 const SYMBOL_REACH: u32 = 0x1000;
@@ -56,15 +54,7 @@ pub(super) struct Lister<'a> {
 
 impl<'a> Lister<'a> {
     pub fn new(image: &'a Image, symbols: &'a BTreeMap<Va, String>) -> Lister<'a> {
-        let mut formatter = IntelFormatter::new();
-        let options = formatter.options_mut();
-        options.set_hex_prefix("0x");
-        options.set_hex_suffix("");
-        options.set_space_after_operand_separator(true);
-        options.set_branch_leading_zeros(false);
-        options.set_show_branch_size(false);
-        options.set_memory_size_options(MemorySizeOptions::Minimal);
-        Lister { image, symbols, formatter }
+        Lister { image, symbols, formatter: formatter() }
     }
 
     pub fn location(&self, address: Va) -> Option<String> {
@@ -76,7 +66,7 @@ impl<'a> Lister<'a> {
     }
 
     pub fn before_and_after(&mut self, edit: &Edit) -> Vec<Row> {
-        let is_code = self.image.section_at(edit.address).is_some_and(|section| section.executable);
+        let is_code = decode::is_code(self.image, edit.address);
         let old = self.rows(edit.address, &edit.old, is_code, Mark::Removed);
         let new = self.rows(edit.address, &edit.new, is_code, Mark::Added);
         let keys = |rows: &[Row]| rows.iter().map(|row| (row.text.clone(), row.bytes.len())).collect::<Vec<_>>();
@@ -94,15 +84,13 @@ impl<'a> Lister<'a> {
 
     /// `bytes` as instructions if they are whole ones, and as data otherwise.
     pub fn rows(&mut self, start: Va, bytes: &[u8], is_code: bool, mark: Mark) -> Vec<Row> {
-        let decoder = Decoder::with_ip(32, if is_code { bytes } else { &[] }, start.into(), DecoderOptions::NONE);
-        let instructions: Vec<_> = decoder.into_iter().collect();
-        let parts: Vec<_> = if instructions.is_empty() || instructions.iter().any(Instruction::is_invalid) {
-            bytes.chunks(DATA_ROW).map(|chunk| (chunk.len(), data(chunk))).collect()
-        } else {
-            // The padding after a jump is one row, however long.
-            let runs =
-                instructions.chunk_by(|a, b| a.len() == 1 && is_padding(a) && a.code() == b.code() && b.len() == 1);
-            runs.map(|run| (run.iter().map(Instruction::len).sum(), self.instruction(&run[0], run.len()))).collect()
+        let parts: Vec<_> = match is_code.then(|| decode::all(bytes, start)).flatten() {
+            None => bytes.chunks(DATA_ROW).map(|chunk| (chunk.len(), data(chunk))).collect(),
+            Some(instructions) => {
+                // The padding after a jump is one row, however long.
+                let runs = instructions.chunk_by(|a, b| a.len() == 1 && decode::is_filler(a) && a == b);
+                runs.map(|run| (run.len() * run[0].len(), self.instruction(&run[0], run.len()))).collect()
+            }
         };
         let mut offset = 0;
         let row = |(length, segments): (usize, Vec<Segment>)| {
@@ -127,10 +115,6 @@ impl<'a> Lister<'a> {
 pub(super) fn hex(bytes: &[u8]) -> String {
     let digit = |value: u8| char::from(b"0123456789ABCDEF"[usize::from(value)]);
     bytes.iter().flat_map(|byte| [' ', digit(byte >> 4), digit(byte & 15)]).skip(1).collect()
-}
-
-fn is_padding(instruction: &Instruction) -> bool {
-    matches!(instruction.mnemonic(), iced_x86::Mnemonic::Nop | iced_x86::Mnemonic::Int3)
 }
 
 fn data(bytes: &[u8]) -> Vec<Segment> {
@@ -174,4 +158,15 @@ impl FormatterOutput for Output<'_> {
             None => Segment::new(Role::Number, text),
         });
     }
+}
+
+fn formatter() -> IntelFormatter {
+    let mut formatter = IntelFormatter::new();
+    let options = formatter.options_mut();
+    options.set_hex_prefix("0x");
+    options.set_hex_suffix("");
+    options.set_space_after_operand_separator(true);
+    options.set_branch_leading_zeros(false);
+    options.set_show_branch_size(false);
+    formatter
 }

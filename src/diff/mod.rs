@@ -105,7 +105,8 @@ pub struct Totals {
 impl Diff {
     /// Describes `plan`, which `rules` made for `image`. The new code is listed only `with_code`.
     pub fn new(rules: &RuleSet, image: &Image, plan: &Plan, with_code: bool) -> Diff {
-        let files: HashMap<_, _> = rules.rules.iter().map(|rule| (rule.name.as_str(), &rule.file)).collect();
+        let files: HashMap<_, _> =
+            rules.profile.iter().chain(&rules.rules).map(|rule| (rule.name.as_str(), &rule.file)).collect();
         let mut by_rule = IndexMap::<&str, RuleDiff>::new();
         for (change, shown) in plan.changes.iter().zip(changes(image, plan, with_code)) {
             let file = files.get(change.rule.as_str());

@@ -2,12 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use iced_x86::{Decoder, DecoderOptions, FlowControl, Instruction};
+use iced_x86::{FlowControl, Instruction};
 
 use crate::expr::Value;
 use crate::pe::Image;
+use crate::rules::hooks::Pattern;
 use crate::rules::profile::ExpectRule;
 use crate::rules::{Formula, Located, Rule};
+use crate::x86::decode;
 use crate::x86::function::Function;
 use crate::{Error, Result, Va};
 
@@ -40,9 +42,10 @@ pub(super) fn check(rule: &Rule) -> Result<()> {
 
 fn subject(expectation: &Located<ExpectRule>) -> Result<Subject<'_>> {
     let ExpectRule { at, within, value, is, calls, uses, bytes } = &expectation.value;
+    let has_bytes = bytes.as_ref().is_some_and(|pattern| pattern.0.iter().any(Option::is_some));
     let about_code = !(calls.is_empty() && uses.is_empty());
     match (at, within, value, is) {
-        (Some(at), None, None, None) if about_code || bytes.is_some() => Ok(Subject::Instruction(at)),
+        (Some(at), None, None, None) if about_code || has_bytes => Ok(Subject::Instruction(at)),
         (None, Some(within), None, None) if about_code && bytes.is_none() => Ok(Subject::Function(within)),
         (None, None, Some(value), Some(is)) if !about_code && bytes.is_none() => Ok(Subject::Value(value, is)),
         _ => Err(expectation.blame(
@@ -68,9 +71,9 @@ impl Checker<'_> {
             Subject::Instruction(at) => {
                 let at = self.value(at)?.address();
                 self.bytes(at, expectation)?;
-                let instruction = self.decode(at);
-                let shown = if instruction.is_invalid() { "no code".to_owned() } else { spelling(&instruction) };
-                let code = Function { entry: at, instructions: vec![instruction], cases: BTreeMap::new() };
+                let instruction = decode::at(self.image, at);
+                let shown = instruction.as_ref().map_or("no code".to_owned(), decode::describe);
+                let code = Function { entry: at, instructions: Vec::from_iter(instruction), cases: BTreeMap::new() };
                 (format!("the instruction at {} ({shown})", self.named(at)), code)
             }
         };
@@ -103,27 +106,21 @@ impl Checker<'_> {
             held.get(index).is_none_or(|&byte| wanted.is_some_and(|wanted| wanted != byte)).then_some(index)
         };
         let Some(index) = pattern.0.iter().enumerate().find_map(differs) else { return Ok(()) };
-        let shown = index..pattern.0.len().min(index + MOST_LISTED);
-        let hex = |byte: Option<u8>| byte.map_or("??".to_owned(), |byte| format!("{byte:02X}"));
-        let wanted: Vec<_> = pattern.0[shown.clone()].iter().copied().map(hex).collect();
-        let found: Vec<_> = shown.map_while(|index| held.get(index)).map(|&byte| hex(Some(byte))).collect();
-        let found = if found.is_empty() { "nothing".to_owned() } else { found.join(" ") };
-        Err(self.unmet(format!(
-            "the file holds {found} at {}, not {}",
-            self.named(at + index as u32),
-            wanted.join(" ")
-        )))
+        let wanted = Pattern(pattern.0[index..].iter().take(MOST_LISTED).copied().collect());
+        let found = Pattern(held.iter().skip(index).take(wanted.0.len()).copied().map(Some).collect());
+        let found = if found.0.is_empty() { "nothing".to_owned() } else { found.to_string() };
+        Err(self.unmet(format!("the file holds {found} at {}, not {wanted}", self.named(at + index as u32))))
     }
 
     /// What `code` calls directly, through a linker's jump stub, or through a pointer that it loads.
     fn callees(&self, code: &Function, used: &BTreeSet<Va>) -> BTreeSet<Va> {
         let mut callees: BTreeSet<_> = code.calls().map(|(_, callee)| callee).collect();
-        let stubs = callees.iter().map(|&callee| self.decode(callee)).filter(Instruction::is_jmp_near);
+        let stubs =
+            callees.iter().filter_map(|&callee| decode::at(self.image, callee)).filter(Instruction::is_jmp_near);
         let mut indirect: Vec<_> = stubs.map(|stub| Va(stub.near_branch32())).collect();
         if code.instructions.iter().any(|instruction| instruction.flow_control() == FlowControl::IndirectCall) {
             let is_import = |address| self.image.imports().iter().any(|import| import.slot == address);
-            let is_code = |address| self.image.section_at(address).is_some_and(|section| section.executable);
-            indirect.extend(used.iter().filter(|&&address| is_code(address) || is_import(address)));
+            indirect.extend(used.iter().filter(|&&address| decode::is_code(self.image, address) || is_import(address)));
         }
         callees.extend(indirect);
         callees
@@ -151,15 +148,7 @@ impl Checker<'_> {
         self.rule.names.resolve(formula, |_| None)?.eval(self.image).map_err(|error| formula.blame(error))
     }
 
-    fn decode(&self, address: Va) -> Instruction {
-        Decoder::with_ip(32, self.image.bytes_from(address), address.into(), DecoderOptions::NONE).decode()
-    }
-
     fn named(&self, address: Va) -> String {
         self.rule.names.name_of(address).map_or_else(|| address.to_string(), |name| format!("{name} {address}"))
     }
-}
-
-fn spelling(instruction: &Instruction) -> String {
-    format!("{:?}", instruction.mnemonic()).to_lowercase()
 }

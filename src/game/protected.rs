@@ -2,18 +2,13 @@
 
 use std::ops::Range;
 
-use iced_x86::{Decoder, DecoderOptions, Instruction};
-
 use crate::expr::Expr;
 use crate::pe::{Image, PAGE};
 use crate::rules::profile::ProtectedRule;
 use crate::rules::{Formula, Located, Rule};
+use crate::x86::decode::{self, Approach, extent};
 use crate::x86::function::Function;
 use crate::{Error, Result, Va};
-
-/// Decoding from any byte falls into step with the real instructions long before this many bytes.
-const RUN_UP: u32 = 64;
-const LONGEST_INSTRUCTION: u32 = 15;
 
 /// Bytes that another program needs to find unchanged.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -79,18 +74,9 @@ fn function_from(image: &Image, entry: Va) -> Vec<Range<Va>> {
     runs.map(|run| extent(&run[0]).start..extent(&run[run.len() - 1]).end).collect()
 }
 
-/// x86 cannot be decoded backwards. So this decodes up to `address` from each of several earlier bytes,
-/// and keeps what they agree on, which is never less than the byte itself.
+/// The byte alone, where the start of its instruction cannot be told. Edits cover whole instructions anyway.
 fn instruction_holding(image: &Image, address: Va) -> Range<Va> {
-    let section_start = image.section_at(address).map_or(address, |section| section.range.start);
-    let starts = (0..LONGEST_INSTRUCTION).map(|extra| Va(address.0.saturating_sub(RUN_UP + extra)).max(section_start));
-    let readings = starts.filter_map(|start| {
-        let decoder = Decoder::with_ip(32, image.bytes_from(start), start.into(), DecoderOptions::NONE);
-        decoder.into_iter().map(|instruction| extent(&instruction)).find(|extent| extent.end > address)
-    });
-    readings.reduce(|a, b| a.start.max(b.start)..a.end.min(b.end)).unwrap_or(address..address + 1)
-}
-
-fn extent(instruction: &Instruction) -> Range<Va> {
-    Va(instruction.ip32())..Va(instruction.next_ip32())
+    let approach = Approach::to(image, address);
+    let holder = approach.straddler().copied().or_else(|| decode::at(image, address));
+    holder.filter(|_| approach.is_sure_of(address)).as_ref().map_or(address..address + 1, extent)
 }

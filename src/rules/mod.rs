@@ -26,5 +26,5 @@ pub use names::{Field, Names, Struct, StructRule};
 pub use rule::{DEFAULT_FPS, Rule};
 pub use set::{RuleSet, Selection};
 pub use source::Source;
-pub use values::{BytePattern, Count, Formula, Line, Named, OneOrMore, Parsed};
+pub use values::{Count, Formula, Line, Named, OneOrMore, Parsed};
 pub use yaml::{Located, Origin, from_yaml};

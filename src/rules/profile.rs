@@ -3,7 +3,8 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{BytePattern, Count, Formula, Located, Named, Names, OneOrMore, Parsed};
+use super::hooks::Pattern;
+use super::{Count, Formula, Located, Named, Names, OneOrMore, Parsed};
 use crate::Result;
 use crate::pe::Image;
 
@@ -23,7 +24,7 @@ pub struct ExpectRule {
     /// The addresses that its operands name, among others: one, or a list.
     pub uses: OneOrMore<Formula>,
     /// The bytes found there, in hexadecimal; `??` is any byte.
-    pub bytes: Option<Located<Parsed<BytePattern>>>,
+    pub bytes: Option<Located<Parsed<Pattern>>>,
     /// What the value equals.
     pub is: Option<Formula>,
 }

@@ -107,7 +107,7 @@ impl Source {
             relative.blame(error.help("move the file beside the rule or into a subfolder, and name it from there"))
         };
         // Judged by spelling, so that a rule means the same on every system.
-        let parts: Vec<_> = relative.split(['/', '\\']).filter(|part| *part != ".").collect();
+        let parts: Vec<_> = relative.split(['/', '\\']).collect();
         if relative.starts_with(['/', '\\']) || relative.contains(':') || parts.contains(&"..") {
             return Err(outside());
         }

@@ -78,27 +78,6 @@ impl<'de> Deserialize<'de> for Count {
     }
 }
 
-/// Bytes in hexadecimal, such as `56 8B ?? 24`. `??` is any byte.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct BytePattern(pub Vec<Option<u8>>);
-
-impl FromStr for BytePattern {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<BytePattern> {
-        let byte = |pair: &[u8]| match *pair {
-            [b'?', b'?'] | [b'?'] => Some(None),
-            [high, low] => Some(Some((char::from(high).to_digit(16)? << 4 | char::from(low).to_digit(16)?) as u8)),
-            _ => None,
-        };
-        let bytes: Option<Vec<_>> =
-            text.split_whitespace().flat_map(|word| word.as_bytes().chunks(2)).map(byte).collect();
-        bytes.filter(|bytes| bytes.iter().any(Option::is_some)).map(BytePattern).ok_or_else(|| {
-            Error::invalid(format!("`{text}` is not a pattern of bytes")).help("write it like `56 8B ?? 24`")
-        })
-    }
-}
-
 /// Parses inside the visitor, so that the YAML reader adds the scalar's position to an error.
 struct FromText<T>(PhantomData<T>);
 
