@@ -4,7 +4,8 @@ use iced_x86::{
     Code as Opcode, CpuidFeature, FlowControl, Instruction, InstructionInfoFactory, Mnemonic, Register, RflagsBits,
 };
 
-use super::stack::{self, Flow, writes};
+use super::flow::{Flow, writes};
+use super::stack;
 use crate::rules::Names;
 use crate::rules::hooks::State;
 use crate::x86::assemble::{Scope, assemble};
@@ -53,6 +54,10 @@ struct Saved {
 /// `code`, keeping all but `changes`, with `[esp + n]` still meaning the game's stack.
 pub fn guard(mut code: Code, role: Role, changes: Option<&[State]>) -> Result<Code, Objection> {
     let flow = Flow::trace(&code);
+    if let Some(index) = flow.stray_data(&code) {
+        let error = Error::invalid("execution runs into this data").help("jump over it, or declare it under `data`");
+        return Err((index, error));
+    }
     let saved = Saved::for_code(&code, flow.runs_data, changes.unwrap_or_default());
     let frame = saved.size() + if let Role::OnReturn { gap } = role { gap } else { 0 };
     for &index in &flow.exits {

@@ -1,4 +1,6 @@
-//! One entry of `hooks`.
+//! The entries of `hooks`.
+
+use std::collections::hash_map::{Entry, HashMap};
 
 use iced_x86::{Code as Opcode, Register};
 
@@ -8,11 +10,11 @@ use super::snippet::{Snippet, Workshop};
 use super::{after, labelled};
 use crate::plan::Builder;
 use crate::rules::Located;
-use crate::rules::hooks::HookRule;
+use crate::rules::hooks::{HookRule, State};
 use crate::x86::{Code, Operation, Target, decode};
 use crate::{Error, Result, Va};
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum When {
     At,
     After,
@@ -76,14 +78,43 @@ impl<'a> Hook<'a> {
     }
 }
 
-pub fn check(workshop: &Workshop<'_>, rule: &Located<HookRule>) -> Result<()> {
-    let hook = Hook::read(workshop, rule)?;
-    hook.site.check(&workshop.rule.names)?;
-    let has_original = matches!(hook.when, When::InsteadOf | When::InsteadOfCall);
-    hook.code(workshop, has_original.then_some(Target::Game(Va::default()))).map(drop)
+/// The guarded code of the hooks so far. One text is often put on many sites.
+#[derive(Default)]
+struct Assembled(HashMap<(String, When, Option<Vec<State>>), Code>);
+
+impl Assembled {
+    fn code(&mut self, workshop: &Workshop<'_>, hook: &Hook<'_>) -> Result<Code> {
+        Ok(match self.0.entry((hook.snippet.text.to_string(), hook.when, hook.rule.changes.clone())) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(new) => new.insert(hook.code(workshop, None)?).clone(),
+        })
+    }
 }
 
-pub fn plan(workshop: &Workshop<'_>, rule: &Located<HookRule>, builder: &mut Builder<'_>) -> Result<()> {
+pub fn check(workshop: &Workshop<'_>) -> Result<()> {
+    let mut assembled = Assembled::default();
+    for rule in &workshop.rule.file.hooks {
+        let hook = Hook::read(workshop, rule)?;
+        hook.site.check(&workshop.rule.names)?;
+        match hook.when {
+            When::At | When::After => assembled.code(workshop, &hook)?,
+            When::InsteadOf | When::InsteadOfCall => hook.code(workshop, Some(Target::Game(Va::default())))?,
+        };
+    }
+    Ok(())
+}
+
+pub fn plan(workshop: &Workshop<'_>, builder: &mut Builder<'_>) -> Result<()> {
+    let mut assembled = Assembled::default();
+    workshop.rule.file.hooks.iter().try_for_each(|rule| add(workshop, rule, &mut assembled, builder))
+}
+
+fn add(
+    workshop: &Workshop<'_>,
+    rule: &Located<HookRule>,
+    assembled: &mut Assembled,
+    builder: &mut Builder<'_>,
+) -> Result<()> {
     let hook = Hook::read(workshop, rule)?;
     builder.begin(&workshop.rule.name, hook.site.subject(), &rule.origin);
     let address = hook.site.find(&workshop.rule.names, builder, false)?;
@@ -93,8 +124,8 @@ pub fn plan(workshop: &Workshop<'_>, rule: &Located<HookRule>, builder: &mut Bui
     rule.description.iter().for_each(|description| builder.explain(description));
     builder.explain(hook.meaning(address));
     match hook.when {
-        When::At => builder.before(address, hook.code(workshop, None)?),
-        When::After => after::attach(builder, address, Vec::new(), hook.code(workshop, None)?),
+        When::At => builder.before(address, assembled.code(workshop, &hook)?),
+        When::After => after::attach(builder, address, Vec::new(), assembled.code(workshop, &hook)?),
         When::InsteadOf | When::InsteadOfCall => {
             let label = builder.label(&format!("hook_{:X}", address.0));
             let original = match hook.when {

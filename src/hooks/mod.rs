@@ -1,6 +1,7 @@
 //! Hand-written hooks and replacements, with the data and imports that they use.
 
 mod after;
+mod flow;
 mod guard;
 mod hook;
 mod replace;
@@ -29,7 +30,7 @@ pub fn plan(rule: &Rule, builder: &mut Builder<'_>) -> Result<()> {
             places[function.as_str()] = builder.import_slot(dll, function);
         }
     }
-    let labels: Vec<String> = rule.file.data.keys().map(|name| builder.label(name)).collect();
+    let labels: Vec<String> = rule.file.data.keys().map(|name| builder.label(&format!("data_{name}"))).collect();
     for (name, label) in rule.file.data.keys().zip(&labels) {
         places[name.as_str()] = Target::global(label);
     }
@@ -47,7 +48,7 @@ pub fn plan(rule: &Rule, builder: &mut Builder<'_>) -> Result<()> {
             }
         }
     }
-    rule.file.hooks.iter().try_for_each(|hook| hook::plan(&workshop, hook, builder))?;
+    hook::plan(&workshop, builder)?;
     rule.file.replace.iter().try_for_each(|replace| replace::plan(&workshop, replace, builder))
 }
 
@@ -55,7 +56,7 @@ pub fn plan(rule: &Rule, builder: &mut Builder<'_>) -> Result<()> {
 pub fn check(rule: &Rule) -> Result<()> {
     let workshop = Workshop { rule, image: None, places: declared_places(rule)? };
     rule.file.data.values().try_for_each(|data| content(&workshop, data).map(drop))?;
-    rule.file.hooks.iter().try_for_each(|hook| hook::check(&workshop, hook))?;
+    hook::check(&workshop)?;
     rule.file.replace.iter().try_for_each(|replace| replace::check(&workshop, replace))
 }
 

@@ -1,13 +1,9 @@
 //! The keys of hand-written hooks.
 
-use std::fmt;
-use std::str::FromStr;
-
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Count, Formula, Located, Parsed};
-use crate::{Error, Result};
+use super::{BytePattern, Count, Formula, Located, Parsed};
 
 /// A variable or table that a rule's hooks can name. It has `size` or `asm`.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -32,11 +28,11 @@ pub struct HookRule {
     /// Is called by this call instruction in place of its callee, which it can reach as `original`.
     pub instead_of_call: Option<Formula>,
     /// Bytes that occur once in the code, like `8B 44 ?? 04`. Their address is `match`, and is the default for `at`.
-    pub pattern: Option<Located<Parsed<Pattern>>>,
+    pub pattern: Option<Located<Parsed<BytePattern>>>,
     /// The instructions that the site must hold.
     pub expect: Option<Located<String>>,
     /// The bytes that the site must hold, with `??` for any.
-    pub expect_bytes: Option<Located<Parsed<Pattern>>>,
+    pub expect_bytes: Option<Located<Parsed<BytePattern>>>,
     /// The hook's assembly.
     pub asm: Option<Located<String>>,
     /// A file in the rule's folder that holds the hook's assembly.
@@ -54,23 +50,23 @@ pub struct ReplaceRule {
     /// Where.
     pub at: Option<Formula>,
     /// Bytes that occur once in the exe, like `8B 44 ?? 04`. Their address is `match`, and is the default for `at`.
-    pub pattern: Option<Located<Parsed<Pattern>>>,
+    pub pattern: Option<Located<Parsed<BytePattern>>>,
     /// The instructions or data that are replaced, as assembly.
     pub expect: Option<Located<String>>,
     /// The bytes that are replaced, with `??` for any.
-    pub expect_bytes: Option<Located<Parsed<Pattern>>>,
+    pub expect_bytes: Option<Located<Parsed<BytePattern>>>,
     /// The new instructions or data.
     pub asm: Option<Located<String>>,
     /// A file in the rule's folder that holds them.
     pub file: Option<Located<String>>,
     /// The new bytes, as many as the old. `??` keeps a byte.
-    pub bytes: Option<Located<Parsed<Pattern>>>,
+    pub bytes: Option<Located<Parsed<BytePattern>>>,
     /// What it is for, as the diff says it.
     pub description: Option<String>,
 }
 
 /// A part of the processor's state.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[expect(missing_docs, reason = "each register is its namesake")]
 pub enum State {
@@ -86,46 +82,4 @@ pub enum State {
     Flags,
     /// The x87, MMX and SSE registers, with their control words.
     Fpu,
-}
-
-/// Bytes, of which some may be anything.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Pattern(pub Vec<Option<u8>>);
-
-impl Pattern {
-    /// The most bytes in a pattern.
-    pub const MAX_SIZE: usize = 4096;
-
-    /// Whether `bytes` start with it.
-    pub fn starts(&self, bytes: &[u8]) -> bool {
-        bytes.len() >= self.0.len()
-            && self.0.iter().zip(bytes).all(|(wanted, byte)| wanted.is_none_or(|it| it == *byte))
-    }
-}
-
-impl FromStr for Pattern {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Pattern> {
-        let words = text.split_whitespace().map(|word| if word == "?" { "??" } else { word });
-        let pairs = words.flat_map(|word| word.as_bytes().chunks(2)).take(Pattern::MAX_SIZE + 1);
-        let digit = |character: u8| char::from(character).to_digit(16);
-        let bytes = pairs.map(|pair| match *pair {
-            [b'?', b'?'] => Some(None),
-            [high, low] => Some(Some((digit(high)? * 16 + digit(low)?) as u8)),
-            _ => None,
-        });
-        let bytes = bytes.collect::<Option<Vec<_>>>().filter(|bytes| (1..=Pattern::MAX_SIZE).contains(&bytes.len()));
-        bytes.map(Pattern).ok_or_else(|| {
-            Error::invalid(format!("expected 1 to {} bytes in hexadecimal", Pattern::MAX_SIZE))
-                .help("write them like `8B 44 ?? 04`, where `??` is any byte")
-        })
-    }
-}
-
-impl fmt::Display for Pattern {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let bytes: Vec<_> = self.0.iter().map(|byte| byte.map_or("??".to_owned(), |it| format!("{it:02X}"))).collect();
-        f.write_str(&bytes.join(" "))
-    }
 }

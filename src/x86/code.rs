@@ -18,7 +18,7 @@ pub enum Label {
 }
 
 /// What an operand refers to.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Target {
     /// An address in the game.
     Game(Va),

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::slice;
 
 use iced_x86::{Code as Opcode, Instruction, Mnemonic, Register};
 use keystone_engine::{Arch, Keystone, Mode, OptionType, OptionValue};
@@ -17,6 +18,8 @@ use crate::x86::{Code, Operation, Target, decode};
 const NEARBY: i64 = 0x10;
 const MAX_OPERANDS: usize = 4;
 
+type Written = (Option<u8>, Spelling, Vec<Operand>);
+
 thread_local! {
     static ENGINE: Keystone = {
         let engine = Keystone::new(Arch::X86, Mode::MODE_32).expect("Keystone is built with x86");
@@ -24,8 +27,8 @@ thread_local! {
         engine.option(OptionType::SYNTAX, OptionValue::SYNTAX_INTEL).expect("x86 has Intel syntax");
         engine
     };
-    /// Instructions that passed, by their prefix and canonical text.
-    static CHECKED: RefCell<HashMap<(Option<u8>, String), Instruction>> = RefCell::default();
+    /// Instructions that passed, by their prefix, name and operands, with placeholders for addresses.
+    static CHECKED: RefCell<HashMap<Written, Instruction>> = RefCell::default();
 }
 
 /// Adds the instruction of `line` to `code`.
@@ -45,7 +48,11 @@ pub fn assemble<'t>(
             Operand::Immediate(_, target) => immediate = immediate.or(target.take()),
             Operand::Memory(memory) => {
                 displacement = displacement.or(memory.address.take());
-                memory.size = memory.size.filter(|_| spelling.name != "lea");
+                memory.size = match spelling.name.as_str() {
+                    "lea" => None,
+                    "push" | "pop" => memory.size.or(Some(4)),
+                    _ => memory.size,
+                };
             }
             Operand::Register(_) => {}
         }
@@ -53,19 +60,19 @@ pub fn assemble<'t>(
     if spelling.name == "int" && matches!(operands[..], [Operand::Immediate(3, _)]) {
         (spelling.name, operands) = ("int3".to_owned(), Vec::new());
     }
-    let key = (line.prefix, canonical(&spelling, &operands));
-    let instruction = match CHECKED.with_borrow(|checked| checked.get(&key).copied()) {
-        Some(instruction) => instruction,
-        None => {
-            let instruction =
-                encode(line.prefix, &spelling, &operands).ok_or_else(|| explain(line, &spelling, &operands))?;
-            CHECKED.with_borrow_mut(|checked| checked.insert(key, instruction));
-            instruction
-        }
-    };
     if spelling.waits {
         code.push(Instruction::with(Opcode::Wait));
     }
+    let written = (line.prefix, spelling, operands);
+    let instruction = match CHECKED.with_borrow(|checked| checked.get(&written).copied()) {
+        Some(instruction) => instruction,
+        None => {
+            let (prefix, spelling, operands) = &written;
+            let instruction = encode(*prefix, spelling, operands).ok_or_else(|| explain(line, spelling, operands))?;
+            CHECKED.with_borrow_mut(|checked| checked.insert(written, instruction));
+            instruction
+        }
+    };
     code.push(Operation { instruction, branch, displacement, immediate, moved_from: None });
     Ok(())
 }
@@ -76,20 +83,48 @@ fn canonical<'a>(spelling: &Spelling, operands: impl IntoIterator<Item = &'a Ope
 }
 
 fn encode(prefix: Option<u8>, spelling: &Spelling, operands: &[Operand]) -> Option<Instruction> {
-    let attempt = |text: String| {
-        let encoded = ENGINE.with(|engine| engine.asm(text, 0)).ok()?;
+    let attempt = |text: &str| {
+        let encoded = ENGINE.with(|engine| engine.asm(text.to_owned(), 0)).ok()?;
         let bytes: Vec<u8> = prefix.into_iter().chain(encoded.bytes).collect();
         let instruction = decode::first(&bytes, Va(0)).filter(|it| it.len() == bytes.len())?;
-        let prefix_applies = prefix.is_none_or(|prefix| prefix == LOCK || instruction.is_string_instruction());
-        (prefix_applies && says(&instruction, spelling, operands)).then_some(instruction)
+        prefix.is_none_or(|prefix| prefix == LOCK || instruction.is_string_instruction()).then_some(instruction)
     };
-    if operands.len() > MAX_OPERANDS {
-        return None;
-    }
-    // Keystone wants st(0) left out of some x87 instructions where disassemblers print it.
-    let top = operands.iter().position(|operand| matches!(operand, Operand::Register(Register::ST0)));
-    let without_top = |top| operands.iter().enumerate().filter(move |(index, _)| *index != top).map(|(_, it)| it);
-    attempt(canonical(spelling, operands)).or_else(|| attempt(canonical(spelling, without_top(top?))))
+    let is_top = |operand: &Operand| matches!(operand, Operand::Register(Register::ST0));
+    let instruction = match (spelling.name.as_str(), operands) {
+        // Keystone ignores where a string instruction's operands point, and prints a warning.
+        (name, _) if spelling.is_string(operands) => {
+            let stem = name.trim_end_matches(['b', 'w', 'd', 'q']);
+            let sized = ["b", "w", "d"].into_iter().filter_map(|size| match (stem, size) {
+                // Without operands, it knows these two only as SSE instructions.
+                ("movs", "d") => attempt("movs dword ptr es:[edi], dword ptr [esi]"),
+                ("cmps", "d") => attempt("cmps dword ptr [esi], dword ptr es:[edi]"),
+                _ => attempt(&format!("{stem}{size}")),
+            });
+            let mut fitting = sized.filter(|instruction| says(instruction, spelling, operands));
+            fitting.next().filter(|_| fitting.next().is_none())
+        }
+        // It takes 0xFFFF and the like for negative words.
+        ("push", &[Operand::Immediate(number @ 0x8000..=0xFFFF, _)]) if prefix.is_none() => {
+            Instruction::with1(Opcode::Pushd_imm32, number as u32).ok()
+        }
+        // It wants st(0) left out of most x87 instructions, where some disassemblers print it.
+        (name, [top, memory @ Operand::Memory(_)]) if is_top(top) && name.starts_with('f') && !stores_top(spelling) => {
+            return encode(prefix, spelling, slice::from_ref(memory));
+        }
+        (_, [memory @ Operand::Memory(_), top]) if is_top(top) && stores_top(spelling) => {
+            return encode(prefix, spelling, slice::from_ref(memory));
+        }
+        (_, [top, other] | [other, top]) if is_top(top) => attempt(&canonical(spelling, [other]))
+            .filter(|instruction| says(instruction, spelling, operands))
+            .or_else(|| attempt(&canonical(spelling, operands))),
+        _ if operands.len() <= MAX_OPERANDS => attempt(&canonical(spelling, operands)),
+        _ => None,
+    };
+    instruction.filter(|instruction| says(instruction, spelling, operands))
+}
+
+fn stores_top(spelling: &Spelling) -> bool {
+    ["fst", "fist", "fbstp"].iter().any(|stem| spelling.name.starts_with(stem))
 }
 
 /// Whether `instruction` is what was written. It may have more operands: those that the text may leave implied.

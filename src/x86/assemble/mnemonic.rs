@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use iced_x86::Mnemonic;
 
+use super::operand::Operand;
 use crate::{Error, Result};
 
 /// Other names of conditions, and the ones that the decoder uses.
@@ -30,12 +31,13 @@ const WAITING: [&str; 6] = ["fstsw", "fstcw", "fstenv", "fsave", "finit", "fclex
 /// Assemblers disagree on whether these move 16 or 32 bits.
 const OF_DOUBTFUL_WIDTH: [&str; 5] = ["pushf", "popf", "pusha", "popa", "iret"];
 /// Their operands give their size.
-const STRING_STEMS: [&str; 5] = ["movs", "stos", "lods", "scas", "cmps"];
+const STRING_STEMS: [&str; 7] = ["movs", "stos", "lods", "scas", "cmps", "ins", "outs"];
 
 static MNEMONICS: LazyLock<HashMap<String, Mnemonic>> =
     LazyLock::new(|| Mnemonic::values().skip(1).map(|it| (format!("{it:?}").to_ascii_lowercase(), it)).collect());
 
 /// An instruction's usual name.
+#[derive(PartialEq, Eq, Hash)]
 pub struct Spelling {
     pub name: String,
     /// Whether a `wait` comes first.
@@ -47,6 +49,12 @@ impl Spelling {
     pub fn is(&self, mnemonic: Mnemonic) -> bool {
         let suffixes: &[&str] = if STRING_STEMS.contains(&self.name.as_str()) { &["b", "w", "d"] } else { &[""] };
         suffixes.iter().any(|suffix| MNEMONICS.get(&format!("{}{suffix}", self.name)) == Some(&mnemonic))
+    }
+
+    /// Whether it is a string instruction, and not the SSE one of the same name.
+    pub fn is_string(&self, operands: &[Operand]) -> bool {
+        STRING_STEMS.contains(&self.name.trim_end_matches(['b', 'w', 'd', 'q']))
+            && !operands.iter().any(|operand| matches!(operand, Operand::Register(register) if register.is_xmm()))
     }
 
     /// Whether an immediate operand is where it goes.

@@ -94,6 +94,9 @@ fn assemble_lines(
 
 /// The global labels that `text` defines.
 pub fn global_labels(text: &str) -> Result<Vec<&str>, Fault> {
+    if !text.contains(':') {
+        return Ok(Vec::new());
+    }
     let lines = parse(text)?;
     let declared = declared_global(&lines);
     let labels = lines.iter().flat_map(|line| line.labels.iter().copied());

@@ -46,7 +46,7 @@ pub fn fits(number: i64, bits: u32) -> bool {
     (-(1 << (bits - 1))..1 << bits).contains(&number)
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Operand {
     Register(Register),
     /// A number, or the placeholder of an address.
@@ -54,7 +54,7 @@ pub enum Operand {
     Memory(Memory),
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Memory {
     pub size: Option<usize>,
     segment: Option<Register>,

@@ -1,0 +1,64 @@
+//! A real program's instructions, as a disassembler prints them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use quarterstep::Va;
+use quarterstep::pe::Image;
+use quarterstep::x86::decode::{self, Approach};
+use quarterstep::x86::function::Function;
+
+use crate::{linked, support, try_assemble};
+
+/// The instructions of the functions that can be reached from the entry point, or from a relocated pointer to a
+/// function with a frame.
+fn instructions(image: &Image) -> BTreeMap<Va, iced_x86::Instruction> {
+    let pointed_at = image.relocations().iter().filter_map(|&at| decode::pointer_at(image, at));
+    let mut pending: Vec<_> = pointed_at.filter(|&to| image.bytes_from(to).starts_with(&[0x55, 0x8B, 0xEC])).collect();
+    pending.push(image.entry());
+    let (mut seen, mut found) = (BTreeSet::new(), BTreeMap::new());
+    while let Some(entry) = pending.pop() {
+        if let Some(function) = seen.insert(entry).then(|| Function::at(image, entry).ok()).flatten() {
+            pending.extend(function.calls().map(|(_, callee)| callee));
+            found.extend(function.instructions.iter().map(|it| (Va(it.ip32()), *it)));
+        }
+    }
+    found
+}
+
+#[test]
+fn they_assemble_to_the_same_meaning() {
+    let image = Image::open(&support::real_program("7za.exe")).unwrap();
+    let distinct: BTreeMap<_, _> = instructions(&image).iter().map(|(&at, it)| (decode::describe(it), at)).collect();
+    let (mut same, mut refused) = (0, Vec::new());
+    for (text, &address) in distinct.iter().step_by(if support::full_sweep() { 1 } else { 10 }) {
+        let Ok(code) = try_assemble(text) else {
+            refused.push(text);
+            continue;
+        };
+        let found = decode::describe(&decode::first(&linked(&code, address), address).unwrap());
+        let sorted = |text: &str| text.split([' ', ',']).map(str::to_owned).collect::<BTreeSet<_>>();
+        assert!(
+            found == *text || text.starts_with("xchg") && sorted(&found) == sorted(text),
+            "`{text}` became `{found}`"
+        );
+        same += 1;
+    }
+    println!("{same} distinct instructions kept their meaning; refused: {refused:?}");
+    assert!(same > 2000 && refused.is_empty(), "{refused:?}");
+}
+
+#[test]
+fn local_decoding_is_right_about_where_they_start() {
+    let image = Image::open(&support::real_program("7za.exe")).unwrap();
+    let (mut asked, mut unsure) = (0, 0);
+    for (&address, instruction) in instructions(&image).iter().step_by(if support::full_sweep() { 1 } else { 20 }) {
+        for (place, starts) in [(address, true), (address + 1, instruction.len() == 1)] {
+            let answer = Approach::to(&image, place).starts_instruction();
+            assert_ne!(answer, Some(!starts), "at {place}");
+            asked += 1;
+            unsure += usize::from(answer.is_none());
+        }
+    }
+    println!("unsure of {unsure} of {asked} addresses");
+    assert!(asked > 5000 && unsure < asked / 100);
+}
