@@ -81,6 +81,7 @@ move_and_draw:
     call dword ptr [eax + Task.move]
     mov ebp, dword ptr [ebx + Record.task]
 draw:
+    mov dword ptr [qs_task], ebp
     mov dword ptr [qs_redrawing], ebx
     call call_task
     mov dword ptr [qs_redrawing], 0

@@ -17,12 +17,15 @@ enum Kind {
     Task,
     Call,
     Mute,
+    SideEffect,
 }
 
 /// Adds each hook when it is first asked for.
 pub struct Entries<'a> {
     names: &'a Names,
+    /// For each function that has no hook yet, the tasks that its hook must tell apart.
     tasks_of: IndexMap<Va, Vec<&'a TaskCode<'a>>>,
+    muters_of: IndexMap<Va, Vec<(&'a TaskCode<'a>, &'a Mute)>>,
     /// The functions whose arguments some task adjusts, by the numbers that their hooks pass.
     pub adjusted: IndexSet<Va>,
     /// The label that runs each hooked function as it was.
@@ -33,16 +36,20 @@ impl<'a> Entries<'a> {
     /// No hooks yet, for these tasks.
     pub fn new(names: &'a Names, tasks: &'a [TaskCode<'a>]) -> Entries<'a> {
         let mut tasks_of: IndexMap<_, Vec<_>> = IndexMap::new();
+        let mut muters_of: IndexMap<_, Vec<_>> = IndexMap::new();
         for code in tasks {
             tasks_of.entry(code.task.function).or_default().push(code);
+            for mute in &code.task.mutes {
+                muters_of.entry(mute.function).or_default().push((code, mute));
+            }
         }
         let adjusted = tasks.iter().flat_map(|code| &code.task.calls).map(|call| call.function).collect();
-        Entries { names, tasks_of, adjusted, originals: HashMap::new() }
+        Entries { names, tasks_of, muters_of, adjusted, originals: HashMap::new() }
     }
 
     /// Records the calls of a task function while one of the effects that rule it plays. Gives the original's label.
     pub fn task(&mut self, name: &str, function: Va, builder: &mut Builder<'_>) -> Result<String> {
-        let sharers = self.tasks_of[&function].clone();
+        let sharers = self.tasks_of.swap_remove(&function).unwrap_or_default();
         self.hook(Kind::Task, name, function, builder, |listing, original| {
             listing.line(format_args!("cmp dword ptr [qs_recording], 0\nje {original}"));
             let (by_effect, always): (Vec<&TaskCode<'_>>, Vec<_>) =
@@ -70,12 +77,27 @@ impl<'a> Entries<'a> {
         hook.map(drop)
     }
 
-    /// Makes the function return at once during a redraw.
+    /// Makes the function return at once during any redraw.
+    pub fn mute_for_all(&mut self, mute: &Mute, builder: &mut Builder<'_>) -> Result<()> {
+        let hook = self.hook(Kind::SideEffect, &mute.name, mute.function, builder, |listing, original| {
+            listing.line(format_args!("cmp dword ptr [qs_redrawing], 0\nje {original}"));
+            return_at_once(listing, mute)
+        });
+        hook.map(drop)
+    }
+
+    /// Makes the function return at once while a task that lists it under `mutes` is redrawn.
     pub fn mute(&mut self, mute: &Mute, builder: &mut Builder<'_>) -> Result<()> {
+        let muters = self.muters_of.swap_remove(&mute.function).unwrap_or_default();
         let hook = self.hook(Kind::Mute, &mute.name, mute.function, builder, |listing, original| {
             listing.line(format_args!("cmp dword ptr [qs_redrawing], 0\nje {original}"));
-            listing.int(&mute.returns).map_err(|error| mute.origin.blame(error))?;
-            listing.line(if mute.pops == 0 { "ret".to_owned() } else { format!("ret {}", mute.pops) });
+            for (code, mute) in muters {
+                let other = listing.label();
+                listing.line(format_args!("cmp dword ptr [qs_task], {}\njne {other}", code.label));
+                return_at_once(listing, mute)?;
+                listing.line(format_args!("{other}:"));
+            }
+            listing.line(format_args!("jmp {original}"));
             Ok(())
         });
         hook.map(drop)
@@ -96,7 +118,7 @@ impl<'a> Entries<'a> {
                 return Ok(hooked.get().clone());
             }
         };
-        let verb = ["record", "adjust", "mute"][kind as usize];
+        let verb = ["record", "adjust", "mute", "mute"][kind as usize];
         let label = builder.label(&format!("{verb}_{name}"));
         let original = builder.wrap(function, &label)?;
         let mut listing = Listing::default();
@@ -105,4 +127,10 @@ impl<'a> Entries<'a> {
         builder.add_code(builder.assemble(self.names, &listing.text)?);
         Ok(vacant.insert(original).clone())
     }
+}
+
+fn return_at_once(listing: &mut Listing, mute: &Mute) -> Result<()> {
+    listing.int(&mute.returns).map_err(|error| mute.origin.blame(error))?;
+    listing.line(if mute.pops == 0 { "ret".to_owned() } else { format!("ret {}", mute.pops) });
+    Ok(())
 }

@@ -56,7 +56,7 @@ pub fn plan(rules: &RuleSet, builder: &mut Builder<'_>) -> Result<()> {
         builder.begin(&runtime.profile.name, "side effects", &runtime.engine.origin);
         builder.explain("these do nothing while a task is redrawn");
         for mute in resolve::mutes(&runtime.profile.names, &runtime.engine.side_effects)? {
-            entries.mute(&mute, builder)?;
+            entries.mute_for_all(&mute, builder)?;
         }
     }
     Ok(())

@@ -55,6 +55,8 @@ pub struct Task {
     pub order: Order,
     /// Whether it is rescaled, and runs for real on every tick.
     pub every_tick: bool,
+    /// The `if` on its laws, as written.
+    pub condition: Option<String>,
     /// What moves its node.
     pub laws: Vec<Law>,
     /// What else it draws from.
@@ -108,6 +110,8 @@ pub struct Table {
     pub inside_node: Option<u32>,
     /// The number of entries.
     pub count: u32,
+    /// The `if` on its laws, as written.
+    pub condition: Option<String>,
     /// What moves each entry.
     pub laws: Vec<Law>,
 }

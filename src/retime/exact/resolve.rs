@@ -100,6 +100,7 @@ impl TaskResolver<'_> {
             redraw: keys.redraw,
             order: keys.order,
             every_tick: keys.every_tick,
+            condition: condition.as_ref().map(ToString::to_string),
             laws: self.laws(&scope, node, &Motion { condition, per_frame, blend, between, rewind })?,
             tables: keys.tables.iter().map(|table| self.table(&scope, node, table)).collect::<Result<_>>()?,
             calls: keys.calls.iter().map(|(name, lines)| self.call(&scope, name, lines)).collect::<Result<_>>()?,
@@ -152,6 +153,7 @@ impl TaskResolver<'_> {
             inside_node: offset_from(NODE, &at),
             at,
             count: keys.count.map_or(1, |count| count.0),
+            condition: condition.as_ref().map(ToString::to_string),
             laws: self.laws(&scope.clone().with_entry(entry), Some(entry), &motion)?,
         };
         let room = table.inside_node.zip(node).map_or(u32::MAX, |(offset, node)| node.size.saturating_sub(offset));

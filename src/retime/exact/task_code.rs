@@ -97,10 +97,12 @@ impl TaskCode<'_> {
             }
         };
         let mut lines = vec![how.to_owned()];
-        lines.extend(laws(&task.laws, ""));
+        lines.extend(task.condition.iter().map(|condition| format!("if {condition}:")));
+        lines.extend(laws(&task.laws, if task.condition.is_some() { "  " } else { "" }));
         for table in &task.tables {
             let built_by = table.built_by.as_ref().map(|function| format!(", built by {function}")).unwrap_or_default();
-            lines.push(format!("table of {} {}{built_by}:", table.count, table.name));
+            let condition = table.condition.as_ref().map(|condition| format!(", if {condition}")).unwrap_or_default();
+            lines.push(format!("table of {} {}{built_by}{condition}:", table.count, table.name));
             lines.extend(laws(&table.laws, "  "));
         }
         for call in &task.calls {
