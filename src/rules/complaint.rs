@@ -17,7 +17,7 @@ const ADVICE: [(&str, &str); 10] = [
     ("tab character", "indent with spaces and not tabs"),
     ("control characters", "save the file as UTF-8 text"),
     ("more than one document", "put each rule in a file of its own"),
-    ("recursion limit", "rules never need to nest that deep"),
+    ("expected struct", "give keys and values here, each like `key: value`"),
     ("invalid ", SHAPE_HELP),
 ];
 
@@ -58,7 +58,19 @@ pub fn reword(file: &str, text: &str, error: &serde_yaml::Error) -> Error {
         let plain = said.replace("missing field", "missing key").replace("type: sequence", "type: list");
         Error::invalid(plain.replace("expected a sequence", "expected a list")).help(help)
     };
-    error.at(place)
+    pasted(text, place.line).map_or(error.clone(), |help| error.help(help)).at(place)
+}
+
+/// What to do if `line` or the one before it has what copying from a web page leaves, which is hard to see.
+fn pasted(text: &str, line: usize) -> Option<String> {
+    text.lines().take(line).skip(line.saturating_sub(2)).find_map(|line| {
+        if line.starts_with("```") {
+            return Some("remove the lines of backticks".to_owned());
+        }
+        let is_lookalike = |c: &char| !c.is_ascii() && (c.is_whitespace() || "‘’“”–−\u{200B}".contains(*c));
+        let found = line.split('#').next()?.chars().find(is_lookalike)?;
+        Some(format!("retype the character U+{:04X} here as a plain space, quote or minus", u32::from(found)))
+    })
 }
 
 /// `rest` is like ``typo`, expected one of `a`, `b` ``.
