@@ -6,7 +6,8 @@ use super::snippet::{Snippet, Workshop};
 use crate::expr::Expr;
 use crate::pe::Image;
 use crate::plan::Builder;
-use crate::rules::{BytePattern, Formula, Located, Names, Parsed};
+use crate::rules::hooks::Pattern;
+use crate::rules::{Formula, Located, Names, Parsed};
 use crate::x86::encode::Position;
 use crate::x86::{Code, Item, Target, decode};
 use crate::{Error, Result, Va};
@@ -18,7 +19,7 @@ const LISTED: usize = 8;
 /// The longest pattern to search for, which bounds the time that a search takes.
 const MAX_PATTERN: usize = 256;
 
-pub type Bytes = Located<Parsed<BytePattern>>;
+pub type Bytes = Located<Parsed<Pattern>>;
 
 /// The keys that say where. There is an address, a pattern, or both.
 pub struct Site<'a> {
@@ -74,7 +75,7 @@ fn only_match(image: &Image, pattern: &Bytes, in_data: bool) -> Result<Va> {
         let finder = &finder;
         let next = move |from: usize| Some(from + finder.find(bytes.get(from + lead..)?)?);
         let candidates = std::iter::successors(next(0), move |at| next(at + 1));
-        candidates.filter(|&at| starts_with(&bytes[at..], pattern)).map(|at| section.range.start + at as u32)
+        candidates.filter(|&at| pattern.starts(&bytes[at..])).map(|at| section.range.start + at as u32)
     });
     let error = match matches.take(LISTED + 1).collect::<Vec<_>>()[..] {
         [only] => return Ok(only),
@@ -109,7 +110,7 @@ impl<'a> Expectation<'a> {
             return Err(bytes.blame(Error::invalid("this has both `expect` and `expect_bytes`").help("keep one")));
         }
         let code = workshop.assemble(&Snippet::inline(asm), None).map_err(|error| {
-            if asm.parse::<BytePattern>().is_ok() { error.help("for bytes, write `expect_bytes`") } else { error }
+            if asm.parse::<Pattern>().is_ok() { error.help("for bytes, write `expect_bytes`") } else { error }
         })?;
         let is_the_games = |item: &Item| {
             !matches!(item, Item::Label(_) | Item::Align(_)) && item.targets().all(|it| matches!(it, Target::Game(_)))
@@ -144,7 +145,7 @@ fn expect_item(image: &Image, address: Va, item: &Item) -> Result<Va> {
         }
     }
     let Some(expected) = decode::first(&bytes, address).filter(|_| matches!(item, Item::Operation(_))) else {
-        return expect_bytes(image, address, &BytePattern(bytes.into_iter().map(Some).collect()));
+        return expect_bytes(image, address, &Pattern(bytes.into_iter().map(Some).collect()));
     };
     let expected = decode::describe(&expected);
     match decode::at(image, address).map(|found| (decode::describe(&found), decode::extent(&found).end)) {
@@ -153,23 +154,13 @@ fn expect_item(image: &Image, address: Va, item: &Item) -> Result<Va> {
     }
 }
 
-fn expect_bytes(image: &Image, address: Va, pattern: &BytePattern) -> Result<Va> {
+fn expect_bytes(image: &Image, address: Va, pattern: &Pattern) -> Result<Va> {
     let found = image.bytes_from(address);
-    if starts_with(found, pattern) {
+    if pattern.starts(found) {
         return Ok(address + pattern.0.len() as u32);
     }
-    let found = BytePattern(found.iter().take(pattern.0.len()).copied().map(Some).collect());
-    Err(mismatch(address, &hex(pattern), &hex(&found)))
-}
-
-fn starts_with(bytes: &[u8], pattern: &BytePattern) -> bool {
-    bytes.len() >= pattern.0.len()
-        && pattern.0.iter().zip(bytes).all(|(wanted, byte)| wanted.is_none_or(|it| it == *byte))
-}
-
-fn hex(pattern: &BytePattern) -> String {
-    let bytes: Vec<_> = pattern.0.iter().map(|byte| byte.map_or("??".to_owned(), |it| format!("{it:02X}"))).collect();
-    bytes.join(" ")
+    let found = Pattern(found.iter().take(pattern.0.len()).copied().map(Some).collect());
+    Err(mismatch(address, &pattern.to_string(), &found.to_string()))
 }
 
 fn mismatch(address: Va, expected: &str, found: &str) -> Error {
