@@ -3,7 +3,7 @@
 use crate::pe::Image;
 use crate::plan::{Builder, Plan};
 use crate::rules::RuleSet;
-use crate::{Result, game, hooks, retime};
+use crate::{Result, game, hooks, retime, verify};
 
 /// Checks every site that `rules` name in `image`, and plans the patch.
 pub fn plan(rules: &RuleSet, image: &Image) -> Result<Plan> {
@@ -21,6 +21,7 @@ pub fn plan(rules: &RuleSet, image: &Image) -> Result<Plan> {
 /// Checks all that can be checked without an exe.
 pub fn check(rules: &RuleSet) -> Result<()> {
     game::check(rules)?;
+    verify::check(rules)?;
     retime::exact::check(rules)?;
     retime::pacing::check(rules)?;
     for rule in &rules.rules {

@@ -1,1 +1,309 @@
-# How to run the game's effects in the emulator.
+# How to run the game's effects in the emulator, with none of its start-up code, and what to record.
+harness:
+  variables:
+    seed: 1
+    actions: 1
+    targets: 1
+    pause_at: 0     # the frame from which the battle is paused for 3 frames; 0 is never
+    freeze_at: 0    # likewise for the draw-only flag
+
+  effects: { first: 1, last: 400, if: "[effectInits + 4 * (effect - 1)] != 0" }
+
+  trials:
+    - { seed: 1 }
+    - { seed: 2, actions: 2, targets: 3 }
+    - { seed: 3, pause_at: 9, freeze_at: 18 }
+    - { seed: 4, targets: 2, casts: 2 }
+
+  buffers:
+    thread: 0x100
+    initPointer: 4
+    actionList: 0x140
+    targetList: 0x180
+    models: 0x700
+    skeletons: 0x3800
+    sequenceStates: 0x700
+    tableBuffer: 0x20000
+    packetBuffer: 0x24000
+
+  routines:
+    identity: ["i16[matrix + 8 * i] = 4096 for i in 0..2"]
+    place_bone:
+      - i16[skeleton + 0x12 + 0x30 * bone] = 200
+      - matrix = skeleton + 0x20 + 0x30 * bone
+      - identity()
+    place_entity:
+      - entity = entities + 0x9C * slot
+      - skeleton = skeletons + 0x800 * slot
+      - u16[entity] = 2
+      - i16[entity + 0x1C] = 1500 * (slot - 1 - 3 * (slot >= 3))
+      - i16[entity + 0x20] = 3000 - 6000 * (slot >= 3)
+      - i16[entity + 0x24] = -1200
+      - i16[entity + 0x26] = 900      # Fire divides by it
+      - matrix = entity + 0x40
+      - identity()
+      - i32[matrix + 0x14] = i16[entity + 0x1C]
+      - i32[matrix + 0x1C] = i16[entity + 0x20]
+      - u32[entity + 0x64] = models + 0x100 * slot
+      - u32[entity + 0x74] = sequenceStates + 0x100 * slot
+      - u32[models + 0x100 * slot] = skeleton
+      - u8[skeleton] = 32
+      - u16[skeleton + 2] = 0x100
+      - u16[skeleton + 4] = 0x8503
+      - place_bone() for bone in 0..31
+    fill_action:
+      - action = actionList + 20 * n
+      - u8[action + 1] = 2
+      - u16[action + 6] = effect
+      - u32[action + 8] = targetList
+      - u8[action + 0x10] = targets
+      - u8[action + 0x11] = actions - 1
+    empty_the_picture:
+      - clear(tableBuffer, 0x20000)
+      - clear(packetBuffer, 0x24000)
+      - clear(linkArena, 0x60000)
+      - u32[orderingTable] = tableBuffer
+      - u32[linkCursor] = linkArena
+      - u32[frameCursor] = packetBuffer
+      - u32[frameLimit] = packetBuffer + 0x24000
+      - u32[scratchCursor] = scratchBase
+      - u32[0x1D98420] = 0            # queued uploads
+    finish_loading:
+      - u8[restored] = 0xFF   if restored
+      - restored = 0
+      - callback = on_loaded
+      - on_loaded = 0
+      - call(callback)        if callback
+    allocate_file:
+      - file = allocate(0x800 + arg2)
+      - u32[0x21DFAC0 + 4 * [0x21DFABC]] = file
+      - u32[0x21DFABC] += 1
+    unposed: [x = 0, y = 0, z = 0, pitch = 0, yaw = 0, roll = 0, scale_x = 0, scale_y = 0, scale_z = 0]
+    unfaded: [fade = 0, red = 0, green = 0, blue = 0, scroll = 0]
+
+  setup:
+    - u32[thread + 0x14] = seed
+    - place_entity() for slot in 0..6
+    # A view from above and to one side.
+    - i16[camera] = 3547
+    - i16[camera + 4] = 2048
+    - i16[camera + 6] = 700
+    - i16[camera + 8] = 3849
+    - i16[camera + 10] = -1213
+    - i16[camera + 12] = -1924
+    - i16[camera + 14] = 1401
+    - i16[camera + 16] = 3333
+    - i32[camera + 0x18] = 600
+    - i32[camera + 0x1C] = 7000
+    - clear(0x1D97708, 16)
+    - call(0x45D7F0, 160 << 16, 24)
+    - call(0x45D7F0, 112 << 16, 25)
+    - call(0x45D7F0, 0x280, 26)
+    - i16[0x1CA92F0] = 0x155
+    - i16[0x1CA92F4] = 0x100
+    - call(0x56F9A0)                  # the queue of hit effects
+
+  start:
+    - u8[targetList + 24 * n] = 3 + n for n in 0..targets - 1
+    - fill_action() for n in 0..actions - 1
+    - u16[castContext + 2] = ((1 << targets) - 1) << 3
+    - u32[castContext + 4] = actionList
+    - u32[currentAction] = actionList
+    - empty_the_picture()
+    - EffectLoad(effect, initPointer)
+    - u16[0x1D97728] = 0xFFFF
+    - u32[rootQueue] = call([initPointer], castContext)
+
+  tick:
+    - empty_the_picture()
+    - finish_loading()                if tick == 0
+    - paused = pause_at and frame in pause_at..pause_at + 2
+    - u32[battleFlags] = [battleFlags] | 0x200     if freeze_at and tick == 0 and frame == freeze_at
+    - u32[battleFlags] = [battleFlags] & 0xFFFFFDFF if freeze_at and tick == 0 and frame == freeze_at + 3
+    - alive = run(EffectTick, [rootQueue])        if not paused and [rootQueue]
+    - u32[rootQueue] = 0              if not paused and not alive
+    - run(0x47D259)                   # the limiter's call, where the pacer counts ticks
+
+  finished: "[rootQueue] == 0"
+
+  generators:
+    Rand: "[thread + 0x14]"
+
+  pose:
+    position: [x, y, z]
+    turn: [pitch, yaw, roll]
+    scale: [scale_x, scale_y, scale_z]
+    fade: [fade, red, green, blue, scroll]
+    full_turn: 4096
+
+  functions:
+    # The C runtime, and the limiter
+    ThreadData: { returns: thread }
+    Rand:
+      do: ["u32[thread + 0x14] = [thread + 0x14] * 0x343FD + 0x269EC3"]
+      returns: "[thread + 0x14] >> 16 & 0x7FFF"
+    0x40A0F0: &nothing { returns: 0 }
+    0x403D99: *nothing
+    0x4020F0: *nothing
+
+    # Tasks
+    QueueAdd: { spawns: { node: eax, function: arg1, size: "i16[arg0 + 0xC]" } }
+    Spawn: { spawns: { node: eax, function: arg1, size: "i16[arg0 + 0xC]" } }
+
+    # Sound
+    Sound: { event: sound, values: [arg0, arg1, arg2], returns: 0 }
+    Sound3D: { event: sound, values: [arg0, arg1], returns: 0 }
+    0x501860: { event: sound stream, values: [arg0], do: ["u8[arg1] = 1"], returns: 0 }
+    0x4A29A0: { event: voice, values: [arg0], returns: 0x100 + arg1 }
+    0x46BB40: { returns: 1 }
+    0x5018C0: &sound { event: sound, returns: 0 }
+    0x501460: *sound
+    0x4A2940: *sound
+    0x4A2900: *sound
+    0x46B3A0: *sound
+    0x46B3E0: *sound
+    0x46B450: *sound
+    0x46BBC0: *sound
+    0x46BD40: *sound
+    0x47E3C0: *sound
+
+    # Damage
+    Damage: { event: damage, values: ["u8[arg0]"], returns: 0 }
+    DamageAll: { event: damage to all, values: ["u8[arg0]", arg1 & 0xFF], returns: 0 }
+    0x505C00: &reaction { event: reaction, returns: 0 }
+    0x505CE0: *reaction
+
+    # The screen, the camera, and the rest of the game
+    Flash: { event: flash, values: [arg0, arg1] }
+    FadeScreen: { event: screen fade, values: [arg0, arg1, arg2, arg3] }
+    0x47CF50: { event: screen feedback, values: [arg0], returns: 0 }
+    CameraTrack: { event: camera track, values: [arg0], returns: 0 }
+    UploadTim: { event: upload }
+    UploadRect: &upload { event: upload, returns: 0 }
+    CopyRect: *upload
+    0x49ED30: *nothing
+    0x4A8480: &outside { event: call to the engine, returns: 0 }
+    0x501E40: *outside
+    0x501F30: *outside
+    0x504270: *outside
+    0x50A730: *outside
+    0x512AA0: *outside
+    0x512AC0: *outside
+
+    # Files arrive as zeros, before the next frame.
+    LoadFile:
+      event: file load
+      do: [file = arg1, allocate_file() if not arg1, "u32[arg3] = 0x800 if arg3"]
+      returns: file
+    0x48D0A0: { event: file request, values: [arg0], do: [on_loaded = arg3], returns: 0 }
+    0x508480: { event: file request, values: [arg0], returns: 0 }
+    0x508630: { event: texture restore, do: [restored = arg1, "u8[arg1] = 0"], returns: 0 }
+
+    # These need real models.
+    DrawEntity: { draws: [{ what: arg0, pose: [unposed(), unfaded()] }], returns: arg4 }
+    DrawShadow: { returns: arg3 }
+    0x508C90: *nothing
+    0x5095B0: *nothing
+    0x508F90: *nothing
+    0x509440: *nothing
+
+    # A pose, on its way to the geometry engine
+    Billboard:
+      pose:
+        - unposed()
+        - x = i16[arg0]
+        - y = i16[arg0 + 2]
+        - z = i16[arg0 + 4]
+        - scale_x = i16[esp + 8]
+    RotationMatrix:
+      pose: &angles ["pitch = i16[arg0]", "yaw = i16[arg0 + 2]", "roll = i16[arg0 + 4]"]
+    RotationMatrixZYX:
+      pose: *angles
+      # A glint builds its own packets. When it asks for its matrix, its node holds what it is about to draw.
+      draws:
+        - if: task == 0x8DCC20
+          pose:
+            - x = i16[node + 0x1C]
+            - y = i16[node + 0x1E]
+            - z = i16[node + 0x20]
+            - scale_x = i16[node + 0x38]
+            - scale_y = i16[node + 0x3A]
+            - red = u8[node + 0x44]
+            - green = u8[node + 0x45]
+            - blue = u8[node + 0x46]
+            - fade = u8[node + 0x4A]
+    # A task's later turns about an axis are worked out from its first.
+    AxisAngleMatrix: { pose: ["roll = i16[esp + 4] if not pitch", pitch = 1] }
+    ScaleMatrix:
+      pose: ["scale_x = i32[arg1]", "scale_y = i32[arg1 + 4]", "scale_z = i32[arg1 + 8]"]
+    ComposeMatrices:
+      pose: ["x = i32[arg1 + 0x14]", "y = i32[arg1 + 0x18]", "z = i32[arg1 + 0x1C]"]
+
+    # Draws
+    DrawSprite:
+      draws:
+        - what: "[arg0]"
+          pose:
+            - tinted = u16[arg0 + 0x24] >> 2 & 1
+            - fade = 0
+            - red = 128 + tinted * (u8[arg0 + 0x1C] - 128)
+            - green = 128 + tinted * (u8[arg0 + 0x1D] - 128)
+            - blue = 128 + tinted * (u8[arg0 + 0x1E] - 128)
+    DrawModel:
+      draws:
+        - what: "[arg0]"
+          pose: [unfaded(), "fade = i32[arg0 + 0xC] if [arg0 + 0x1C] & 0xC0"]
+    0x7011A0: &unmeasured { draws: [{ pose: [unposed(), unfaded()] }] }   # Thunder's flash
+    0x8D7110: *unmeasured                                                 # Cure's redraw of its target
+    0x61B900:                                                             # Blizzard's crystal, and its shards in flight
+      draws:
+        - pose: ["fade = i32[arg0 + 0xC] if [arg0 + 0x18] & 0xC0", "scroll = i16[arg0 + 0xCC]"]
+        - table: { name: Shard, at: "[arg0 + 0x28]", count: "[[arg0] + 8 + [[arg0]]]", stride: 0x20 }
+          if: i16[entry + 6] <= i16[arg0 + 0x10] and i16[entry + 0xE] < i16[entry + 0x16]
+          pose:
+            - unposed()
+            - unfaded()
+            - angle = i16[entry + 0xA] * 0.00153398
+            - reach = i16[entry + 0x1E] / 4096.0
+            - x = round(reach * (i16[entry + 0x18] * cos(angle) + i16[entry + 0x1C] * sin(angle)))
+            - z = round(reach * (i16[entry + 0x1C] * cos(angle) - i16[entry + 0x18] * sin(angle)))
+            - y = i16[entry + 2]
+          after:
+            - pitch = i16[entry + 8]
+            - yaw = i16[entry + 0xA]
+            - roll = i16[entry + 0xC]
+            - fade = 128 / i16[entry + 0x16] * i16[entry + 0xE]
+
+  packets:
+    first: linkArena
+    end: "[linkCursor]"
+    stride: 24
+    data: { at: "[entry] + 4", size: "4 * u8[[entry] + 3]" }
+    context: { at: entry + 4, size: 0x12 }    # its depths and mode
+    once: u8[[entry] + 7] in 0x80..0xDF
+    picture:
+      screen: [320, 224]
+      shape: u8[[entry] + 7] & 0xFC
+      units: 8 - 7 * (u16[entry + 0x14] == 1)
+      colour: "[[entry] + 4]"
+      corners:
+        0x20: [4, 8, 12]
+        0x24: [4, 12, 20]
+        0x28: [4, 8, 16, 12]
+        0x2C: [4, 12, 28, 20]
+        0x30: [4, 12, 20]
+        0x34: [4, 16, 28]
+        0x38: [4, 12, 28, 20]
+        0x3C: [4, 16, 40, 28]
+
+  output:
+    - { at: tableBuffer, size: 0x20000 }
+    - { at: packetBuffer, size: 0x24000 }
+    - { at: linkArena, size: 0x60000 }
+    - { at: linkCursor, size: 4 }
+    - { at: frameCursor, size: 4 }
+    - { at: 0x1D98420, size: 4 }
+
+  scratch:
+    - { at: rootQueue, size: 4 }      # cleared on the last tick of the last frame, which `finished` checks
+    - { at: 0x1A78BE0, size: 8 }      # the milliseconds that the pass took

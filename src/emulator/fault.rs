@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Error, Va};
+use crate::Va;
 
 /// Code that could not go on, and where.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -49,9 +49,3 @@ impl fmt::Display for Fault {
 }
 
 impl std::error::Error for Fault {}
-
-impl From<Fault> for Error {
-    fn from(fault: Fault) -> Error {
-        Error::refused(fault.to_string())
-    }
-}

@@ -1,0 +1,258 @@
+//! Measures, from what is drawn, how things move on the ticks between frames.
+
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
+
+use super::Subject;
+use super::harness::Harness;
+use super::laws::shown;
+use super::recording::{Class, Identity, Kind, Thing, Tick};
+use super::verdict::{Finding, Smoothness};
+use crate::expr::Scalar;
+use crate::rules::Field;
+
+/// A jump is this many times the steps on either side of it.
+const JUMP_FACTOR: f64 = 4.0;
+/// How far from its share of the way a smooth thing may be, as a part of the step.
+const SLACK: f64 = 0.1;
+/// What counts as one unit where the game keeps a float.
+const FLOAT_UNIT: f64 = 0.001;
+
+/// What has been seen of one kind of thing.
+#[derive(Default)]
+pub struct Tally {
+    pub counts: Smoothness,
+    /// Whether any of its things has left its place between two frames.
+    pub has_moved: bool,
+    /// The first time that each channel stood still though it had a way to go.
+    pub standstills: BTreeMap<usize, Standstill>,
+}
+
+impl Tally {
+    /// Adds a later trial's.
+    pub fn absorb(&mut self, other: Tally) {
+        self.counts.ticks += other.counts.ticks;
+        self.counts.smooth += other.counts.smooth;
+        self.counts.jumps += other.counts.jumps;
+        self.counts.blended_jumps += other.counts.blended_jumps;
+        self.has_moved |= other.has_moved;
+        for (channel, standstill) in other.standstills {
+            self.standstills.entry(channel).or_insert(standstill);
+        }
+    }
+}
+
+pub struct Standstill {
+    pub frame: u32,
+    pub values: [f32; 2],
+    /// The field of the node that held those values.
+    pub field: Option<Field>,
+}
+
+/// A tick with its things by identity.
+pub struct Indexed {
+    pub tick: Tick,
+    things: HashMap<Identity, usize>,
+}
+
+impl Indexed {
+    pub fn new(tick: Tick) -> Indexed {
+        let things = tick.things.iter().enumerate().map(|(index, thing)| (thing.identity(), index)).collect();
+        Indexed { tick, things }
+    }
+
+    pub fn find(&self, like: &Thing) -> Option<&Thing> {
+        self.things.get(&like.identity()).map(|&index| &self.tick.things[index])
+    }
+
+    fn is_frozen(&self, thing: &Thing) -> bool {
+        thing.call.is_some_and(|call| self.tick.calls[call].frozen)
+    }
+
+    /// As [`Indexed::find`], but not across the start or the end of a freeze, which no patch can foresee.
+    fn follow(&self, like: &Thing, is_frozen: bool) -> Option<&Thing> {
+        self.find(like).filter(|thing| self.is_frozen(thing) == is_frozen)
+    }
+}
+
+/// A frame's ticks, and the first ticks of the frames round it.
+pub struct Window<'a> {
+    pub frame: u32,
+    pub previous: Option<&'a Indexed>,
+    pub ticks: &'a [Indexed],
+    pub next: &'a Indexed,
+    pub after_next: Option<&'a Indexed>,
+}
+
+/// The change in a channel from one thing to another. Angles go the short way round.
+pub fn change(harness: &Harness<'_>, channel: usize, from: &Thing, to: &Thing) -> f64 {
+    let change = f64::from(to.pose[channel]) - f64::from(from.pose[channel]);
+    match harness.full_turn {
+        Some(turn) if harness.channels[channel].class == Class::Turn => change - turn * (change / turn).round(),
+        _ => change,
+    }
+}
+
+/// Channels that are judged together: a position's coordinates, or any other on its own.
+struct Group<'a> {
+    harness: &'a Harness<'a>,
+    channels: Range<usize>,
+    from: &'a Thing,
+    to: &'a Thing,
+}
+
+impl Group<'_> {
+    fn distance(&self, from: &Thing, to: &Thing) -> f64 {
+        self.channels.clone().map(|channel| change(self.harness, channel, from, to).powi(2)).sum::<f64>().sqrt()
+    }
+
+    fn unit(&self, channel: usize) -> f64 {
+        let is_float = (self.from.floats | self.to.floats) >> channel & 1 != 0;
+        if is_float { FLOAT_UNIT + f64::from(self.from.pose[channel].abs() * f32::EPSILON) } else { 1.0 }
+    }
+
+    /// How far, beyond one unit in each channel, `thing` is from the point at `share` of the way.
+    fn error(&self, thing: &Thing, share: f64) -> f64 {
+        let error = |channel| {
+            let wanted = share * change(self.harness, channel, self.from, self.to);
+            ((change(self.harness, channel, self.from, thing) - wanted).abs() - self.unit(channel)).max(0.0)
+        };
+        self.channels.clone().map(|channel| error(channel).powi(2)).sum::<f64>().sqrt()
+    }
+
+    /// The share of the way that `thing` has covered.
+    fn progress(&self, thing: &Thing) -> f64 {
+        let along = |to| move |channel| change(self.harness, channel, self.from, to);
+        let (step, gone) = (along(self.to), along(thing));
+        let length: f64 = self.channels.clone().map(|channel| step(channel).powi(2)).sum();
+        if length == 0.0 { 0.0 } else { self.channels.clone().map(|at| step(at) * gone(at)).sum::<f64>() / length }
+    }
+
+    /// The channel in which `thing` is furthest from the point at `share` of the way.
+    fn worst(&self, thing: &Thing, share: f64) -> usize {
+        let error = |&channel: &usize| Group { channels: channel..channel + 1, ..*self }.error(thing, share);
+        self.channels.clone().max_by(|a, b| error(a).total_cmp(&error(b))).expect("a group is not empty")
+    }
+}
+
+/// Adds a frame to the tallies, and gives the things that stray, each with its tick.
+pub fn measure(subject: &Subject<'_>, window: &Window<'_>, tallies: &mut BTreeMap<Kind, Tally>) -> Vec<(u32, Finding)> {
+    let harness = subject.harness;
+    let coordinates = harness.channels.iter().filter(|channel| channel.class == Class::Position).count();
+    let ranges: Vec<_> =
+        std::iter::once(0..coordinates).chain((coordinates..harness.channels.len()).map(|at| at..at + 1)).collect();
+    let mut findings = Vec::new();
+    for from in &window.ticks[0].tick.things {
+        let is_frozen = window.ticks[0].is_frozen(from);
+        let Some(to) = window.next.follow(from, is_frozen) else { continue };
+        // A thing that is not drawn again is replayed where it was.
+        let held: Vec<&Thing> = window.ticks[1..].iter().map(|tick| tick.find(from).unwrap_or(from)).collect();
+        let is_still = |range: &Range<usize>| {
+            held.iter().chain([&to]).all(|thing| thing.pose[range.clone()] == from.pose[range.clone()])
+        };
+        if is_still(&(0..from.pose.len())) {
+            continue;
+        }
+        let groups = ranges.iter().filter(|range| !is_still(range));
+        let groups = groups.map(|range| Group { harness, channels: range.clone(), from, to }).collect();
+        let step = Step { subject, window, from, to, held, groups };
+        findings.extend(step.judge(tallies.entry(from.kind.clone()).or_default()));
+    }
+    findings
+}
+
+/// One thing, from one frame to the next.
+struct Step<'a> {
+    subject: &'a Subject<'a>,
+    window: &'a Window<'a>,
+    from: &'a Thing,
+    to: &'a Thing,
+    held: Vec<&'a Thing>,
+    groups: Vec<Group<'a>>,
+}
+
+impl Step<'_> {
+    fn judge(&self, tally: &mut Tally) -> Option<(u32, Finding)> {
+        tally.has_moved |= self.held.iter().any(|thing| thing.pose != self.from.pose);
+        if let Some((group, pace)) = self.groups.iter().find_map(|group| Some((group, self.pace_round_jump(group)?))) {
+            let allowed = pace + SLACK * group.distance(self.from, self.to);
+            let is_blended =
+                |thing: &&Thing| group.distance(self.from, thing).min(group.distance(thing, self.to)) > allowed;
+            tally.counts.jumps += 1;
+            tally.counts.blended_jumps += u64::from(self.held.iter().any(is_blended));
+            return None;
+        }
+        let moving: Vec<_> = self.groups.iter().filter(|group| group.distance(self.from, self.to) > 0.0).collect();
+        for (index, thing) in self.held.iter().enumerate().filter(|_| !moving.is_empty()) {
+            let share = (index + 1) as f64 / self.window.ticks.len() as f64;
+            let is_smooth =
+                |group: &&Group<'_>| group.error(thing, share) <= SLACK * group.distance(self.from, self.to);
+            tally.counts.ticks += 1;
+            tally.counts.smooth += u64::from(moving.iter().all(is_smooth));
+        }
+        for group in moving {
+            self.note_standstills(group, tally);
+        }
+        self.groups.iter().find_map(|group| self.stray(group))
+    }
+
+    /// If this step is a jump, the larger of the steps on either side of it.
+    fn pace_round_jump(&self, group: &Group<'_>) -> Option<f64> {
+        let is_frozen = self.window.ticks[0].is_frozen(self.from);
+        let [before, after] =
+            [self.window.previous, self.window.after_next].map(|tick| tick?.follow(self.from, is_frozen));
+        let (before, after) =
+            (before.map(|it| group.distance(it, self.from)), after.map(|it| group.distance(self.to, it)));
+        let pace = before.into_iter().chain(after).reduce(f64::max)?;
+        (group.distance(self.from, self.to) > JUMP_FACTOR * (pace + group.unit(group.channels.start))).then_some(pace)
+    }
+
+    fn note_standstills(&self, group: &Group<'_>, tally: &mut Tally) {
+        for channel in group.channels.clone() {
+            let has_way = change(group.harness, channel, self.from, self.to).abs() > JUMP_FACTOR * group.unit(channel);
+            if has_way && self.held.iter().all(|thing| thing.pose[channel] == self.from.pose[channel]) {
+                let values = [self.from.pose[channel], self.to.pose[channel]];
+                let standstill = || Standstill { frame: self.window.frame, values, field: self.field_holding(values) };
+                tally.standstills.entry(channel).or_insert_with(standstill);
+            }
+        }
+    }
+
+    fn field_holding(&self, values: [f32; 2]) -> Option<Field> {
+        let task = self.subject.tasks.get(&self.from.kind.task).copied();
+        let calls = [&self.window.ticks[0].tick.calls[self.from.call?], &self.window.next.tick.calls[self.to.call?]];
+        let nodes = calls.map(|call| shown(task, call));
+        let declared =
+            task.and_then(|task| task.node.as_ref()).into_iter().flat_map(|node| node.fields.values().copied());
+        let any = [Scalar::I16, Scalar::F32, Scalar::U8].into_iter().flat_map(|scalar| {
+            (0..nodes[0].len() as u32).step_by(scalar.size() as usize).map(move |offset| Field { scalar, offset })
+        });
+        let read =
+            |node: &[u8], field: &Field| Some(field.scalar.read(node.get(field.offset as usize..)?)?.float() as f32);
+        declared.chain(any).find(|field| nodes.map(|node| read(node, field)) == values.map(Some))
+    }
+
+    /// The first tick on which the thing is not on its way from one frame to the next.
+    fn stray(&self, group: &Group<'_>) -> Option<(u32, Finding)> {
+        // A path may bend, so this is more lenient than smoothness is.
+        let slack = 2.0 * SLACK * group.distance(self.from, self.to);
+        let mut furthest = 0.0;
+        for (index, thing) in self.held.iter().enumerate() {
+            let progress = group.progress(thing).clamp(0.0, 1.0);
+            let (problem, share) = if group.error(thing, progress) > slack {
+                ("a thing does not lie between its two frames", progress)
+            } else if progress < furthest && group.error(thing, furthest) > slack {
+                ("a thing jitters: it moves back between frames", furthest)
+            } else {
+                furthest = progress.max(furthest);
+                continue;
+            };
+            let channel = group.worst(thing, share);
+            let way = format!("{} to {}", self.from.pose[channel], self.to.pose[channel]);
+            let values: Vec<_> = self.held.iter().map(|thing| thing.pose[channel].to_string()).collect();
+            let finding = Finding::new(problem, self.subject.name_of_channel(thing, channel), way, values.join(", "));
+            return Some((index as u32 + 1, finding.in_task(thing.kind.task)));
+        }
+        None
+    }
+}

@@ -1,0 +1,146 @@
+//! One exe in the emulator, stepped a tick at a time.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use super::detours::Detours;
+use super::harness::{Area, CAST, EFFECT, ENTRY, FRAME, Packets, Picture, TICK};
+use super::probes::Probes;
+use super::recording::{Packet, Recording, Shape, Tick};
+use super::script::{Slot, Variables};
+use super::{Subject, Trial, clock};
+use crate::emulator::Machine;
+use crate::expr::Scalar;
+use crate::pe::Image;
+use crate::{Error, Result, Va};
+
+/// The most instructions that one call from the harness may take.
+const BUDGET: u64 = 50_000_000;
+const MOST_PACKETS: usize = 1 << 16;
+
+pub struct Session<'a> {
+    pub machine: Machine<'a>,
+    probes: Rc<Probes<'a>>,
+    /// Whether packets get their shape.
+    pub paints: bool,
+}
+
+impl<'a> Session<'a> {
+    /// A machine that is ready for [`Session::set_up`]. `detours` is given for the patched exe.
+    pub fn new(
+        subject: &'a Subject<'a>,
+        trial: &Trial,
+        image: &'a Image,
+        detours: Option<&'a Detours<'a>>,
+    ) -> Result<Session<'a>> {
+        let harness = subject.harness;
+        let mut machine = Machine::new(image)?;
+        machine.budget = BUDGET;
+        if let Some(detours) = detours {
+            machine.count_inside(detours.new_code.clone());
+        }
+        let variables = harness.variables();
+        variables.set_number(EFFECT, subject.id.unwrap_or(0));
+        for (name, value) in subject.variables.iter().chain(trial.iter()) {
+            variables.set_number(harness.settable(name)?, value);
+        }
+        for &(slot, size) in &harness.buffers {
+            variables.set(slot, machine.allocate(size)?.into());
+        }
+        clock::install(&mut machine);
+        let probes = Probes::install(subject, variables, detours, &mut machine);
+        Ok(Session { machine, probes, paints: false })
+    }
+
+    fn variables(&self) -> &Variables {
+        &self.probes.variables
+    }
+
+    pub fn number(&self, slot: Slot) -> u32 {
+        self.variables().get(slot).address().0
+    }
+
+    /// A recording with no ticks yet.
+    pub fn blank_recording(&self) -> Recording {
+        let harness = self.probes.subject.harness;
+        let screen = harness.packets.as_ref().and_then(|packets| Some(packets.picture.as_ref()?.screen));
+        Recording { channels: harness.channels.clone(), full_turn: harness.full_turn, screen, ticks: Vec::new() }
+    }
+
+    /// Starts a cast, after the set-up if it is the first. What that does is recorded with the next tick.
+    pub fn start(&mut self, cast: u32) -> Result<()> {
+        let (harness, variables) = (self.probes.subject.harness, &self.probes.variables);
+        variables.set_number(CAST, cast);
+        if cast == 0 {
+            variables.run(&harness.setup, &mut self.machine)?;
+        }
+        variables.run(&harness.start, &mut self.machine).map(drop)
+    }
+
+    pub fn tick(&mut self, frame: u32, tick: u32) -> Result<Tick> {
+        let (harness, variables) = (self.probes.subject.harness, &self.probes.variables);
+        variables.set_number(FRAME, frame);
+        variables.set_number(TICK, tick);
+        let counted = self.machine.counted();
+        let returns = variables.run(&harness.tick, &mut self.machine)?;
+        let mut record =
+            Tick { returns, hook_instructions: self.machine.counted() - counted, ..self.probes.take_tick() };
+        for (generated, generator) in record.generators.iter_mut().zip(&harness.generators) {
+            generated.state = variables.address(&generator.state, &self.machine)?.0;
+        }
+        record.finished = harness.finished.is_some() && variables.holds(&harness.finished, &self.machine)?;
+        if let Some(packets) = &harness.packets {
+            record.packets = self.packets(packets)?;
+            // A call is entered after the one that it lies in, and so has the last word.
+            for (index, call) in record.calls.iter().enumerate() {
+                for packet in record.packets.get_mut(call.packets.clone()).unwrap_or_default() {
+                    packet.call = Some(index);
+                }
+            }
+        }
+        Ok(record)
+    }
+
+    pub fn range_of(&self, area: &Area) -> Result<Range<Va>> {
+        let start = self.variables().address(&area.at, &self.machine)?;
+        Ok(start..start + self.variables().address(&area.size, &self.machine)?.0)
+    }
+
+    fn bytes_of(&self, area: &Area) -> Result<Vec<u8>> {
+        let range = self.range_of(area)?;
+        Ok(self.machine.read(range.start, range.end - range.start)?.to_vec())
+    }
+
+    fn packets(&self, keys: &Packets) -> Result<Vec<Packet>> {
+        let count = self.probes.packets_so_far(&self.machine)?;
+        if count > MOST_PACKETS {
+            return Err(Error::refused(format!("a tick leaves {count} packets, past the limit of {MOST_PACKETS}")));
+        }
+        let (variables, machine) = (self.variables(), &self.machine);
+        let first = variables.address(&keys.first, machine)?;
+        let packet = |index: usize| {
+            variables.set(ENTRY, (first + keys.stride.wrapping_mul(index as u32)).into());
+            let data = self.bytes_of(&keys.data)?;
+            let picture = keys.picture.as_ref().filter(|_| self.paints);
+            Ok(Packet {
+                call: None,
+                context: keys.context.as_ref().map_or(Ok(Vec::new()), |context| self.bytes_of(context))?,
+                once: keys.once.is_some() && variables.holds(&keys.once, machine)?,
+                shape: picture.map_or(Ok(None), |picture| self.shape(picture, &data))?,
+                data,
+            })
+        };
+        let packets = (0..count).map(packet).collect::<Result<_>>();
+        packets.map_err(|error| Error::refused(format!("a packet cannot be read: {}", error.message)))
+    }
+
+    fn shape(&self, picture: &Picture, data: &[u8]) -> Result<Option<Shape>> {
+        let eval = |expr| self.variables().eval(expr, &self.machine);
+        let Some(offsets) = picture.corners.get(&eval(&picture.shape)?.int().into()) else { return Ok(None) };
+        let [red, green, blue, _] = eval(&picture.colour)?.int().to_le_bytes();
+        let units = eval(&picture.units)?.float();
+        let coordinate = |offset: usize| Some((Scalar::I16.read(data.get(offset..)?)?.float() / units) as f32);
+        let corners = offsets.iter().map(|&offset| Some([coordinate(offset)?, coordinate(offset + 2)?]));
+        Ok(corners.collect::<Option<_>>().map(|corners| Shape { colour: [red, green, blue], corners }))
+    }
+}
