@@ -11,6 +11,7 @@ pub mod error;
 pub mod expr;
 pub mod game;
 pub mod hooks;
+pub mod install;
 pub mod output;
 pub mod package;
 pub mod pe;

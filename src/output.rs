@@ -10,7 +10,7 @@ use tempfile::NamedTempFile;
 use crate::{Error, Result};
 
 /// How the name of a file that is still being written begins.
-pub const UNFINISHED_PREFIX: &str = ".quarterstep-part-";
+pub(crate) const UNFINISHED_PREFIX: &str = ".quarterstep-part-";
 
 /// The exit status that shells expect after Ctrl-C.
 const INTERRUPTED: i32 = 130;
@@ -32,9 +32,14 @@ pub fn write_files(files: &[(&Path, &[u8])], inputs: &[&Path], overwrite: bool) 
 }
 
 /// Replaces or creates `path` so that even a power cut leaves either the old file or the new one.
+/// The new file keeps the old one's permissions.
 pub fn write_durably(path: &Path, bytes: &[u8]) -> Result<()> {
     check_destination(path, &[], true)?;
     let draft = Draft::write(path, bytes)?;
+    if let Ok(existing) = fs::metadata(path) {
+        // Some file systems have no permissions to set.
+        let _ = draft.file.as_file().set_permissions(existing.permissions());
+    }
     draft.file.as_file().sync_all().map_err(|cause| unwritable(path, &cause))?;
     draft.publish(true)?;
     // The new name is a part of the folder. Windows journals it, and cannot open a folder as a file.
@@ -64,11 +69,11 @@ pub fn check_destination(path: &Path, inputs: &[&Path], overwrite: bool) -> Resu
     }
 }
 
-fn folder_of(path: &Path) -> &Path {
+pub(crate) fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-fn unwritable(path: &Path, cause: &io::Error) -> Error {
+pub(crate) fn unwritable(path: &Path, cause: &io::Error) -> Error {
     let help = match cause.kind() {
         io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded | io::ErrorKind::FileTooLarge => {
             "free some space, or choose another disk"

@@ -79,7 +79,7 @@ pub fn extend(image: &Image, added: &[Import], address: Va) -> Table {
     };
     let mut thunks = Vec::new();
     for import in added {
-        let thunk = match import.name.strip_prefix('#').and_then(|ordinal| ordinal.parse::<u16>().ok()) {
+        let thunk = match import.ordinal() {
             Some(ordinal) => IMAGE_ORDINAL_FLAG32 | u32::from(ordinal),
             None => append(&[&[0; HINT_SIZE as usize], import.name.as_bytes(), b"\0"]),
         };

@@ -2,13 +2,15 @@
 
 mod headers;
 mod imports;
+pub mod library;
 mod read;
 mod relocations;
 mod write;
 
 use std::ops::Range;
 
-pub use read::MAX_FILE_SIZE;
+use pelite::image::{IMAGE_DATA_DIRECTORY, IMAGE_DIRECTORY_ENTRY_BASERELOC, IMAGE_DLLCHARACTERISTICS_DYNAMIC_BASE};
+pub use read::{MAX_FILE_SIZE, read_file};
 
 use crate::expr::{Env, Scalar, Value};
 use crate::{Error, Result, Va};
@@ -48,6 +50,13 @@ pub struct Import {
     pub name: String,
     /// Where the loader puts its address.
     pub slot: Va,
+}
+
+impl Import {
+    /// The number that it is imported by, if it has no name.
+    pub fn ordinal(&self) -> Option<u16> {
+        self.name.strip_prefix('#')?.parse().ok()
+    }
 }
 
 /// What to change in a copy of an [`Image`].
@@ -125,6 +134,18 @@ impl Image {
         &self.relocations
     }
 
+    /// Where the file holds the table of those addresses.
+    pub fn relocation_table(&self) -> Range<usize> {
+        let directory = self.headers.directory(IMAGE_DIRECTORY_ENTRY_BASERELOC);
+        directory.and_then(|directory| self.stored_directory(directory)).unwrap_or_default()
+    }
+
+    /// Where the file holds a data directory. Windows allows the stated size to overrun the section.
+    fn stored_directory(&self, directory: IMAGE_DATA_DIRECTORY) -> Option<Range<usize>> {
+        let stored = self.stored_from(self.range.start + directory.VirtualAddress)?;
+        Some(stored.start..stored.start + stored.len().min(directory.Size as usize))
+    }
+
     /// The functions that it takes from DLLs when it is loaded.
     pub fn imports(&self) -> &[Import] {
         &self.imports
@@ -146,6 +167,11 @@ impl Image {
                 Error::refused(format!("{size} more bytes do not fit after {start} in a 32-bit program"))
                     .help("give the rules' data a smaller size")
             })
+    }
+
+    /// Whether it asks Windows to load it at a random address.
+    pub fn has_random_base(&self) -> bool {
+        self.headers.nt.OptionalHeader.DllCharacteristics & IMAGE_DLLCHARACTERISTICS_DYNAMIC_BASE != 0
     }
 
     /// Whether quarterstep wrote this file.

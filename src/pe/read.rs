@@ -24,22 +24,27 @@ const PACKER_SECTIONS: [(&str, &str); 7] = [
     (".enigma", "Enigma"),
 ];
 
+/// The bytes of an ordinary file that is no larger than an exe may be.
+pub fn read_file(path: &Path) -> Result<Vec<u8>> {
+    let unreadable = |cause: &dyn std::fmt::Display| Error::io("read", path, cause);
+    let metadata = fs::metadata(path).map_err(|cause| unreadable(&cause))?;
+    if metadata.is_dir() {
+        return Err(unreadable(&"it is a folder").help("give the game's .exe file inside it"));
+    }
+    if !metadata.is_file() {
+        return Err(unreadable(&"it is not an ordinary file").help("give the game's .exe file"));
+    }
+    if metadata.len() > MAX_FILE_SIZE {
+        let problem = format!("it has {} bytes, over the limit of {} MiB", metadata.len(), MAX_FILE_SIZE >> 20);
+        return Err(unreadable(&problem).help("give the game's .exe file, not its installer or an archive"));
+    }
+    fs::read(path).map_err(|cause| unreadable(&cause))
+}
+
 impl Image {
     /// Reads the exe at `path`.
     pub fn open(path: &Path) -> Result<Image> {
-        let unreadable = |cause: &dyn std::fmt::Display| Error::io("read", path, cause);
-        let metadata = fs::metadata(path).map_err(|cause| unreadable(&cause))?;
-        if metadata.is_dir() {
-            return Err(unreadable(&"it is a folder").help("give the game's .exe file inside it"));
-        }
-        if !metadata.is_file() {
-            return Err(unreadable(&"it is not an ordinary file").help("give the game's .exe file"));
-        }
-        if metadata.len() > MAX_FILE_SIZE {
-            let problem = format!("it has {} bytes, over the limit of {} MiB", metadata.len(), MAX_FILE_SIZE >> 20);
-            return Err(unreadable(&problem).help("give the game's .exe file, not its installer or an archive"));
-        }
-        Image::parse(fs::read(path).map_err(|cause| unreadable(&cause))?)
+        Image::parse(read_file(path)?)
             .map_err(|error| Error { message: format!("{}: {}", path.display(), error.message), ..error })
     }
 
@@ -69,7 +74,7 @@ impl Image {
     }
 
     /// Where the file's headers and sections end, and any trailing data starts.
-    pub(super) fn trailer_offset(&self) -> usize {
+    pub fn trailer_offset(&self) -> usize {
         let sections = self.headers.sections.iter().filter(|section| section.PointerToRawData != 0);
         let ends = sections
             .filter(|section| section.SizeOfRawData != 0)

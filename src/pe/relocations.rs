@@ -1,8 +1,8 @@
 //! The base relocation table: the dwords that the loader adjusts when it moves an image.
 
 use pelite::image::{
-    IMAGE_DIRECTORY_ENTRY_BASERELOC, IMAGE_DLLCHARACTERISTICS_DYNAMIC_BASE, IMAGE_FILE_DLL, IMAGE_FILE_RELOCS_STRIPPED,
-    IMAGE_REL_BASED_ABSOLUTE, IMAGE_REL_BASED_HIGHLOW,
+    IMAGE_DIRECTORY_ENTRY_BASERELOC, IMAGE_FILE_DLL, IMAGE_FILE_RELOCS_STRIPPED, IMAGE_REL_BASED_ABSOLUTE,
+    IMAGE_REL_BASED_HIGHLOW,
 };
 
 use super::{Changes, Image, PAGE, damaged, dword};
@@ -12,12 +12,10 @@ const BLOCK_HEADER: usize = 8;
 
 /// The addresses in the image's table, ascending.
 pub fn read(image: &Image) -> Result<Vec<Va>> {
-    let Some(directory) = image.headers.directory(IMAGE_DIRECTORY_ENTRY_BASERELOC) else { return Ok(Vec::new()) };
-    let stored = image.bytes_from(image.range.start + directory.VirtualAddress);
-    if stored.is_empty() && directory.Size != 0 {
+    let mut table = &image.bytes[image.relocation_table()];
+    if table.is_empty() && image.headers.directory(IMAGE_DIRECTORY_ENTRY_BASERELOC).is_some_and(|it| it.Size != 0) {
         return Err(damaged("its relocations lie outside its sections"));
     }
-    let mut table = &stored[..stored.len().min(directory.Size as usize)];
     let mut addresses = Vec::with_capacity(table.len() / 2);
     while let (Some(page), Some(size @ 1..)) = (dword(table, 0), dword(table, 4)) {
         let entries =
@@ -44,7 +42,7 @@ fn is_movable(image: &Image) -> bool {
     nt.FileHeader.Characteristics & IMAGE_FILE_RELOCS_STRIPPED == 0
         && (!image.relocations.is_empty()
             || nt.FileHeader.Characteristics & IMAGE_FILE_DLL != 0
-            || nt.OptionalHeader.DllCharacteristics & IMAGE_DLLCHARACTERISTICS_DYNAMIC_BASE != 0)
+            || image.has_random_base())
 }
 
 /// The table after `changes`, unless the image's own still serves.

@@ -16,7 +16,7 @@ use super::{Changes, Image, MARK, MARK_OFFSET, PAGE, damaged, dword, imports, re
 use crate::{Error, Result, Va};
 
 const CODE: u32 = IMAGE_SCN_CNT_CODE | IMAGE_SCN_MEM_READ | IMAGE_SCN_MEM_EXECUTE;
-const READ_ONLY: u32 = IMAGE_SCN_CNT_INITIALIZED_DATA | IMAGE_SCN_MEM_READ;
+pub const READ_ONLY: u32 = IMAGE_SCN_CNT_INITIALIZED_DATA | IMAGE_SCN_MEM_READ;
 const WRITABLE: u32 = READ_ONLY | IMAGE_SCN_MEM_WRITE;
 /// The most that every version of Windows loads.
 const MAX_SECTIONS: usize = 96;
@@ -188,9 +188,9 @@ impl Writer<'_> {
 
         self.headers.nt.FileHeader.PointerToSymbolTable = self.moved(self.headers.nt.FileHeader.PointerToSymbolTable);
         let Some(debug) = self.headers.directory(IMAGE_DIRECTORY_ENTRY_DEBUG) else { return };
-        let Some(stored) = image.stored_from(image.range.start + debug.VirtualAddress) else { return };
+        let Some(stored) = image.stored_directory(debug) else { return };
         let entry_size = size_of::<IMAGE_DEBUG_DIRECTORY>();
-        for index in 0..stored.len().min(debug.Size as usize) / entry_size {
+        for index in 0..stored.len() / entry_size {
             let field = stored.start + index * entry_size + offset_of!(IMAGE_DEBUG_DIRECTORY, PointerToRawData);
             let pointer = self.moved(dword(&image.bytes, field).unwrap_or(0));
             self.file[field + self.growth..][..4].copy_from_slice(&pointer.to_le_bytes());

@@ -6,6 +6,8 @@ mod support;
 mod bad_input;
 mod loading;
 mod output;
+#[cfg(unix)]
+mod sweep;
 mod writing;
 
 use support::TinyPe;

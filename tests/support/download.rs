@@ -40,15 +40,18 @@ pub fn python_package(requirement: &str, hash: &str) -> Command {
         fs::write(folder.join("requirements.txt"), format!("{requirement} --hash=sha256:{hash}")).unwrap();
         run(pip(folder, "install").args(["--target=packages", "--requirement=requirements.txt"]));
     });
-    let mut command = Command::new(PYTHON);
+    let mut command = python();
     command.env("PYTHONPATH", folder.join("packages"));
     command
 }
 
-const PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
+/// Python 3.
+pub fn python() -> Command {
+    Command::new(if cfg!(windows) { "python" } else { "python3" })
+}
 
 fn pip(folder: &Path, verb: &str) -> Command {
-    let mut command = Command::new(PYTHON);
+    let mut command = python();
     command.current_dir(folder).args(["-m", "pip", verb, "--no-deps"]);
     command
 }

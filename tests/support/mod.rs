@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 pub use compile::{Program, VARIANTS, compile_c, game, stand_in};
-pub use download::{python_package, real_program};
+pub use download::{python, python_package, real_program};
 pub use structure::{check_structure, trailing_data};
 pub use tiny_pe::TinyPe;
 pub use wine::{wine, wine_programs};

@@ -1,0 +1,34 @@
+//! What a game's folder holds.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::backups::{FOLDER, RECORD_SUFFIX};
+
+/// The folder that Junction VIII makes in the game's when it converts the game or sets its exe's 4 GB flag.
+const JUNCTION_BACKUPS: &str = "J8-BACKUP";
+
+/// The entries of `folder` whose names pass `wanted`, sorted. A folder that cannot be read has none.
+pub fn entries(folder: &Path, wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
+    let all = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut paths: Vec<_> =
+        all.filter(|entry| wanted(&entry.file_name().to_string_lossy())).map(|it| it.path()).collect();
+    paths.sort();
+    paths
+}
+
+/// The exes in `folder`.
+pub fn exes_in(folder: &Path) -> Vec<PathBuf> {
+    entries(folder, |name| name.to_ascii_lowercase().ends_with(".exe"))
+}
+
+/// The exes in `folder` that have a record of an install, whether or not they are still there.
+pub fn exes_installed_in(folder: &Path) -> Vec<PathBuf> {
+    let records = entries(&folder.join(FOLDER), |name| name.ends_with(RECORD_SUFFIX));
+    records.iter().filter_map(|record| record.file_stem()).map(|name| folder.join(name)).collect()
+}
+
+/// Whether Junction VIII has been at work beside `exe`. It will not start an exe that has been patched.
+pub fn managed_by_junction(exe: &Path) -> bool {
+    exe.with_file_name(JUNCTION_BACKUPS).is_dir()
+}

@@ -1,0 +1,121 @@
+//! Swaps a patched exe into a game's folder and out again, without ever losing the original.
+//!
+//! Each step replaces one whole file, and the steps are ordered so that stopping after any of them leaves
+//! the original either in place or in a checked backup. A backup is deleted only while the exe equals it.
+
+mod backups;
+mod folder;
+mod lock;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use backups::Backups;
+pub use folder::{exes_in, exes_installed_in, managed_by_junction};
+use lock::Lock;
+
+use crate::package::sha256;
+use crate::pe::Image;
+use crate::{Error, Result, output};
+
+/// A game's exe, about to be patched in place.
+pub struct Target {
+    exe: PathBuf,
+    /// The hash that the exe had when it was read.
+    found: String,
+}
+
+impl Target {
+    /// Reads `exe`, and gives its original: the exe itself, or the backup of it if it is an installed patch.
+    pub fn open(exe: &Path) -> Result<(Target, Image)> {
+        let image = Image::open(exe)?;
+        output::check_destination(exe, &[], true)?;
+        let found = sha256(image.bytes());
+        let backups = Backups::of(exe)?;
+        let original = match backups.original_of(&found) {
+            Some(original) => Image::parse(backups.read(original)?)?,
+            None if image.is_patched() => {
+                let error = Error::refused(format!("{} is already patched, and not as install left it", exe.display()));
+                return Err(error.help(match backups.latest() {
+                    Some(_) => "bring the original back with `quarterstep uninstall --force`",
+                    None => "put the original exe back first",
+                }));
+            }
+            None => image,
+        };
+        Ok((Target { exe: exe.to_owned(), found }, original))
+    }
+
+    /// Backs `original` up, puts `patched` in the exe's place, and gives the backup's path.
+    pub fn install(&self, original: &Image, patched: &[u8]) -> Result<PathBuf> {
+        let _lock = Lock::take(&self.exe)?;
+        if hash_of(&self.exe)?.as_ref() != Some(&self.found) {
+            let error = Error::refused(format!("{} changed while it was being patched", self.exe.display()));
+            return Err(error.help("run the command again"));
+        }
+        let mut backups = Backups::of(&self.exe)?;
+        let swap = |backup| output::write_durably(&self.exe, patched).map(|()| backup);
+        let result = backups.add(original.bytes(), &sha256(patched)).and_then(swap);
+        if result.is_err() && hash_of(&self.exe)?.as_ref() == Some(&self.found) {
+            // The first failure is the one to report.
+            let _ = backups.forget(&self.found);
+        }
+        result
+    }
+}
+
+/// What [`uninstall`] did.
+pub struct Uninstalled {
+    /// Whether the exe was replaced. It is not if something else, such as Steam, has already put an unpatched one there.
+    pub restored: bool,
+    /// The backups that remain, because the exe is not a copy of them.
+    pub kept: Vec<PathBuf>,
+}
+
+/// Puts the original of `exe` back. With `force`, this also replaces an exe that install did not write, and keeps it.
+pub fn uninstall(exe: &Path, force: bool) -> Result<Uninstalled> {
+    let _lock = Lock::take(exe)?;
+    let mut backups = Backups::of(exe)?;
+    let latest = backups.latest().ok_or_else(|| nothing_installed(exe))?.to_owned();
+    let current = read_if_there(exe)?;
+    let found = current.as_deref().map(sha256);
+    let original = match (current, &found) {
+        (_, Some(found)) if backups.original_of(found).is_some() => backups.original_of(found).map(str::to_owned),
+        (_, Some(found)) if backups.is_original(found) => None,
+        (None, _) => Some(latest),
+        (Some(stranger), _) if force => {
+            backups.read(&latest)?;
+            backups.store(&stranger)?;
+            Some(latest)
+        }
+        (Some(stranger), _) if Image::parse(stranger.clone()).is_ok_and(|image| !image.is_patched()) => None,
+        (Some(_), _) => {
+            let error = Error::refused(format!("{} has been changed since it was installed", exe.display()));
+            return Err(error.help("--force restores the original, and keeps the changed file among the backups"));
+        }
+    };
+    if let Some(original) = &original {
+        output::write_durably(exe, &backups.read(original)?)?;
+    }
+    if let Some(in_place) = original.as_ref().or(found.as_ref()) {
+        backups.forget(in_place)?;
+    }
+    Ok(Uninstalled { restored: original.is_some(), kept: backups.files() })
+}
+
+/// The error for an exe or a folder that has no record of an install.
+pub fn nothing_installed(path: &Path) -> Error {
+    Error::refused(format!("nothing is installed in {}", path.display()))
+        .help(format!("give the folder that was given to install; originals are kept in its {}", backups::FOLDER))
+}
+
+fn hash_of(path: &Path) -> Result<Option<String>> {
+    Ok(read_if_there(path)?.as_deref().map(sha256))
+}
+
+fn read_if_there(path: &Path) -> Result<Option<Vec<u8>>> {
+    match fs::metadata(path) {
+        Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => Ok(None),
+        _ => crate::pe::read_file(path).map(Some),
+    }
+}

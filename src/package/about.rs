@@ -1,0 +1,91 @@
+//! What a package says about itself.
+
+use serde::Serialize;
+use uuid::Uuid;
+
+use crate::rules::{Located, RuleSet, Source};
+use crate::{Error, Result};
+
+const LONGEST_FILE_STEM: usize = 60;
+
+/// A package's name and credits, as plain text without control characters.
+#[derive(Clone, Debug, Serialize)]
+pub struct About {
+    /// What mod managers know it by. It is the same for every version.
+    pub id: String,
+    /// Its name.
+    pub name: String,
+    /// A decimal.
+    pub version: String,
+    /// Who wrote its rules.
+    pub author: Option<String>,
+    /// What it does.
+    pub description: String,
+    /// The game's title, if the rules name a game.
+    pub game: Option<String>,
+}
+
+impl About {
+    /// From the first of the user's rules that has a `version`, or else from their first, or else from the game.
+    pub fn of(rules: &RuleSet) -> Result<About> {
+        let own = || rules.rules.iter().chain(&rules.profile).filter(|rule| matches!(rule.source, Source::Disk(_)));
+        let lead = own().find(|rule| rule.file.version.is_some()).or(own().next());
+        let game = rules.profile.as_ref();
+        let title = game.map(|game| game.file.profile.as_ref().and_then(|it| it.title.as_ref()).unwrap_or(&game.name));
+        let game_name = game.map_or("game", |game| &game.name);
+        let name = lead.map_or_else(|| format!("{game_name}-{}fps", rules.fps), |rule| rule.name.clone());
+        let version = match lead.map(|rule| &rule.file.version) {
+            Some(Some(version)) => decimal(version)?,
+            Some(None) => "1.0".to_owned(),
+            None => built_in_version(),
+        };
+        let description = lead.and_then(|rule| rule.file.description.clone()).unwrap_or_else(|| {
+            let names: Vec<_> = rules.rules.iter().map(|rule| rule.name.as_str()).collect();
+            format!("Patches {} with these rules: {}.", title.map_or("the game", |title| title), names.join(", "))
+        });
+        // Without the rate, so that a mod manager does not hold two rates of one patch at once.
+        let identity = format!("quarterstep:{game_name}:{}", lead.map_or("", |rule| &rule.name));
+        Ok(About {
+            id: Uuid::new_v5(&Uuid::NAMESPACE_URL, identity.as_bytes()).to_string(),
+            name: plain(&name),
+            version,
+            author: lead.and_then(|rule| rule.file.author.as_deref()).map(plain),
+            description: plain(&description),
+            game: title.map(|title| plain(title)),
+        })
+    }
+
+    /// Its name as a part of a file's: words of letters and digits, joined by hyphens.
+    pub fn slug(&self) -> String {
+        let words = self.name.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
+        let slug = words.collect::<Vec<_>>().join("-");
+        if slug.is_empty() { "mod".to_owned() } else { slug[..slug.floor_char_boundary(LONGEST_FILE_STEM)].to_owned() }
+    }
+
+    /// The name, without an extension, of its DLL and that DLL's log. The prefix keeps it from posing as a system DLL.
+    pub fn library_stem(&self) -> String {
+        format!("quarterstep-{}", self.slug())
+    }
+}
+
+/// The tool's own version as a decimal that rises with it.
+fn built_in_version() -> String {
+    let [major, minor, patch] =
+        [env!("CARGO_PKG_VERSION_MAJOR"), env!("CARGO_PKG_VERSION_MINOR"), env!("CARGO_PKG_VERSION_PATCH")];
+    format!("{major}.{minor:0>2}{patch:0>2}")
+}
+
+fn decimal(version: &Located<String>) -> Result<String> {
+    let is_number =
+        |digits: &str| (1..=9).contains(&digits.len()) && digits.bytes().all(|digit| digit.is_ascii_digit());
+    if version.splitn(2, '.').all(is_number) {
+        return Ok(version.value.clone());
+    }
+    let error = Error::invalid(format!("the version `{version}` is not a decimal, which mod managers need"));
+    Err(version.blame(error.help("write it like 1.2, and note that 1.10 is lower than 1.9")))
+}
+
+/// `text` on one line, without the characters that XML forbids.
+fn plain(text: &str) -> String {
+    text.replace(|c: char| c.is_control() || matches!(c, '\u{FFFE}' | '\u{FFFF}'), " ").trim().to_owned()
+}

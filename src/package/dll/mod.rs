@@ -1,0 +1,84 @@
+//! Generates the DLL that applies a plan to the running game: `patches/dll_loader.asm`, and the tables that it walks.
+
+mod checks;
+mod tables;
+
+use super::Release;
+use crate::pe::library;
+use crate::plan::Builder;
+use crate::rules::Names;
+use crate::{Error, Result};
+
+const LOADER: &str = include_str!("../../../patches/dll_loader.asm");
+const ENTRY: &str = "qs_dll_main";
+
+/// In UTF-16 units.
+const LONGEST_PATH: u32 = 0x8000;
+
+const KERNEL32: [&str; 14] = [
+    "AddAtomA",
+    "CloseHandle",
+    "CreateFileW",
+    "FindAtomA",
+    "FlushInstructionCache",
+    "GetModuleFileNameW",
+    "GetModuleHandleA",
+    "GetProcAddress",
+    "IsBadReadPtr",
+    "LoadLibraryA",
+    "VirtualAlloc",
+    "VirtualFree",
+    "VirtualProtect",
+    "WriteFile",
+];
+
+const CONSTANTS: [(&str, u32); 14] = [
+    ("BACKSLASH", b'\\' as u32),
+    ("CREATE_ALWAYS", 2),
+    ("DLL_PROCESS_ATTACH", 1),
+    ("FILE_SHARE_READ", 1),
+    ("GENERIC_WRITE", 0x4000_0000),
+    ("HASH_PRIME", checks::HASH_PRIME),
+    ("LONGEST_PATH", LONGEST_PATH),
+    ("MEM_COMMIT_AND_RESERVE", 0x3000),
+    ("MEM_RELEASE", 0x8000),
+    ("NT_HEADERS_POINTER", 0x3C),
+    ("PAGE_EXECUTE_READ", 0x20),
+    ("PAGE_EXECUTE_READWRITE", 0x40),
+    ("PAGE_READWRITE", 4),
+    ("SIZE_OF_IMAGE", 0x50),
+];
+
+/// The DLL's file.
+pub fn build(release: &Release<'_>) -> Result<Vec<u8>> {
+    let mut names = Names::default();
+    CONSTANTS.iter().for_each(|&(name, number)| names.define_number(name, number));
+    let mut content = Vec::new();
+    let tables = tables::of(release)?;
+    for (name, table) in &tables {
+        content.resize(content.len().next_multiple_of(4), 0);
+        names.define_symbol(name, library::CONTENT + content.len() as u32);
+        content.extend(table);
+        names.define_symbol(&format!("{name}_end"), library::CONTENT + content.len() as u32);
+    }
+    let image = library::holding(&content)?;
+
+    let mut builder = Builder::new(&image, release.plan.fps);
+    let loader = KERNEL32.iter().fold(LOADER.to_owned(), |text, function| {
+        text.replace(&format!("[{function}]"), &format!("[{}]", builder.import("kernel32.dll", function)))
+    });
+    for variable in ["qs_game_end", "qs_game_shift", "qs_memory", "qs_new_shift", "qs_unused"] {
+        builder.reserve(variable, 4);
+    }
+    builder.reserve("qs_protections", tables["pages"].len() as u32);
+    // It holds a folder with the log's name after it, and then a message, which is shorter.
+    builder.reserve("qs_buffer", 2 * LONGEST_PATH + tables["log_name"].len() as u32);
+    builder.add_code(builder.assemble(&names, &loader)?);
+    let plan = builder.finish()?;
+
+    let entry = plan.symbols.iter().find(|(_, name)| *name == ENTRY);
+    let (&entry, _) = entry.ok_or_else(|| Error::invalid(format!("the DLL's loader has no `{ENTRY}`")))?;
+    let mut file = plan.apply(&image)?;
+    library::set_entry(&mut file, entry)?;
+    Ok(file)
+}
