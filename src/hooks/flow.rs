@@ -22,8 +22,10 @@ pub enum Depth {
     Known(i32),
     /// The hook has aligned esp or made room of a size that varies, so what it reaches from esp is its own.
     Own,
-    /// A callee may have removed its arguments, or paths of different depths have met.
+    /// A callee may have removed its arguments.
     Lost,
+    /// Paths of different depths have met.
+    Uneven,
     /// esp was loaded with something else.
     Foreign,
 }
@@ -128,6 +130,7 @@ impl Stack {
         self.depth = match (self.depth, other.depth) {
             (Depth::Foreign, _) | (_, Depth::Foreign) => Depth::Foreign,
             (a, b) if a == b => a,
+            (Depth::Known(_), Depth::Known(_)) | (Depth::Uneven, _) | (_, Depth::Uneven) => Depth::Uneven,
             _ => Depth::Lost,
         };
         self.pointers

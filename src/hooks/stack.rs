@@ -16,7 +16,7 @@ pub fn step_over_frame(code: &mut Code, flow: &Flow, frame: u32, may_move_esp: b
         let error = match stack.depth {
             Depth::Known(offset) if must_balance && offset != 0 => Some(unbalanced(offset)),
             Depth::Known(1..) | Depth::Foreign if frame > 0 => Some(leaves_own_stack()),
-            Depth::Own if exits && frame > 0 => Some(not_put_back()),
+            Depth::Own | Depth::Uneven if exits && frame > 0 => Some(not_put_back()),
             _ => None,
         };
         if let Some(error) = error {
@@ -41,7 +41,7 @@ fn correct(operation: &mut Operation, stack: &Stack, frame: i32) -> Result<()> {
         let is_source = index > 0 || instruction.mnemonic() == Mnemonic::Push;
         is_source && instruction.op_kind(index) == OpKind::Register && instruction.op_register(index) == Register::ESP
     });
-    if (base == Register::ESP || reads_esp) && !sets_esp && stack.depth == Depth::Lost {
+    if (base == Register::ESP || reads_esp) && !sets_esp && matches!(stack.depth, Depth::Lost | Depth::Uneven) {
         return Err(Error::invalid("how much is on the stack here cannot be told, so esp cannot be used")
             .help("start the hook with `mov ebp, esp`, and use ebp instead"));
     }
@@ -81,8 +81,8 @@ fn unbalanced(offset: i32) -> Error {
 }
 
 fn not_put_back() -> Error {
-    Error::invalid("the hook ends without putting esp back")
-        .help("start it with `mov ebp, esp`, and end it with `mov esp, ebp`")
+    Error::invalid("the hook can end without putting esp back")
+        .help("pop as much as is pushed on every path, or start with `mov ebp, esp` and end with `mov esp, ebp`")
 }
 
 fn leaves_own_stack() -> Error {

@@ -101,6 +101,7 @@ fn a_hook_that_cannot_be_kept_apart_from_the_game_is_refused() {
         ("push eax", "4 bytes more"),
         ("and esp, -16", "without putting esp back"),
         ("mov al, [text] | text: db 'hi'", "runs into this data"),
+        ("push eax | jz done | pop eax | done:", "without putting esp back"),
         ("pop eax | push eax", "takes esp away"),
         ("xor eax, eax | push 1 | jmp other", "4 bytes more"),
         ("xor ebx, ebx | mov esp, ebp | pop ebp | ret", "takes esp away"),

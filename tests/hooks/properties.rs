@@ -116,3 +116,51 @@ fn planning_is_deterministic() {
     assert!(describe(game.plan_rule(RULE).unwrap()) == describe(game.plan_rule(RULE).unwrap()));
     assert_eq!(game.patched(RULE).runs_of_hook(&[]), 11);
 }
+
+/// Random lines that leave the stack as deep as they found it.
+fn balanced(rng: &mut Rng, depth: u32) -> String {
+    const PLAIN: &str = "mov ebp, esp | add edx, [ebp + 16]; lea esi, [esp + 8] | add edx, [esi + 4]; mov eax, [esp + 4]; \
+        add [esp + 12], ebx; mov ebx, 5; add [out], eax; mov edx, [esp]; add [out + 12], edx; call f; fld1; std";
+    const PAIRS: [(&str, &str); 5] = [
+        ("push eax", "pop ecx"),
+        ("push [esp + 8]", "pop dword [esp + 4]"),
+        ("push 9", "add esp, 4"),
+        ("push ebx", "call pops"),
+        ("push 1 | push 2", "lea esp, [esp + 8]"),
+    ];
+    let lines = (0..rng.usize(1..4)).map(|_| match rng.choice(PAIRS).filter(|_| depth > 0 && rng.u8(..3) == 0) {
+        Some((open, close)) => format!("{open} | {} | {close}", balanced(rng, depth - 1)),
+        None => rng.choice(PLAIN.split("; ").collect::<Vec<_>>()).unwrap().to_owned(),
+    });
+    lines.collect::<Vec<_>>().join(" | ")
+}
+
+/// The reference is the same text with nothing saved, which therefore has nothing to step over.
+#[test]
+fn a_guarded_hook_does_to_memory_what_its_bare_text_does() {
+    let game = Game::new(
+        "main: push 0 | push 1 | push 2 | push 3 | push 4 | site: pop dword [out + 32] | pop dword [out + 16] | pop dword [out + 20] | \
+         pop dword [out + 24] | pop dword [out + 28] | ret | f: add [out + 8], eax | ret | \
+         pops: mov eax, [esp + 4] | ret 4",
+    );
+    let (seeds, mut compared) = (if support::full_sweep() { 20_000 } else { 500 }, 0);
+    for seed in 0..seeds {
+        let asm = balanced(&mut Rng::with_seed(seed), 3);
+        let plan = |changes| game.plan_rule(&format!("hooks: [{{ at: site, changes: [{changes}], asm: \"{asm}\" }}]"));
+        let guarded = match plan("") {
+            Ok(guarded) => guarded,
+            Err(error) => {
+                assert!(error.message.contains("cannot be told"), "{asm}: {error}");
+                continue;
+            }
+        };
+        let bare = plan("eax, ebx, ecx, edx, esi, edi, ebp, flags, fpu").unwrap();
+        let outcome = game.apply(guarded).run(&[]);
+        assert_eq!(outcome.out, game.apply(bare).run(&[]).out, "{asm}");
+        let stock = game.stock().run(&[]);
+        assert_eq!((outcome.eax, outcome.registers), (stock.eax, stock.registers), "{asm}");
+        compared += 1;
+    }
+    println!("{compared} of {seeds} hooks were compared");
+    assert!(compared > seeds * 3 / 4);
+}

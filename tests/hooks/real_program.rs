@@ -1,16 +1,17 @@
 //! Hooks all over 7-Zip, run under Wine.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
 use object::read::pe::PeFile32;
 use quarterstep::Va;
 use quarterstep::pe::Image;
-use quarterstep::x86::decode;
+use quarterstep::plan::Builder;
 use quarterstep::x86::function::Function;
+use quarterstep::x86::{Code, Item, decode};
 
-use crate::game::{OTHER_BASE, plan_rule};
+use crate::game::{OTHER_BASE, begin, plan_rule};
 use crate::support::{self, check_structure, run, wine};
 
 const OWN_BASE: Va = Va(0x40_0000);
@@ -118,4 +119,40 @@ fn hooks_at_the_start_of_functions_change_nothing() {
 #[test]
 fn hooks_after_functions_change_nothing() {
     works_the_same_with_hooks("after");
+}
+
+/// Older games have no relocations, so jump tables and pointers to code must be found from the bytes alone.
+#[test]
+fn instructions_anywhere_can_be_rewritten_without_relocations() {
+    let path = support::real_program("7za.exe");
+    let image = Image::open(&path).unwrap();
+    let bodies = functions(&image).into_iter().filter_map(|entry| Function::at(&image, entry).ok());
+    let all: BTreeMap<_, _> = bodies.flat_map(|function| function.instructions).map(|it| (it.ip32(), it)).collect();
+    let mut stripped = image.bytes().to_vec();
+    let headers = PeFile32::parse(image.bytes()).unwrap().dos_header().nt_headers_offset() as usize;
+    stripped[headers + 0xA0..][..8].fill(0);
+    let image = Image::parse(stripped).unwrap();
+    assert!(image.relocations().is_empty());
+
+    let mut sites: Vec<_> = all.into_values().step_by(if support::full_sweep() { 11 } else { 101 }).collect();
+    let asked = sites.len();
+    let plan = loop {
+        let mut builder = Builder::new(&image, 60);
+        for (index, &instruction) in sites.iter().enumerate() {
+            begin(&mut builder, &index.to_string());
+            let mut too_long = Code::of(Item::Bytes(vec![0x90; 16]));
+            too_long.append(Code::from_game(&image, [instruction]));
+            builder.rewrite(decode::extent(&instruction), too_long).unwrap();
+        }
+        match builder.finish() {
+            Ok(plan) => break plan,
+            Err(error) => {
+                println!("{}", error.message);
+                sites.remove(error.place.unwrap().file.trim_end_matches(".yaml").parse().unwrap());
+            }
+        }
+    };
+    println!("{} of {asked} instructions rewritten, in {} edits", sites.len(), plan.edits.len());
+    assert!(sites.len() > asked * 98 / 100);
+    assert!(round_trip(&plan.apply(&image).unwrap(), &path).0 == round_trip(image.bytes(), &path).0);
 }

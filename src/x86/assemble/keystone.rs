@@ -158,11 +158,12 @@ fn explain<'t>(line: &Line<'t>, spelling: &Spelling, operands: &[Operand]) -> Fl
                 let message = format!("`{text}` does not fit this operand of `{word}`");
                 return Flaw::new(text, message, "use a smaller number, or a wider register or memory operand");
             }
-            Operand::Memory(memory) if memory.size.is_none() => {
-                if [1, 2, 4, 8].into_iter().any(|size| works_with(Operand::Memory(memory.sized(size)))) {
-                    let help = "put `byte`, `word`, `dword` or `qword` before it";
-                    return Flaw::new(text, format!("the size of `{text}` is not clear"), help);
-                }
+            Operand::Memory(memory)
+                if memory.size.is_none()
+                    && [1, 2, 4, 8].into_iter().any(|size| works_with(Operand::Memory(memory.sized(size)))) =>
+            {
+                let help = "put `byte`, `word`, `dword` or `qword` before it";
+                return Flaw::new(text, format!("the size of `{text}` is not clear"), help);
             }
             _ => {}
         }
