@@ -1,0 +1,71 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+    tags: ["v*"]
+  pull_request:
+
+permissions:
+  contents: read
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  linux:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - uses: Swatinem/rust-cache@v2
+      - run: .ci/run
+
+  windows:
+    runs-on: windows-2022
+    steps:
+      - uses: actions/checkout@v4
+      - uses: Swatinem/rust-cache@v2
+      - id: msys2
+        uses: msys2/setup-msys2@v2
+        with:
+          msystem: MINGW32
+          install: mingw-w64-i686-gcc
+      - run: cargo test --locked --no-run
+      - name: Test, with the compiler for the test games under the names that it has on Linux
+        env:
+          MSYS2: ${{ steps.msys2.outputs.msys2-location }}
+        run: |
+          tools=$(cygpath "$MSYS2")/mingw32/bin
+          for tool in ld nm objcopy objdump; do cp "$tools/$tool.exe" "$tools/i686-w64-mingw32-$tool.exe"; done
+          PATH=$PATH:$tools cargo test --locked --no-fail-fast
+
+  release:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - uses: Swatinem/rust-cache@v2
+      - run: scripts/setup.sh demo --out target/demo
+      - run: scripts/check-release.sh crate git
+      - name: Build quarterstep.exe
+        run: |
+          mkdir dist
+          cp "$(scripts/build-windows.sh)" README.md LICENSE-* dist
+          cp /usr/share/common-licenses/GPL-2 dist/LICENSE-GPL-2
+          sha256sum <target/demo/patched.exe | cut -d' ' -f1 >dist/demo.sha256
+      - uses: actions/upload-artifact@v4
+        with:
+          name: quarterstep-windows
+          path: dist
+
+  release-on-windows:
+    needs: release
+    runs-on: windows-2022
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          name: quarterstep-windows
+      - name: Run the demo with nothing but Windows on the path, and compare its exe with the Linux build's
+        run: |
+          PATH=/c/Windows/System32 ./quarterstep.exe demo --out demo
+          test "$(sha256sum <demo/patched.exe | cut -d' ' -f1)" = "$(cat demo.sha256)"
