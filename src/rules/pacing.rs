@@ -1,14 +1,181 @@
-//! The keys that pace a game's loop.
+//! The keys that run a game's loop at a higher rate, and keep what it calls at the original pace.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-/// To be written.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct PacerRule {}
+use super::{Count, Formula, Line, Located};
+use crate::expr::Scalar;
 
-/// To be written.
+/// Replaces a loop's frame limiter, and counts the ticks.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct PacingRule {}
+pub struct PacerRule {
+    /// The function that makes one pass of the loop. Outside it, every hook stands aside.
+    #[serde(rename = "loop")]
+    pub pass: Formula,
+    /// Its call of the game's limiter.
+    pub limiter: Formula,
+    /// The bytes of arguments that the limiter pops.
+    #[serde(default)]
+    pub pops: Count,
+    /// Tested before each pass. If it is false, the pass runs as in the unpatched game.
+    #[serde(rename = "if")]
+    pub condition: Option<Formula>,
+    /// A function that a pass calls unless the game is paused. A pass that does not call it uses up no tick.
+    pub steps_in: Option<Formula>,
+    /// An instruction that runs when a scene is set up. All that the hooks remember is dropped there.
+    pub resets_at: Option<Formula>,
+    /// A double in which the game's limiter leaves the milliseconds that the pass took.
+    pub elapsed_ms: Option<Formula>,
+}
+
+/// Keeps one part of the loop at its pace. It has one site, and one kind: `skip`; `hold`, `set` and `freeze`;
+/// `repeat`; `spread`; or `blend`.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PacingRule {
+    /// What diffs call it.
+    pub name: String,
+    /// The site: a function, whoever calls it.
+    pub function: Option<Formula>,
+    /// Narrows `function` to the one call of it that this other function makes.
+    #[serde(rename = "in")]
+    pub within: Option<Formula>,
+    /// The site: one call instruction.
+    pub call: Option<Formula>,
+    /// The bytes of arguments that the function pops.
+    #[serde(default)]
+    pub pops: Count,
+
+    /// The ticks on which `skip`, `hold`, `set` and `freeze` act: `held` by default, `always`, or a test of `due(rate)`.
+    pub when: Option<Formula>,
+    /// A further test for them, which may name the call's arguments and registers.
+    #[serde(rename = "if")]
+    pub condition: Option<Formula>,
+
+    /// Does not make the call.
+    #[serde(default)]
+    pub skip: bool,
+    /// The result of a skipped call: a formula, or `last` for that of the last call made. It is 0 by default.
+    pub returns: Option<Formula>,
+    /// Calls to make in place of a skipped one.
+    #[serde(default)]
+    pub instead: Vec<Formula>,
+    /// Makes the calls of `instead` only if the frame's real tick called this function.
+    pub only_after: Option<Formula>,
+
+    /// Memory to put back after the call.
+    #[serde(default)]
+    pub hold: Vec<Located<MemoryRule>>,
+    /// Changes that last for the call.
+    #[serde(default)]
+    pub set: Vec<Line>,
+    /// Sets the engine's draw-only flag for the call, or with `false` clears it.
+    pub freeze: Option<bool>,
+    /// Bits to clear in the call's result, such as the one that ends a task.
+    pub clear_result: Option<Count>,
+
+    /// Memory that the call uses up. On held ticks it is filled again with what the real tick found there.
+    #[serde(default)]
+    pub repeat: Vec<Located<MemoryRule>>,
+    /// Shares out calls that the game makes several times a frame.
+    pub spread: Option<Located<SpreadRule>>,
+    /// Shows the call values that are part of the way from those last drawn to the game's current ones.
+    pub blend: Option<Located<BlendRule>>,
+    /// For `repeat` and `blend`: the call prepares the next tick's picture, and not this one's.
+    #[serde(default)]
+    pub ahead: bool,
+}
+
+/// Some bytes, or the same bytes in each row of a table.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct MemoryRule {
+    /// Their address.
+    pub at: Formula,
+    /// How many bytes.
+    pub size: Count,
+    /// How many rows; 1 by default.
+    pub rows: Option<Count>,
+    /// The distance between rows.
+    pub stride: Option<Count>,
+}
+
+/// A run of identical calls that starts at the entry's `call`.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SpreadRule {
+    /// How many steps the game makes in a second. Any that are not in this run are made on every tick.
+    pub rate: Count,
+    /// How many steps the run has.
+    pub steps: Count,
+    /// How many calls make one step; 1 by default.
+    pub calls: Option<Count>,
+}
+
+/// What to blend. Formulas call the object `it`.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BlendRule {
+    /// A table of objects. With neither this nor `stepped_by`, the fields are globals.
+    pub objects: Option<Located<ObjectsRule>>,
+    /// Finds the objects by the calls that advance them during the entry's call.
+    pub stepped_by: Option<Located<SteppedByRule>>,
+    /// Which objects to blend.
+    #[serde(rename = "if")]
+    pub condition: Option<Formula>,
+    /// The values.
+    pub fields: Vec<Located<BlendFieldRule>>,
+    /// While this holds, nothing moves until the next frame.
+    pub cut_if: Option<Formula>,
+    /// An earlier call instruction, from which on the blended values are already in place.
+    pub from: Option<Formula>,
+    /// Calls to make whenever an object's values have been changed or put back.
+    #[serde(default)]
+    pub then: Vec<Formula>,
+}
+
+/// A table of objects.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ObjectsRule {
+    /// The first one's address.
+    pub at: Formula,
+    /// How many there are.
+    pub count: Count,
+    /// The distance between them.
+    pub stride: Count,
+}
+
+/// A function that advances an object after it has been drawn.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SteppedByRule {
+    /// The function.
+    pub function: Formula,
+    /// The object, from the function's arguments.
+    pub object: Formula,
+    /// Holds for a call that starts the object afresh, and so finds no state to move from.
+    pub restarts_if: Option<Formula>,
+}
+
+/// Neighbouring values of one type, or the same in each row of a table.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BlendFieldRule {
+    /// The first one's address.
+    pub at: Formula,
+    /// Their type, which is an integer.
+    #[serde(rename = "type")]
+    pub scalar: Scalar,
+    /// How many; 1 by default.
+    pub count: Option<Count>,
+    /// How many rows; 1 by default.
+    pub rows: Option<Formula>,
+    /// The distance between rows.
+    pub stride: Option<Count>,
+    /// Makes them angles, which go the short way round. This is a whole turn, and a power of two.
+    pub turn: Option<Count>,
+    /// A change of more than this in one frame is a cut: the whole object stays until the next frame.
+    pub cut_over: Option<Count>,
+}

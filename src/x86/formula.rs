@@ -338,12 +338,14 @@ fn address_operand(address: &Expr) -> Option<String> {
     Some(terms.join(" + ").replace("+ -", "- "))
 }
 
-fn sized(scalar: Scalar, address: &str) -> String {
+/// The memory operand of a `scalar` at `address`.
+pub fn sized(scalar: Scalar, address: &str) -> String {
     let size = ["byte", "word", "dword", "qword"][scalar.size().ilog2() as usize];
     format!("{size} ptr [{address}]")
 }
 
-fn widening_move(scalar: Scalar) -> &'static str {
+/// The instruction that loads a `scalar` into a 32-bit register.
+pub fn widening_move(scalar: Scalar) -> &'static str {
     match scalar.size() {
         4 => "mov",
         _ if scalar.is_signed() => "movsx",

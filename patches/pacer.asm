@@ -1,0 +1,148 @@
+; Runs a game's loop at FPS passes a second, and tells the other hooks which tick a pass is.
+
+; The loop's entry. The phase is 0 outside this call, so code that other scenes share runs as it always did.
+; Borrowing the return address leaves the arguments where they were.
+qs_loop:
+    cmp dword ptr [qs_loop_return], 0
+    jne qs_game_loop
+    pop dword ptr [qs_loop_return]
+    pushad
+    call qs_is_paced
+    mov dword ptr [qs_active], eax
+    xor eax, 1
+    mov dword ptr [qs_aside], eax
+    jz resume
+    call qs_reset
+resume:
+    mov dword ptr [qs_idle], CAN_PAUSE
+    mov eax, dword ptr [qs_next_phase]
+    mov dword ptr [qs_phase], eax
+    popad
+    call qs_game_loop
+
+    pushad
+    call qs_end_pass
+    mov eax, dword ptr [qs_phase]
+    mov dword ptr [qs_next_phase], eax
+    xor eax, eax
+    mov dword ptr [qs_phase], eax
+    mov dword ptr [qs_active], eax
+    mov dword ptr [qs_aside], eax
+    mov dword ptr [qs_idle], eax
+    popad
+    push dword ptr [qs_loop_return]
+    mov dword ptr [qs_loop_return], 0
+    ret
+
+; Starts a scene. Keeps the registers and the flags.
+qs_reset:
+    pushfd
+    mov dword ptr [qs_phase], 0
+    mov dword ptr [qs_next_phase], 0
+    mov dword ptr [qs_beat], 0
+    mov dword ptr [qs_on_schedule], 0
+    add dword ptr [qs_frame], 3         ; past the frames before and after this one, which hooks also keep things for
+    popfd
+    ret
+
+; Called in place of the game's limiter.
+qs_limiter:
+    cmp dword ptr [qs_aside], 0
+    jne qs_game_limiter
+    pushad
+    cmp dword ptr [qs_on_schedule], 0
+    jne next_deadline
+    call start_schedule
+
+    ; Each deadline follows from the last, remainder included, so sleeping too long never adds up.
+next_deadline:
+    mov eax, dword ptr [qs_frequency]
+    mov edx, dword ptr [qs_frequency + 4]
+    add eax, dword ptr [qs_remainder]
+    adc edx, 0
+    mov ecx, FPS
+    div ecx
+    mov dword ptr [qs_remainder], edx
+    add dword ptr [qs_deadline], eax
+    adc dword ptr [qs_deadline + 4], 0
+
+read_clock:
+    push qs_now
+    call qs_query_counter
+    mov esi, qs_deadline
+    mov edi, qs_now
+    call milliseconds_between
+    push eax
+    fistp dword ptr [esp]
+    pop eax
+    cmp eax, LONGEST_WAIT
+    jg start_afresh                     ; the counter has jumped back
+    cmp eax, -LONGEST_CATCH_UP
+    jl start_afresh                     ; a stall, which is not made up for
+    test eax, eax
+    jle waited
+    push eax
+    call qs_sleep
+    jmp read_clock
+start_afresh:
+    mov edi, qs_deadline
+    call copy_now
+
+waited:
+    mov esi, qs_now
+    mov edi, qs_last_pass
+    call milliseconds_between
+    call qs_store_elapsed
+    call copy_now
+
+    ; The beat goes on through a pause. The phase waits, so that each of a frame's ticks is drawn once.
+    inc dword ptr [qs_beat]
+    cmp dword ptr [qs_beat], RATIO
+    jb counted
+    mov dword ptr [qs_beat], 0
+counted:
+    cmp dword ptr [qs_idle], 0
+    jne paused
+    call qs_advance
+paused:
+    popad
+    ret LIMITER_POPS
+
+start_schedule:
+    mov eax, dword ptr [qs_frequency]
+    or eax, dword ptr [qs_frequency + 4]
+    jnz timer_is_set
+    push 1                              ; Windows otherwise sleeps in steps of 15.6 ms
+    call qs_begin_period
+    push qs_frequency
+    call qs_query_frequency
+timer_is_set:
+    mov dword ptr [qs_on_schedule], 1
+    push qs_now
+    call qs_query_counter
+    mov edi, qs_last_pass
+    call copy_now
+    mov edi, qs_deadline
+copy_now:
+    mov eax, dword ptr [qs_now]
+    mov dword ptr [edi], eax
+    mov eax, dword ptr [qs_now + 4]
+    mov dword ptr [edi + 4], eax
+    ret
+
+; Pushes the time from the count at edi to the count at esi on the x87 stack. They are subtracted as
+; integers, because Direct3D leaves the x87 with 24 bits of precision.
+milliseconds_between:
+    mov eax, dword ptr [esi]
+    mov edx, dword ptr [esi + 4]
+    sub eax, dword ptr [edi]
+    sbb edx, dword ptr [edi + 4]
+    push edx
+    push eax
+    fild qword ptr [esp]
+    mov dword ptr [esp], 1000
+    fimul dword ptr [esp]
+    fild qword ptr [qs_frequency]
+    fdivp st(1), st(0)
+    add esp, 8
+    ret

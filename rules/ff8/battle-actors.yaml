@@ -1,0 +1,64 @@
+name: battle-actors
+description: Keeps the combatants' animations, movements, reactions and fades at their pace.
+game: ff8
+needs: [battle-loop]
+include: [battle-layout.yaml]
+
+symbols:
+  Choreography: 0x504290
+  StatusVisualsCall: 0x502B5D   # each of these two takes an entity
+  EntityFadeCall: 0x502B74
+  ColourBlinkTask: 0x5057D0
+  RunUpTask: 0x50F750
+  DragTask: 0x50F500
+  PartTask: 0x50F0E0
+  LoosePartTask: 0x50F2E0
+  FootstepsTask: 0x50F830
+  FanfareTask: 0x501A70
+
+expect:
+  - { at: Choreography, bytes: 83 EC 08 53 57 8B 7C 24 14 }
+  - { at: AnimationStep, bytes: 83 EC 08 53 8B 5C 24 14 }
+  - { at: StatusVisualsCall, calls: 0x50A0A0 }
+  - { at: EntityFadeCall, calls: 0x50C110 }
+  - { at: ColourBlinkTask, bytes: 56 8B 74 24 08 }
+  - { at: RunUpTask, bytes: 8B 4C 24 04 53 55 56 }
+
+pacing:
+  - { name: choreography, function: Choreography, skip: true }
+
+  # The stage's models too. Frame 0 sets the pose that the other frames add to, so it is never skipped.
+  # Drawing uses up the bone matrices.
+  - name: poses
+    function: AnimationStep
+    if: u8[arg1 + AnimationState.frame] != 0
+    skip: true
+    instead: [BuildBones(arg0)]
+
+  - name: status visuals
+    call: StatusVisualsCall
+    if: "[arg0 + Entity.status]"
+    hold: [{ at: "[arg0 + Entity.status]", size: 32 }]
+
+  - name: fades that cannot be frozen
+    call: EntityFadeCall
+    if: u8[arg0 + Entity.fade_mode] == 5 or u8[arg0 + Entity.fade_mode] in 8..9
+    skip: true
+  - name: appearing and dying
+    call: EntityFadeCall
+    freeze: true
+    hold: [{ at: arg0 + Entity.fade_step, size: 1 }]
+
+  # A task's argument is its node, and a result of 2 would end it.
+  - { name: colour blink, function: ColourBlinkTask, hold: [{ at: arg0 + 0x10, size: 8 }], clear_result: 2 }
+  - { name: run-up, function: RunUpTask, hold: [{ at: arg0 + 0x16, size: 2 }], clear_result: 2 }
+  - { name: drag, function: DragTask, hold: [{ at: arg0 + 0x18, size: 4 }], clear_result: 2 }
+  - { name: part, function: PartTask, hold: [{ at: arg0 + 0x13, size: 1 }], clear_result: 2 }
+  - { name: loose part, function: LoosePartTask, freeze: true, hold: [{ at: arg0 + 0x13, size: 1 }], clear_result: 2 }
+  - { name: footsteps, function: FootstepsTask, skip: true }
+  - { name: fanfare, function: FanfareTask, skip: true }
+
+  # A held task moves its entity to where the next frame will. The battle's logic must not see that early.
+  - name: places
+    function: BattleDriver
+    hold: [{ at: entities + Entity.angles, size: 0x16, rows: 7, stride: 0x9C }]   # to the end of the position

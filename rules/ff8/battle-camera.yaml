@@ -1,0 +1,32 @@
+name: battle-camera
+description: Keeps the camera's moves and its shake at their pace.
+game: ff8
+needs: [battle-loop]
+include: [battle-layout.yaml]
+
+symbols:
+  CameraReturnTask: 0x509930
+  ShakeTask: 0x50F6C0
+
+expect:
+  - { at: CameraCall, calls: 0x504060 }
+  - { at: ViewCall, calls: 0x5033E0 }
+
+pacing:
+  # Never with a smaller time step: the track player then loops for ever.
+  - { name: camera, call: CameraCall, skip: true }
+
+  - name: camera return
+    function: CameraReturnTask
+    hold:
+      - { at: arg0 + 0xC, size: 2 }
+      - { at: cameraEye, size: 6 }
+      - { at: cameraTarget, size: 6 }
+      - { at: cameraZoom, size: 2 }
+      - { at: cameraRoll, size: 2 }
+    clear_result: 2
+
+  - { name: shake task, function: ShakeTask, hold: [{ at: arg0 + 0x12, size: 2 }], clear_result: 2 }
+
+  # Building the view clears it.
+  - { name: shake, call: ViewCall, ahead: true, repeat: [{ at: shake, size: 6 }] }

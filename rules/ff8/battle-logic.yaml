@@ -1,0 +1,27 @@
+name: battle-logic
+description: Keeps actions, status timers, enemies' turns and loading at their pace.
+game: ff8
+needs: [battle-loop]
+include: [battle-layout.yaml]
+
+symbols:
+  FilePoll: 0x48D0C0
+  LoadDelay: 0x482870
+
+expect:
+  - { at: BattleStep, bytes: A1 48 F8 CF 01 }
+  - { at: 0x47D63D, calls: BattleDriver }
+  - { at: LogicQueueCall, calls: QueueRun }
+
+pacing:
+  # Actions, status timers, Gilgamesh, the AI's waits and the count at the end all run inside this.
+  # A frame that did not reach the driver may have nothing set up for it.
+  - name: director
+    function: BattleStep
+    skip: true
+    returns: last
+    instead: [FilePoll(), BattleDriver()]
+    only_after: BattleDriver
+
+  - { name: logic queue, call: LogicQueueCall, skip: true, returns: last }
+  - { name: load delay, function: LoadDelay, skip: true }

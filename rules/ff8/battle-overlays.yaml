@@ -1,0 +1,54 @@
+name: battle-overlays
+description: Keeps hit effects, damage numbers, captions, screen fades and the marker at their pace.
+game: ff8
+needs: [battle-loop]
+include: [battle-layout.yaml]
+
+# All of these draw, so they run on every tick and their counters are put back. A task's argument is its node,
+# and a result of 2 would end it.
+symbols:
+  FlashTask: 0x571300
+  NumberTask: 0x5069B0
+  CaptionTask: 0x506F70
+  FadeTask: 0x501D10
+  SecondFadeTask: 0x501E80
+  secondFadeState: 0x1D96EBC
+  markerState: 0x1D76708
+  screenFeedback: 0x1CFF6F4
+
+expect:
+  - { at: HitEffectsCall, calls: QueueRun }
+  - { at: NumberTask, bytes: 53 55 56 57 6A 18 }
+  - { at: CaptionTask, bytes: 8B 44 24 04 56 }
+  - { at: FadeTask, bytes: 53 56 57 8B 7C 24 10 }
+  - { at: SecondFadeTask, bytes: 56 57 8B 7C 24 0C }
+
+pacing:
+  - { name: hit effects, call: HitEffectsCall, freeze: true }
+
+  # The one hit effect that draws nothing while frozen.
+  - name: screen flash
+    function: FlashTask
+    freeze: false
+    hold: [{ at: arg0 + 0xC, size: 2 }]
+    clear_result: 2
+
+  - { name: damage numbers, function: NumberTask, hold: [{ at: arg0 + 0xC, size: 0x20 }], clear_result: 2 }
+  - { name: captions, function: CaptionTask, hold: [{ at: arg0 + 0xE, size: 2 }], clear_result: 2 }
+
+  # This fade has an event at 5, which is left to the real tick.
+  - name: fade
+    function: FadeTask
+    set: ["i16[arg0 + 0xC] = 4 if i16[arg0 + 0xC] == 5"]
+    hold: [{ at: arg0 + 0xC, size: 2 }]
+    clear_result: 2
+
+  - name: second fade
+    function: SecondFadeTask
+    hold: [{ at: arg0 + 0xC, size: 2 }, { at: secondFadeState, size: 4 }]
+    clear_result: 2
+
+  - { name: marker, call: MarkerCall, hold: [{ at: markerState, size: 10 }] }
+
+  # An effect asks for it on a real tick, and showing it cancels the request.
+  - { name: screen feedback, call: ViewCall, repeat: [{ at: screenFeedback, size: 4 }] }

@@ -1,0 +1,164 @@
+//! What the names in a pacing entry's formulas stand for.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
+use super::pacer::BEAT;
+use crate::expr::{Expr, Op, Scalar, Statement};
+use crate::retime::clock::{FRAME, PHASE, RECORDED_FRAME, REPLAYING};
+use crate::rules::{Formula, Line, Names};
+use crate::{Error, Result};
+
+/// The registers as `pushad` leaves them, upwards from ebp, with nothing for esp.
+pub const SAVED_REGISTERS: [&str; 8] = ["edi", "esi", "ebp", "", "ebx", "edx", "ecx", "eax"];
+/// Where a hooked call's arguments start, above those registers and the return address.
+pub const FIRST_ARGUMENT: u32 = 36;
+/// How many dwords of arguments a hook can name, and passes on.
+pub const ARGUMENT_COUNT: u32 = 16;
+const DUE: &str = "due";
+
+/// The dword at a label.
+pub fn variable(label: &str) -> Expr {
+    Expr::Load(Scalar::U32, Box::new(Expr::name(label)))
+}
+
+/// Shares a number of steps a second out over the ticks of a frame.
+pub struct Rates {
+    source_fps: u32,
+    ratio: u32,
+    /// The rates that code looks up.
+    used: RefCell<BTreeSet<u32>>,
+}
+
+impl Rates {
+    /// For `fps` ticks a second, `ratio` to a frame.
+    pub fn new(fps: u32, ratio: u32) -> Rates {
+        Rates { source_fps: fps / ratio, ratio, used: RefCell::default() }
+    }
+
+    /// How many of `rate` steps a second fall in one frame.
+    pub fn per_frame(&self, rate: u32) -> Result<u32> {
+        let steps = rate / self.source_fps;
+        if rate.is_multiple_of(self.source_fps) && (1..=u8::MAX.into()).contains(&steps) {
+            return Ok(steps);
+        }
+        Err(Error::invalid(format!("{rate} a second is not a whole number of steps, from 1 to 255, in each frame"))
+            .help(format!("use a multiple of {}", self.source_fps)))
+    }
+
+    /// How many of `rate` steps a second fall on each beat. The first beat always has one.
+    pub fn shares(&self, rate: u32) -> impl Iterator<Item = u32> {
+        let done_before = move |beat: u32| (beat * (rate / self.source_fps)).div_ceil(self.ratio);
+        (0..self.ratio).map(move |beat| done_before(beat + 1) - done_before(beat))
+    }
+
+    /// `expr` with each `due(rate)` replaced by what `meaning` gives for the rate.
+    fn replace(&self, expr: &Expr, meaning: impl Fn(u32) -> Expr) -> Result<Expr> {
+        let mut failure = None;
+        let replaced = expr.rewrite(&mut |part| {
+            let rate = match part {
+                Expr::Call(function, arguments) if **function == Expr::name(DUE) => self.rate(arguments),
+                Expr::Name(name) if name == DUE => self.rate(&[]),
+                _ => return None,
+            };
+            rate.map(&meaning).map_err(|error| failure = Some(error)).ok()
+        });
+        failure.map_or(Ok(replaced), Err)
+    }
+
+    fn rate(&self, arguments: &[Expr]) -> Result<u32> {
+        let [rate] = arguments else {
+            return Err(Error::invalid("`due` takes one rate").help("write it like `due(60)`"));
+        };
+        let rate = rate.eval(&())?.address().0;
+        self.per_frame(rate).map(|_| rate)
+    }
+
+    fn look_up(&self, expr: &Expr) -> Result<Expr> {
+        self.replace(expr, |rate| {
+            self.used.borrow_mut().insert(rate);
+            let cell = Expr::binary(Op::Add, Expr::Name(format!("qs_due_{rate}")), variable(BEAT));
+            Expr::Load(Scalar::U8, Box::new(cell))
+        })
+    }
+
+    /// The text of the tables that the code looks rates up in.
+    pub fn tables(&self) -> String {
+        let table = |&rate: &u32| {
+            let shares: Vec<_> = self.shares(rate).map(|share| share.to_string()).collect();
+            format!("qs_due_{rate}:\ndb {}\n", shares.join(", "))
+        };
+        self.used.borrow().iter().map(table).collect()
+    }
+}
+
+/// What a formula can name besides its rule's symbols and the clock.
+#[derive(Clone, Copy)]
+pub enum Sees {
+    /// Nothing more.
+    Globals,
+    /// The arguments and registers of the hooked call.
+    Call,
+    /// `it`, the object of the blend record in ebx.
+    Object,
+}
+
+/// One rule's names, with those of the clock.
+pub struct Scope<'a> {
+    /// The rule's.
+    pub names: &'a Names,
+    /// For `due`.
+    pub rates: &'a Rates,
+}
+
+impl Scope<'_> {
+    /// `formula` with its names replaced.
+    pub fn resolve(&self, formula: &Formula, sees: Sees) -> Result<Expr> {
+        let named = formula.substitute(&mut |name| self.lookup(name, sees));
+        named.and_then(|expr| self.rates.look_up(&expr)).map_err(|error| formula.blame(error))
+    }
+
+    /// `line` with its names replaced.
+    pub fn statement(&self, line: &Line) -> Result<Statement> {
+        let resolve = |expr: &Expr| {
+            let named = expr.substitute(&mut |name| self.lookup(name, Sees::Call));
+            named.and_then(|expr| self.rates.look_up(&expr)).map_err(|error| line.blame(error))
+        };
+        Ok(Statement {
+            target: resolve(&line.target)?,
+            assign: line.assign,
+            value: resolve(&line.parsed.value)?,
+            condition: line.condition.as_ref().map(resolve).transpose()?,
+        })
+    }
+
+    /// Whether `test` is known to be false on every tick at this rate.
+    pub fn never_holds(&self, test: &Formula) -> bool {
+        let Ok(test) = test.substitute(&mut |name| self.lookup(name, Sees::Globals)) else { return false };
+        (0..self.rates.ratio as usize).all(|beat| {
+            let share = |rate| Expr::Int(self.rates.shares(rate).nth(beat).unwrap_or_default().into());
+            self.rates.replace(&test, share).and_then(|test| test.eval(&())).is_ok_and(|value| !value.is_true())
+        })
+    }
+
+    fn lookup(&self, name: &str, sees: Sees) -> Result<Expr> {
+        let is_set = |label| Expr::binary(Op::Ne, variable(label), Expr::Int(0));
+        let in_frame = |offset| Expr::field(Scalar::U32, Expr::name("ebp"), offset);
+        let argument =
+            name.strip_prefix("arg").and_then(|digits| digits.parse::<u32>().ok()).filter(|&n| n < ARGUMENT_COUNT);
+        let register = (0..).zip(SAVED_REGISTERS).find_map(|(slot, register)| (register == name).then_some(slot));
+        Ok(match (name, sees, argument, register) {
+            ("held", ..) => is_set(PHASE),
+            ("always", ..) => Expr::Int(1),
+            (DUE | "round", ..) => Expr::name(name),
+            ("replaying", ..) => {
+                let is_current = Expr::binary(Op::Eq, variable(RECORDED_FRAME), variable(FRAME));
+                Expr::binary(Op::And, is_set(REPLAYING), is_current)
+            }
+            ("it", Sees::Object, ..) => Expr::Load(Scalar::U32, Box::new(Expr::name("ebx"))),
+            (_, Sees::Call, Some(index), _) => in_frame(FIRST_ARGUMENT + 4 * index),
+            (_, Sees::Call, _, Some(slot)) => in_frame(4 * slot),
+            _ => self.names.lookup(name, ["held", "always", "replaying", DUE])?,
+        })
+    }
+}
