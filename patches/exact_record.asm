@@ -75,6 +75,10 @@ qs_record_task:
     mov dword ptr [qs_task_return], eax
     mov dword ptr [esi], task_returned
     add esi, 4
+    mov eax, esi
+    and eax, 15
+    mov dword ptr [ebx + Record.alignment], eax
+    mov dword ptr [ebx + Record.overfull], 0
     lea edi, [ebx + Record.arguments]
     mov ecx, ARGUMENT_COUNT
     rep movs dword ptr [edi], dword ptr [esi]
@@ -86,6 +90,8 @@ qs_record_task:
     lea edi, [ebx + Record]
     mov ecx, dword ptr [ebp + Task.node_size]
     call qs_copy
+    lea edi, [ebx + Record]
+    call dword ptr [ebp + Task.gather_before]
     mov edx, Region.before
     call snapshot_regions
     mov dword ptr [qs_recording], 0     ; a task that runs other tasks redraws them too
@@ -125,7 +131,10 @@ no_node:
     mov esi, dword ptr [ebx + Record.node]
     mov edi, dword ptr [ebp + Task.node_after]
     add edi, ebx
+    push edi
     call qs_copy
+    pop edi
+    call dword ptr [ebp + Task.gather_after]
     mov edx, Region.after
     call snapshot_regions
 

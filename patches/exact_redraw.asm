@@ -55,12 +55,15 @@ qs_redraw_span:
     ret
 
 qs_redraw:
+    cmp dword ptr [ebx + Record.overfull], 0
+    jne walked
     mov ebp, dword ptr [ebx + Record.task]
     mov esi, dword ptr [ebp + Task.node_shown]
     add esi, ebx
     mov edi, qs_node
-    mov ecx, dword ptr [ebp + Task.node_size]
+    mov ecx, dword ptr [ebp + Task.copy_size]
     call qs_copy
+    call dword ptr [ebp + Task.relink]
     cmp dword ptr [ebp + Task + Region.size], 0
     je move_and_draw
     lea eax, [ebp + Task]
@@ -126,7 +129,9 @@ call_task:
     mov dword ptr [esi], eax
 
     mov dword ptr [qs_redraw_stack], esp    ; the task may or may not pop its arguments
-    sub esp, 4 * ARGUMENT_COUNT
+    sub esp, 4 * ARGUMENT_COUNT + 16
+    and esp, -16                            ; SSE code may count on the alignment that its caller gave it
+    add esp, dword ptr [ebx + Record.alignment]
     lea esi, [ebx + Record.arguments]
     mov edi, esp
     mov ecx, ARGUMENT_COUNT

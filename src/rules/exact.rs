@@ -82,9 +82,15 @@ pub struct TableRule {
     /// The function that fills it, for the diff to name.
     pub built_by: Option<Formula>,
     /// Its address, which may depend on the node's fields. `node + N` is a table inside the node.
-    pub at: Formula,
-    /// The number of entries; 1 by default.
+    pub at: Option<Formula>,
+    /// Instead of `at`, the node's field that points to it. Redraws then use a copy, so the game may have freed it.
+    pub pointer: Option<Located<String>>,
+    /// The number of entries; 1 by default. With `length` or `link`, the most that there can be.
     pub count: Option<Count>,
+    /// With `pointer`: the number of entries, where that varies.
+    pub length: Option<Formula>,
+    /// With `pointer`: the field of each entry that points to the next, where they form a list.
+    pub link: Option<Located<String>>,
     /// A condition on all of `per_frame`, `blend` and `between`.
     #[serde(rename = "if")]
     pub condition: Option<Formula>,
@@ -118,7 +124,7 @@ pub struct RegionRule {
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct MuteRule {
-    /// Its result: a number, or `spare` for memory that the caller may fill in. It is 0 by default.
+    /// Its result: a whole number, a float, or `spare` for memory that the caller may fill in. It is 0 by default.
     pub returns: Option<Formula>,
     /// The bytes of arguments that it pops.
     pub pops: Count,
@@ -128,8 +134,11 @@ pub struct MuteRule {
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct EngineRule {
-    /// The `call` that runs one frame of all tasks.
+    /// The `call` that runs one frame of all tasks, or the function itself.
     pub tick: Formula,
+    /// Which of the two `tick` is.
+    #[serde(default)]
+    pub tick_hook: TickHook,
     /// The bytes of arguments that the function it calls pops.
     #[serde(default)]
     pub pops: Count,
@@ -152,6 +161,17 @@ pub struct EngineRule {
     pub restore: Vec<Located<RegionRule>>,
     /// How to repeat what was drawn outside any ruled task.
     pub replay: Option<ReplayRule>,
+}
+
+/// Where the engine's tick is hooked.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum TickHook {
+    /// At one `call`. The function's other callers are left alone.
+    #[default]
+    Call,
+    /// At the function's entry, whoever calls it and however.
+    Entry,
 }
 
 /// The flag that tells tasks to draw and not move.

@@ -7,6 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::model::Mute;
 use super::task_code::TaskCode;
+use crate::expr::Expr;
 use crate::plan::Builder;
 use crate::rules::Names;
 use crate::x86::formula::Listing;
@@ -130,7 +131,12 @@ impl<'a> Entries<'a> {
 }
 
 fn return_at_once(listing: &mut Listing, mute: &Mute) -> Result<()> {
-    listing.int(&mute.returns).map_err(|error| mute.origin.blame(error))?;
+    match mute.returns {
+        Expr::Float(result) => {
+            listing.line(format_args!("push {:#x}\nfld dword ptr [esp]\nadd esp, 4", (result as f32).to_bits()));
+        }
+        _ => listing.int(&mute.returns).map_err(|error| mute.origin.blame(error))?,
+    }
     listing.line(if mute.pops == 0 { "ret".to_owned() } else { format!("ret {}", mute.pops) });
     Ok(())
 }

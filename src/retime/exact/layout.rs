@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use super::model::{NEXT_ENTRY, Task};
-use crate::expr::Expr;
+use super::model::{Table, Task};
 use crate::rules::Names;
 use crate::rules::exact::Order;
 
@@ -16,21 +15,26 @@ const PACKET_BUFFER: u32 = 0x8_0000;
 const PACKET_MARGIN: u32 = 0x2_0000;
 
 /// One call in the log. The node as it was and as it became follow, then each region's address and copies.
-const RECORD: [&str; 9] = ["redraw", "end", "task", "flags", "still", "node", "this", "second", "arguments"];
+const RECORD: [&str; 11] =
+    ["redraw", "end", "task", "flags", "still", "overfull", "alignment", "node", "this", "second", "arguments"];
 const RECORD_SIZE: u32 = 4 * (RECORD.len() as u32 - 1 + ARGUMENT_COUNT);
 const SPAN: [&str; 4] = ["redraw", "end", "start", "stop"];
 /// A task's description. Its regions follow, ending with a size of 0.
-pub const TASK: [&str; 13] = [
+pub const TASK: [&str; 17] = [
     "original",
     "record_size",
     "node_passed",
     "node_size",
+    "copy_size",
     "node_after",
     "node_shown",
     "flags",
     "cursor",
     "limit",
     "locate",
+    "gather_before",
+    "gather_after",
+    "relink",
     "finish",
     "move",
     "calls",
@@ -122,7 +126,9 @@ pub struct RecordLayout {
     pub size: u32,
     /// The node.
     pub node: Kept,
-    /// Each table. One inside the node has no address of its own.
+    /// The size of the node's copy, with the tables that it points to.
+    pub copy_size: u32,
+    /// Each table. One that lies in the node's copy has no address of its own.
     pub tables: Vec<Kept>,
     /// Each of `writes`.
     pub writes: Vec<Kept>,
@@ -146,18 +152,24 @@ impl RecordLayout {
             shown: if moves_first { after } else { before },
         };
         let size = task.node.as_ref().map_or(0, |node| node.size);
-        let node = kept(size, 0, take(size, true), take(size, true));
+        // Each table behind a pointer follows the node, after a dword for its length.
+        let room = |table: &Table| table.pointer.as_ref().map_or(0, |_| 4 + table.size().next_multiple_of(4));
+        let mut copy_end = size.next_multiple_of(4);
+        let copy_size = copy_end + task.tables.iter().map(room).sum::<u32>();
+        let node = kept(size, 0, take(copy_size, true), take(copy_size, true));
         let mut tables = Vec::new();
         for table in &task.tables {
             let size = table.size();
-            let reads_next = table.laws.iter().any(|law| law.statement.reads(&Expr::name(NEXT_ENTRY)));
-            tables.push(match table.inside_node {
+            let reads_next = table.reads_next();
+            let in_copy = table.pointer.as_ref().map(|_| copy_end + 4).or(table.inside_node);
+            copy_end += room(table);
+            tables.push(match in_copy {
                 Some(offset) => kept(size, 0, node.before + offset, node.after + offset),
                 None => kept(size, take(4, true), take(size, !moves_first), take(size, moves_first || reads_next)),
             });
         }
         let writes = task.writes.iter().map(|write| kept(write.size, take(4, true), 0, 0)).collect();
-        RecordLayout { size: end, node, tables, writes }
+        RecordLayout { size: end, node, copy_size, tables, writes }
     }
 
     /// The bytes of the game's memory that a redraw must save.

@@ -4,6 +4,7 @@ mod entries;
 mod layout;
 pub mod model;
 mod motion;
+mod pointers;
 mod resolve;
 mod runtime;
 mod scope;
@@ -50,7 +51,7 @@ pub fn plan(rules: &RuleSet, builder: &mut Builder<'_>) -> Result<()> {
 
     runtime.install(is_paced, builder)?;
     builder.add_code(builder.assemble(&runtime.names, &shares.text())?);
-    builder.reserve("qs_node", tasks.iter().map(|code| code.layout.node.size).fold(4, u32::max));
+    builder.reserve("qs_node", tasks.iter().map(|code| code.layout.copy_size).fold(4, u32::max));
     builder.reserve("qs_saved", tasks.iter().map(|code| code.layout.saved_size()).fold(4, u32::max));
     if tasks.iter().any(|code| code.task.redraw == Redraw::Muted && !code.task.every_tick) {
         builder.begin(&runtime.profile.name, "side effects", &runtime.engine.origin);

@@ -108,7 +108,9 @@ pub struct Table {
     pub at: Expr,
     /// Its offset, if it lies inside the node.
     pub inside_node: Option<u32>,
-    /// The number of entries.
+    /// How the node points to it, if redraws use a copy of it.
+    pub pointer: Option<Pointer>,
+    /// The number of entries, or the most that there can be.
     pub count: u32,
     /// The `if` on its laws, as written.
     pub condition: Option<String>,
@@ -121,6 +123,36 @@ impl Table {
     pub fn size(&self) -> u32 {
         self.entry.size.saturating_mul(self.count)
     }
+
+    /// Whether a law reads an entry as the task left it.
+    pub fn reads_next(&self) -> bool {
+        self.laws.iter().any(|law| law.statement.reads(&Expr::name(NEXT_ENTRY)))
+    }
+
+    /// Whether it is one object that the node points to.
+    pub fn is_pointee(&self) -> bool {
+        self.count == 1 && self.pointer.as_ref().is_some_and(|pointer| pointer.shape == Shape::Fixed)
+    }
+}
+
+/// A node's pointer to a table.
+#[derive(Clone, Debug)]
+pub struct Pointer {
+    /// Its offset in the node.
+    pub offset: u32,
+    /// How the entries are found from it.
+    pub shape: Shape,
+}
+
+/// How the entries behind a pointer are found.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Shape {
+    /// An array of the table's `count`.
+    Fixed,
+    /// An array of this length.
+    Length(Expr),
+    /// A list, in which each entry points to the next at this offset.
+    Linked(u32),
 }
 
 /// A function that a task calls with arguments that change from frame to frame.

@@ -96,13 +96,22 @@ impl Motion<'_> {
             return Ok(());
         }
         let (again, done, stride) = (self.listing.label(), self.listing.label(), table.entry.size);
-        match table.inside_node {
-            Some(offset) => self.listing.line(format_args!("mov edi, qs_node + {offset}")),
-            None => {
-                self.listing.line(format_args!("mov edi, dword ptr [ebx + {}]\ntest edi, edi\njz {done}", kept.address))
-            }
+        if kept.address == 0 {
+            self.listing.line(format_args!("mov edi, qs_node + {}", kept.shown - self.layout.node.shown));
+        } else {
+            self.listing.line(format_args!("mov edi, dword ptr [ebx + {}]\ntest edi, edi\njz {done}", kept.address));
         }
-        self.listing.line(format_args!("lea esi, [ebx + {}]\npush {}\n{again}:", kept.shown, table.count));
+        self.listing.line(format_args!("lea esi, [ebx + {}]", kept.shown));
+        if table.pointer.is_some() {
+            self.listing.line(format_args!("mov eax, dword ptr [esi - 4]\ntest eax, eax\njz {done}"));
+            if table.reads_next() {
+                // An array that has shrunk no longer lines up with its first copy.
+                self.listing.line(format_args!("cmp eax, dword ptr [ebx + {}]\nja {done}", kept.after - 4));
+            }
+            self.listing.line(format_args!("push eax\n{again}:"));
+        } else {
+            self.listing.line(format_args!("push {}\n{again}:", table.count));
+        }
         self.laws(&table.laws, Some(kept))?;
         self.listing.line(format_args!("add esi, {stride}\nadd edi, {stride}\ndec dword ptr [esp]\njnz {again}"));
         self.listing.line(format_args!("pop eax\n{done}:"));
@@ -151,6 +160,8 @@ impl Motion<'_> {
     fn recorded(&mut self, expr: &Expr, table: Option<&Kept>) -> Expr {
         let offset = |register, by: u32| Expr::binary(Op::Add, Expr::name(register), Expr::Int(by.into()));
         let node = self.layout.node;
+        let tables = self.task.tables.iter().zip(&self.layout.tables);
+        let pointees: Vec<_> = tables.filter(|(table, _)| table.is_pointee()).collect();
         self.shares.expand_parts(&expr.rewrite(&mut |part| match part {
             Expr::Name(name) => match name.as_str() {
                 NODE => Some(offset("ebx", node.shown)),
@@ -159,6 +170,10 @@ impl Motion<'_> {
                 NEXT_ENTRY => table.map(|kept| offset("esi", kept.after - kept.before)),
                 _ => None,
             },
+            Expr::Binary(Op::Add, base, field) if matches!(**field, Expr::Int(_)) => {
+                let (_, kept) = pointees.iter().find(|(table, _)| table.at == **base)?;
+                Some(Expr::binary(Op::Add, offset("ebx", kept.shown), (**field).clone()))
+            }
             _ => None,
         }))
     }

@@ -1,6 +1,9 @@
 //! Checks an exact rule's keys and resolves its names.
 
-use super::model::{Call, Effect, Law, Mute, NODE, Region, Role, Table, Task};
+use std::collections::HashSet;
+
+use super::model::{Call, Effect, Law, Mute, NODE, Region, Role, Shape, Table, Task};
+use super::pointers;
 use super::scope::Scope;
 use super::share::step_of;
 use crate::expr::{Assign, Expr, Op, Statement};
@@ -89,7 +92,7 @@ impl TaskResolver<'_> {
     fn task(&self) -> Result<Task> {
         let (names, keys) = (&self.rule.names, self.keys);
         let node = keys.node.as_ref().map(|node| names.structure(node)).transpose()?;
-        let scope = node.into_iter().fold(Scope::new(names), Scope::with_node);
+        let scope = self.scope(node)?;
         let TaskRule { condition, per_frame, blend, between, rewind, .. } = keys;
         let task = Task {
             name: self.name.value.clone(),
@@ -109,6 +112,25 @@ impl TaskResolver<'_> {
         };
         self.check(&task).map_err(|error| self.name.blame(error))?;
         Ok(task)
+    }
+
+    /// The node's fields, and those of each single object that it points to.
+    fn scope(&self, node: Option<&Struct>) -> Result<Scope<'_>> {
+        let mut scope = node.into_iter().fold(Scope::new(&self.rule.names), Scope::with_node);
+        let mut followed = HashSet::new();
+        for keys in &self.keys.tables {
+            let entry = self.rule.names.structure(&keys.of)?;
+            let Some(field) = &keys.pointer else { continue };
+            let (at, pointer) = pointers::place(&scope, node, entry, keys)?;
+            if !followed.insert(pointer.map(|pointer| pointer.offset)) {
+                let error = Error::invalid(format!("`{field}` cannot point to two tables"));
+                return Err(field.blame(error.help("join their laws, with an `if` on each")));
+            }
+            if keys.count.is_none() {
+                scope = scope.with_fields(&format!("{field}."), entry, &at);
+            }
+        }
+        Ok(scope)
     }
 
     fn check(&self, task: &Task) -> Result<()> {
@@ -143,7 +165,7 @@ impl TaskResolver<'_> {
     fn table(&self, scope: &Scope<'_>, node: Option<&Struct>, keys: &Located<TableRule>) -> Result<Table> {
         let entry = self.rule.names.structure(&keys.of)?;
         keys.built_by.as_ref().map(|function| self.rule.names.address(function)).transpose()?;
-        let at = scope.resolve(&keys.at)?;
+        let (at, pointer) = pointers::place(scope, node, entry, keys)?;
         let TableRule { condition, per_frame, blend, between, rewind, .. } = &keys.value;
         let motion = Motion { condition, per_frame, blend, between, rewind };
         let table = Table {
@@ -152,6 +174,7 @@ impl TaskResolver<'_> {
             built_by: keys.built_by.as_ref().map(|function| function.text.clone()),
             inside_node: offset_from(NODE, &at),
             at,
+            pointer,
             count: keys.count.map_or(1, |count| count.0),
             condition: condition.as_ref().map(ToString::to_string),
             laws: self.laws(&scope.clone().with_entry(entry), Some(entry), &motion)?,
@@ -160,6 +183,11 @@ impl TaskResolver<'_> {
         if table.count == 0 || table.size() > room {
             let error = Error::invalid(format!("a table of {} entries does not fit here", table.count));
             return Err(keys.blame(error.help("give it 1 or more; a table inside the node must end inside it")));
+        }
+        if table.reads_next() && table.pointer.as_ref().is_some_and(|pointer| matches!(pointer.shape, Shape::Linked(_)))
+        {
+            let error = Error::invalid("a list's entries may change places in a frame, so they have no `next`");
+            return Err(keys.blame(error.help("give their laws under `per_frame`")));
         }
         Ok(table)
     }

@@ -9,12 +9,15 @@ use crate::Result;
 use crate::expr::Expr;
 use crate::plan::Builder;
 use crate::retime::clock;
-use crate::rules::exact::{EngineRule, ReplayRule};
+use crate::rules::exact::{EngineRule, ReplayRule, TickHook};
 use crate::rules::{Located, Names, Rule};
 use crate::x86::formula::Listing;
 
-const SOURCES: [&str; 2] =
-    [include_str!("../../../patches/exact_record.asm"), include_str!("../../../patches/exact_redraw.asm")];
+const SOURCES: [&str; 3] = [
+    include_str!("../../../patches/exact_record.asm"),
+    include_str!("../../../patches/exact_redraw.asm"),
+    include_str!("../../../patches/exact_pointers.asm"),
+];
 const REPLAY_ROUTINES: [&str; 5] =
     ["qs_replay_begin", "qs_replay_survey", "qs_replay_keep", "qs_replay_start", "qs_replay_draw"];
 
@@ -57,7 +60,10 @@ impl<'a> Runtime<'a> {
             builder.reserve(label, size);
         }
         let site = builder.address(&self.profile.names, &engine.tick)?;
-        let game_tick = builder.redirect_call(site, "qs_tick")?;
+        let game_tick = match engine.tick_hook {
+            TickHook::Call => builder.redirect_call(site, "qs_tick")?.to_string(),
+            TickHook::Entry => builder.wrap(site, "qs_tick")?,
+        };
         let restored = self.restored()?;
         builder.reserve("qs_engine_record", 4 * (restored.len() as u32 + 1));
         builder.reserve("qs_engine_saved", restored.iter().map(|region| region.size).sum::<u32>().max(4));

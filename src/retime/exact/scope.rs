@@ -56,6 +56,13 @@ impl<'a> Scope<'a> {
         self.locals.extend(numbered);
         let mut next_offset = 0;
         for (name, kind) in declared.into_iter().flat_map(|declared| declared.iter()) {
+            if let Some(bare) = kind.strip_suffix(" by value") {
+                let copied = self.names.structure(&Located { value: bare.to_owned(), origin: kind.origin.clone() })?;
+                let base = Expr::binary(Op::Add, Expr::name(ARGUMENTS), Expr::Int(next_offset));
+                self = self.with_fields(&format!("{name}."), copied, &base);
+                next_offset += (i64::from(copied.size) + 3) & !3;
+                continue;
+            }
             let scalar = Scalar::named(kind);
             let offset = if name.value == "this" { -THIS_BELOW_ARGUMENTS } else { next_offset };
             if offset >= 0 {
@@ -71,7 +78,8 @@ impl<'a> Scope<'a> {
         Ok(self)
     }
 
-    fn with_fields(mut self, prefix: &str, layout: &Struct, base: &Expr) -> Scope<'a> {
+    /// Adds the fields of the struct at `base`, each after `prefix`.
+    pub fn with_fields(mut self, prefix: &str, layout: &Struct, base: &Expr) -> Scope<'a> {
         for (name, field) in &layout.fields {
             self.locals.insert(format!("{prefix}{name}"), Expr::field(field.scalar, base.clone(), field.offset));
         }

@@ -13,8 +13,12 @@ pub enum Curve {
 }
 
 impl Curve {
-    /// The curve of `law`: geometric if its step is a multiple of a field that decays or grows at the same time.
+    /// The curve of `law`: geometric if its step is a multiple of a field that decays or grows at the same time,
+    /// or of the way that is left to a goal.
     pub fn of(law: &Law, siblings: &[Law]) -> Curve {
+        if let Some(factor) = approach(&law.statement).filter(|_| law.role == Role::PerFrame) {
+            return Curve::Geometric(factor);
+        }
         let driver = step_of(&law.statement).and_then(multiple_of).map(|(field, _)| field);
         let mut drivers = siblings.iter().filter(|other| {
             other.role == Role::PerFrame
@@ -51,11 +55,11 @@ pub fn wrapping_step(statement: &Statement) -> Option<(Assign, &Expr, &Expr)> {
     }
 }
 
-/// The field and factor of `field`, `field / 10`, `field >> 3` or `field * 0.1`.
+/// The field and factor of `field`, `field / 10`, `field >> 3` or `field * 0.1`. A difference counts as a field.
 fn multiple_of(step: &Expr) -> Option<(&Expr, f64)> {
     let number = |expr: &Expr| expr.eval(&()).ok().map(|value| value.float());
     let (inner, factor) = match step {
-        Expr::Load(..) => return Some((step, 1.0)),
+        Expr::Load(..) | Expr::Binary(Op::Sub, ..) => return Some((step, 1.0)),
         Expr::Binary(Op::Div, inner, divisor) => (inner, 1.0 / number(divisor)?),
         Expr::Binary(Op::Shr, inner, bits) => (inner, 0.5_f64.powf(number(bits)?)),
         Expr::Binary(Op::Mul, left, right) => {
@@ -75,6 +79,13 @@ fn growth(statement: &Statement) -> Option<f64> {
         Assign::Set => return None,
     };
     (*field == statement.target && factor > 0.0 && factor.is_finite() && factor != 1.0).then_some(factor)
+}
+
+/// What a frame multiplies the way left by, for a law such as `x += (goal - x) / 8`.
+fn approach(statement: &Statement) -> Option<f64> {
+    let (Expr::Binary(Op::Sub, goal, own), part) = multiple_of(&statement.value)? else { return None };
+    let closes_in = statement.assign == Assign::Add && **own == statement.target && !goal.any(&|each| each == &**own);
+    (closes_in && part > 0.0 && part < 1.0).then_some(1.0 - part)
 }
 
 /// What `law` becomes at `ratio` ticks a frame, for the diff.

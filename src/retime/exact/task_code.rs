@@ -3,8 +3,9 @@
 use indexmap::IndexSet;
 
 use super::layout::{Kept, RecordLayout, TASK};
-use super::model::{Effect, Law, NODE, Region, Task};
+use super::model::{Effect, Law, NODE, Region, Shape, Task};
 use super::motion::{Motion, Shares};
+use super::pointers::{gather, pointed, relink};
 use super::share::meaning;
 use crate::expr::Expr;
 use crate::rules::exact::{Order, Passing, Redraw};
@@ -34,6 +35,14 @@ impl TaskCode<'_> {
         let locate = self.routine(&mut listing, "locate", !regions.is_empty(), |listing| {
             locate(listing, &regions).map_err(|error| task.origin.blame(error))
         })?;
+        let points = pointed(task, layout).next().is_some();
+        let gather = self.routine(&mut listing, "gather", points, |listing| {
+            gather(listing, task, layout).map_err(|error| task.origin.blame(error))
+        })?;
+        let relink = self.routine(&mut listing, "relink", points, |listing| relink(listing, task, layout))?;
+        // A task may free its own tables, so they are read again only if the rule asks for that.
+        let moves_first = task.order == Order::MoveThenDraw;
+        let reads_after = pointed(task, layout).any(|(table, ..)| table.reads_next());
         let moves = !task.laws.is_empty() || task.tables.iter().any(|table| !table.laws.is_empty());
         let mover = self
             .routine(&mut listing, "move", moves, |listing| Motion { task, layout, shares, listing }.move_routine())?;
@@ -46,12 +55,16 @@ impl TaskCode<'_> {
             &layout.size.to_string(),
             if task.passing == Passing::This { "Record.this" } else { "Record.arguments" },
             &layout.node.size.to_string(),
+            &layout.copy_size.to_string(),
             &layout.node.after.to_string(),
             &layout.node.shown.to_string(),
             if task.redraw == Redraw::DrawOnly { "DRAW_ONLY_SET" } else { "0" },
             &pointer(self.effect.cursor, "qs_no_cursor"),
             &pointer(self.effect.cursor_limit, "qs_no_limit"),
             &locate,
+            if moves_first { "qs_nothing" } else { &gather },
+            if moves_first || reads_after { &gather } else { "qs_nothing" },
+            &relink,
             if task.every_tick { "qs_finish_live" } else { "qs_finish_copy" },
             &mover,
             &calls,
@@ -102,7 +115,13 @@ impl TaskCode<'_> {
         for table in &task.tables {
             let built_by = table.built_by.as_ref().map(|function| format!(", built by {function}")).unwrap_or_default();
             let condition = table.condition.as_ref().map(|condition| format!(", if {condition}")).unwrap_or_default();
-            lines.push(format!("table of {} {}{built_by}{condition}:", table.count, table.name));
+            let kind = match table.pointer.as_ref().map(|pointer| &pointer.shape) {
+                None => "table of",
+                Some(Shape::Fixed) => "copy of",
+                Some(Shape::Length(_)) => "copy of up to",
+                Some(Shape::Linked(_)) => "copy of a list of up to",
+            };
+            lines.push(format!("{kind} {} {}{built_by}{condition}:", table.count, table.name));
             lines.extend(laws(&table.laws, "  "));
         }
         for call in &task.calls {
