@@ -65,7 +65,7 @@ need_to_test() {
     need pip python3-pip python3 -m pip --version
     # Ubuntu's package has another name.
     local chromium=chromium
-    if grep -qs ubuntu /etc/os-release; then chromium=chromium-browser; fi
+    if grep -qs ubuntu /etc/os-release; then chromium="chromium-browser"; fi
     need Chromium "$chromium" eval 'command -v chromium || command -v chromium-browser'
 }
 

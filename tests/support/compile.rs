@@ -30,7 +30,7 @@ pub fn game(name: &str, variant: &str) -> PathBuf {
     }
     let exe = format!("{name}.exe");
     let folder = cache::folder(&cache::builds(), &format!("{name}-{variant}-{:.16}", sha256(&contents)), |folder| {
-        run(Command::new("bash").arg(sources.join("build.sh")).arg(variant).arg(folder.join(&exe)));
+        run(Command::new("sh").arg(sources.join("build.sh")).arg(variant).arg(folder.join(&exe)));
     });
     folder.join(exe)
 }

@@ -49,7 +49,7 @@ pub fn of(release: &Release<'_>) -> Result<Checks> {
         let named = plan.symbols.contains_key(&edit.address);
         surroundings(image, edit, named).into_iter().for_each(|range| drop(add(range, edit.address)));
     }
-    // A few bytes of data do not tell this game from another program.
+    // A few bytes of data do not tell this game from another program. Loaders may hook the entry point itself.
     if !in_code && is_steady_code(image, image.entry()) {
         add(image.entry() + MARGIN..image.entry() + 3 * MARGIN, image.entry());
     }

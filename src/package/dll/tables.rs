@@ -41,7 +41,7 @@ pub fn of(release: &Release<'_>) -> Result<IndexMap<&'static str, Vec<u8>>> {
 
     let message = |text: &str| {
         let line = format!("{} {}: {text}", about.slug(), about.version);
-        [line[..line.floor_char_boundary(LONGEST_MESSAGE)].as_bytes(), b"\0"].concat()
+        [&line.as_bytes()[..line.floor_char_boundary(LONGEST_MESSAGE)], b"\0"].concat()
     };
     let mut strings = Vec::new();
     let mut string = |bytes: &[u8]| {
