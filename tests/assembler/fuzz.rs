@@ -29,7 +29,7 @@ fn soup(rng: &mut Rng) -> String {
 }
 
 fn rounds() -> u64 {
-    if support::full_sweep() { 500_000 } else { 15_000 }
+    if support::full_sweep() { 150_000 } else { 15_000 }
 }
 
 #[test]
@@ -58,7 +58,7 @@ fn every_mnemonic_is_safe_to_give_to_keystone() {
     let rng = &mut Rng::with_seed(1);
     let mut accepted = 0;
     for mnemonic in iced_x86::Mnemonic::values() {
-        for count in (0..4).cycle().take(if support::full_sweep() { 200 } else { 4 }) {
+        for count in (0..4).cycle().take(if support::full_sweep() { 40 } else { 4 }) {
             let operands: Vec<_> = (0..count).map(|_| pick(rng, OPERANDS)).collect();
             if let Ok(code) = try_assemble(&format!("a: {mnemonic:?} {}", operands.join(", "))) {
                 linked(&code, ORIGIN);

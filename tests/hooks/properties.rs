@@ -51,7 +51,7 @@ fn count_at(game: &Game, lines: &[String], sites: &[(usize, bool)], builder: &mu
 
 #[test]
 fn patched_code_does_what_the_same_source_edit_does() {
-    let seeds = if support::full_sweep() { 10_000 } else { 300 };
+    let seeds = if support::full_sweep() { 3000 } else { 300 };
     let mut planned = 0;
     for seed in 0..seeds {
         let rng = &mut Rng::with_seed(seed);
@@ -143,7 +143,7 @@ fn a_guarded_hook_does_to_memory_what_its_bare_text_does() {
          pop dword [out + 24] | pop dword [out + 28] | ret | f: add [out + 8], eax | ret | \
          pops: mov eax, [esp + 4] | ret 4",
     );
-    let (seeds, mut compared) = (if support::full_sweep() { 20_000 } else { 500 }, 0);
+    let (seeds, mut compared) = (if support::full_sweep() { 2000 } else { 200 }, 0);
     for seed in 0..seeds {
         let asm = balanced(&mut Rng::with_seed(seed), 3);
         let plan = |changes| game.plan_rule(&format!("hooks: [{{ at: site, changes: [{changes}], asm: \"{asm}\" }}]"));

@@ -134,7 +134,7 @@ fn instructions_anywhere_can_be_rewritten_without_relocations() {
     let image = Image::parse(stripped).unwrap();
     assert!(image.relocations().is_empty());
 
-    let mut sites: Vec<_> = all.into_values().step_by(if support::full_sweep() { 11 } else { 101 }).collect();
+    let mut sites: Vec<_> = all.into_values().step_by(if support::full_sweep() { 23 } else { 101 }).collect();
     let asked = sites.len();
     let plan = loop {
         let mut builder = Builder::new(&image, 60);

@@ -103,6 +103,7 @@ fn encode(prefix: Option<u8>, spelling: &Spelling, operands: &[Operand]) -> Opti
             let mut fitting = sized.filter(|instruction| says(instruction, spelling, operands));
             fitting.next().filter(|_| fitting.next().is_none())
         }
+        ("xlatb", [_, ..]) => None,
         // It takes 0xFFFF and the like for negative words.
         ("push", &[Operand::Immediate(number @ 0x8000..=0xFFFF, _)]) if prefix.is_none() => {
             Instruction::with1(Opcode::Pushd_imm32, number as u32).ok()
