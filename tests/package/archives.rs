@@ -110,7 +110,7 @@ fn no_package_holds_more_than_16_bytes_in_a_row_of_the_games_code() {
     let code: Vec<u8> = (0..40).flat_map(|_| [[0x05].as_slice(), &random.u32(..).to_le_bytes()].concat()).collect();
     let exe = TinyPe::new(&[&code[..], &[0xC3]].concat()).bytes();
     let rule =
-        format!("replace: [{{ at: 0x401000, expect_bytes: \"{0}?? ??\", bytes: \"2D {0}00\" }}]", "?? ".repeat(198));
+        format!("replace: [{{ at: 0x401000, expect_bytes: \"05 {0}??\", bytes: \"2D {0}00\" }}]", "?? ".repeat(198));
     let seven = Image::open(&real_program("7za.exe")).unwrap();
     let shops = [
         (Workshop::new(&exe, Some(&rule)), true),

@@ -69,9 +69,10 @@ fn random_programs_and_rules_round_trip() {
         let hooks: Vec<_> =
             sites.map(|index| format!("{{ at: {}, asm: inc ebx }}", TinyPe::CODE + 5 * index)).collect();
         let rule = format!(
-            "hooks: [{}]\nreplace: [{{ at: {}, expect_bytes: \"?? ??\", bytes: 12 34 }}]",
+            "hooks: [{}]\nreplace: [{{ at: {}, expect_bytes: \"{:02X} ??\", bytes: 12 34 }}]",
             hooks.join(", "),
-            TinyPe::DATA + 1
+            TinyPe::DATA + 1,
+            data[1]
         );
         Workshop::new(&[exe.bytes(), trailer].concat(), Some(&rule))
     };
