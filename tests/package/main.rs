@@ -8,6 +8,7 @@ mod bps;
 mod dll;
 mod hext;
 mod install;
+mod verifying;
 
 use std::fs;
 use std::io::Read;
