@@ -17,6 +17,7 @@ pub mod package;
 pub mod pe;
 pub mod plan;
 pub mod planner;
+pub mod report;
 pub mod retime;
 pub mod rules;
 pub mod suggest;

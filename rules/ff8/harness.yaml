@@ -4,16 +4,17 @@ harness:
     seed: 1
     actions: 1
     targets: 1
+    pan: 0          # how far the view is moved sideways; 2800 puts the first target in the middle
     pause_at: 0     # the frame from which the battle is paused for 3 frames; 0 is never
     freeze_at: 0    # likewise for the draw-only flag
 
   effects: { first: 1, last: 400, if: "[effectInits + 4 * (effect - 1)] != 0" }
 
   trials:
-    - { seed: 1 }
-    - { seed: 2, actions: 2, targets: 3 }
+    - { seed: 1, pan: 2800 }
+    - { seed: 2, actions: 2, targets: 3, pan: 1500 }
     - { seed: 3, pause_at: 9, freeze_at: 18 }
-    - { seed: 4, targets: 2, casts: 2 }
+    - { seed: 4, targets: 2, casts: 2, pan: 2800 }
 
   buffers:
     thread: 0x100
@@ -93,6 +94,7 @@ harness:
     - i16[camera + 12] = -1924
     - i16[camera + 14] = 1401
     - i16[camera + 16] = 3333
+    - i32[camera + 0x14] = pan
     - i32[camera + 0x18] = 600
     - i32[camera + 0x1C] = 7000
     - clear(0x1D97708, 16)
@@ -193,10 +195,11 @@ harness:
     # Files arrive as zeros, before the next frame.
     LoadFile:
       event: file load
+      file: arg0
       do: [file = arg1, allocate_file() if not arg1, "u32[arg3] = 0x800 if arg3"]
       returns: file
-    0x48D0A0: { event: file request, values: [arg0], do: [on_loaded = arg3], returns: 0 }
-    0x508480: { event: file request, values: [arg0], returns: 0 }
+    0x48D0A0: { event: file request, values: [arg0], file: &name "[0xB84CCC + 4 * arg0]", do: [on_loaded = arg3], returns: 0 }
+    0x508480: { event: file request, values: [arg0], file: *name, returns: 0 }
     0x508630: { event: texture restore, do: [restored = arg1, "u8[arg1] = 0"], returns: 0 }
 
     # These need real models.
@@ -282,7 +285,6 @@ harness:
     context: { at: entry + 4, size: 0x12 }    # its depths and mode
     once: u8[[entry] + 7] in 0x80..0xDF
     picture:
-      screen: [320, 224]
       shape: u8[[entry] + 7] & 0xFC
       units: 8 - 7 * (u16[entry + 0x14] == 1)
       colour: "[[entry] + 4]"

@@ -47,7 +47,7 @@ impl View {
         print(&match self.format {
             Format::Text => diff::text(&diff, console::shows_colour()),
             Format::Json => diff::json(&diff),
-            Format::Html => diff::html_fragment(&diff),
+            Format::Html => crate::report::page("The patch", &diff, None),
         })
     }
 }

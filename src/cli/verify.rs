@@ -6,11 +6,12 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{PlanArgs, Planned, print, say};
+use crate::diff::Diff;
 use crate::expr::parse_number;
 use crate::pe::Image;
 use crate::rules::RuleSet;
 use crate::verify::{self, Options, Status, Trial, Verdict};
-use crate::{Error, Result};
+use crate::{Error, Result, output, report};
 
 /// A run that ends sooner than this shows no progress.
 const QUIET_FOR: Duration = Duration::from_millis(500);
@@ -39,6 +40,12 @@ pub struct Args {
     /// The form of the result
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// Also write a page that plays each effect, stock beside patched
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
+    /// Replace the report if it already exists
+    #[arg(long, requires = "report")]
+    force: bool,
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -55,17 +62,31 @@ fn assignment(text: &str) -> Result<(String, u32), String> {
 
 pub fn run(args: &Args) -> Result<()> {
     let Planned { image, rules, plan } = &args.plan.plan()?;
+    let rule_files = rules.profile.iter().chain(&rules.rules).map(|rule| rule.source.path());
+    let inputs: Vec<_> = rule_files.chain([args.plan.exe.as_path()]).chain(args.patched.as_deref()).collect();
+    args.report.iter().try_for_each(|path| output::check_destination(path, &inputs, args.force))?;
     let patched = match &args.patched {
         Some(path) => Image::open(path)?,
         None => Image::parse(plan.apply(image)?)?,
     };
-    let options = Options { effects: args.effect.clone(), trials: args.trials(rules), ..Options::default() };
+    let options = Options {
+        effects: args.effect.clone(),
+        trials: args.trials(rules),
+        playback: args.report.is_some(),
+        progress: None,
+    };
     let verdict = with_progress(rules, image, &patched, options)?;
     match args.format {
         Format::Text => print(&verdict.to_string())?,
         Format::Json => {
             print(&(serde_json::to_string_pretty(&verdict).expect("a verdict has only text for keys") + "\n"))?
         }
+    }
+    if let Some(path) = &args.report {
+        let name = args.plan.exe.file_name().unwrap_or_default().to_string_lossy();
+        let page = report::page(&name, &Diff::new(rules, image, plan, false), Some(&verdict));
+        output::write_file(path, page.as_bytes(), &inputs, args.force)?;
+        say(format!("Wrote {}.", path.display()));
     }
     if !verdict.passed {
         return Err(Error::refused(verdict.summary()));

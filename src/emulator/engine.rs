@@ -157,7 +157,8 @@ impl<'a> Engine<'a> {
 
     pub fn watch(&mut self, address: Va, handler: Handler<'a>) {
         self.handlers.insert(address, handler);
-        if self.instructions > 0 {
+        // Once code has run, a block that is known may hold the address.
+        if self.last_block != 0 {
             self.blocks.fill(Block::default());
         }
     }
@@ -257,6 +258,29 @@ impl<'a> Machine<'a> {
         true
     }
 
+    /// The long way into a block, for one that is new or where something is to happen.
+    fn enter_block(&mut self, address: u32, size: u32, slot: usize) {
+        if self.engine.stop.is_some() || address == self.engine.next_return && !self.run_returns(address) {
+            return;
+        }
+        if address == self.engine.until {
+            return self.engine.halt(Stop::Done);
+        }
+        if self.engine.instructions > self.engine.limit {
+            return self.engine.halt(Stop::Fault(Fault { address: Va(address), cause: Cause::Budget(self.budget) }));
+        }
+        let mut block = self.engine.blocks[slot];
+        if block.address != address || block.size != size {
+            let Some(learnt) = self.learn_block(address, size) else { return };
+            (block, self.engine.blocks[slot]) = (learnt, learnt);
+        }
+        self.engine.last_block = address;
+        if !block.watched || self.run_probe(Va(address)) {
+            self.engine.instructions += u64::from(block.instructions);
+            self.engine.counted += u64::from(block.counted);
+        }
+    }
+
     fn learn_block(&mut self, address: u32, size: u32) -> Option<Block> {
         let (start, engine) = (Va(address), &mut self.engine);
         let mut inside = engine.handlers.range(start + 1..start + size.max(1)).map(|(&watched, _)| watched);
@@ -275,28 +299,16 @@ impl<'a> Machine<'a> {
 unsafe extern "C" fn on_block(_: *mut uc_engine, address: u64, size: u32, running: *const *mut Machine<'_>) {
     // SAFETY: blocks run only inside `Machine::run`, which has lent the machine out.
     let machine = unsafe { &mut **running };
-    let address = address as u32;
-    if machine.engine.stop.is_some() || address == machine.engine.next_return && !machine.run_returns(address) {
-        return;
+    let (address, engine) = (address as u32, &mut machine.engine);
+    let slot = (address ^ address >> 13) as usize & (BLOCK_CACHE_SIZE - 1);
+    let block = &engine.blocks[slot];
+    let is_ordinary = block.address == address && block.size == size && !block.watched;
+    if !is_ordinary || address == engine.next_return || address == engine.until || engine.instructions > engine.limit {
+        return machine.enter_block(address, size, slot);
     }
-    if address == machine.engine.until {
-        return machine.engine.halt(Stop::Done);
-    }
-    let slot = (address ^ address >> 13) as usize % BLOCK_CACHE_SIZE;
-    let mut block = machine.engine.blocks[slot];
-    if block.address != address || block.size != size {
-        let Some(learnt) = machine.learn_block(address, size) else { return };
-        (block, machine.engine.blocks[slot]) = (learnt, learnt);
-    }
-    let engine = &mut machine.engine;
     engine.last_block = address;
     engine.instructions += block.instructions as u64;
     engine.counted += block.counted as u64;
-    if engine.instructions > engine.limit {
-        engine.halt(Stop::Fault(Fault { address: Va(address), cause: Cause::Budget(machine.budget) }));
-    } else if block.watched {
-        machine.run_probe(Va(address));
-    }
 }
 
 unsafe extern "C" fn on_instruction(_: *mut uc_engine, address: u64, _: u32, running: *const *mut Machine<'_>) {

@@ -93,6 +93,8 @@ pub struct FunctionRule {
     pub returns: Option<Formula>,
     /// The bytes of arguments that the stub pops.
     pub pops: Count,
+    /// For a stub that stands in for reading a file: the address of the file's name, for a run that then fails.
+    pub file: Option<Formula>,
     /// Steps that set the pose. They are skipped inside another function that poses or draws.
     pub pose: Steps,
     /// The things that it draws. They too are skipped inside another function that poses or draws.
@@ -196,8 +198,6 @@ pub struct PacketsRule {
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PictureRule {
-    /// The screen's width and height in pixels.
-    pub screen: [Count; 2],
     /// Which of `corners` applies.
     pub shape: Formula,
     /// For each shape, where its corners lie in the data: each is an i16 x and an i16 y.

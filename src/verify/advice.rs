@@ -35,6 +35,9 @@ pub fn warnings(subject: &Subject<'_>, kind: &Kind, tally: &Tally) -> Vec<String
         let (blended, jumps) = (tally.counts.blended_jumps, tally.counts.jumps);
         warnings.push(format!("{name}: {blended} of its {jumps} jumps are blended, so it sweeps across the gap"));
     }
+    if tally.is_unmeasured {
+        warnings.push(format!("{name} builds its own packets, which change only at the original rate"));
+    }
     let Some(task) = subject.tasks.get(&kind.task) else {
         let moves = !tally.standstills.is_empty();
         warnings

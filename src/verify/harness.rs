@@ -57,6 +57,7 @@ pub struct Function {
     pub steps: Script,
     pub returns: Option<Expr>,
     pub pops: u32,
+    pub file: Option<Expr>,
     pub pose: Script,
     pub draws: Vec<Draw>,
     pub task: Option<(Expr, u32)>,
@@ -106,7 +107,6 @@ pub struct Packets {
 }
 
 pub struct Picture {
-    pub screen: [u32; 2],
     pub shape: Expr,
     pub corners: BTreeMap<i64, Vec<usize>>,
     pub units: Expr,
@@ -230,6 +230,7 @@ fn function(compiler: &Compiler<'_>, rule: &FunctionRule) -> Result<Function> {
         steps: compiler.probe_script(&rule.steps)?,
         returns: compiler.optional(&rule.returns)?,
         pops: rule.pops.0,
+        file: compiler.optional(&rule.file)?,
         pose: compiler.probe_script(&rule.pose)?,
         draws: rule.draws.iter().map(|rule| draw(compiler, rule)).collect::<Result<_>>()?,
         task: rule.task.as_ref().map(|task| Ok((compiler.formula(&task.node)?, task.size.0))).transpose()?,
@@ -263,7 +264,6 @@ fn packets(compiler: &Compiler<'_>, rule: &PacketsRule) -> Result<Packets> {
             Ok((shape, offsets.iter().map(|offset| offset.0 as usize).collect()))
         });
         Ok(Picture {
-            screen: picture.screen.map(|pixels| pixels.0),
             shape: compiler.formula(&picture.shape)?,
             corners: corners.collect::<Result<_>>()?,
             units: compiler.formula(&picture.units)?,

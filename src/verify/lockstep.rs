@@ -15,8 +15,8 @@ use crate::{Error, Result, Va};
 
 /// A run that has no `frames` is given up after this many.
 const MOST_FRAMES: u32 = 5_000;
-/// The most frames of a run that are kept for a report.
-const MOST_KEPT_FRAMES: usize = 1_000;
+/// The most patched ticks of a run that are kept for a report.
+const MOST_KEPT_TICKS: usize = 2_400;
 
 /// What one trial came to.
 #[derive(Default)]
@@ -87,6 +87,7 @@ struct Lockstep<'a> {
     reported: HashSet<(Option<Va>, String)>,
     /// Whether the two have parted, so that later frames would only repeat it.
     has_diverged: bool,
+    is_unpatched: bool,
     played: Played,
 }
 
@@ -111,10 +112,12 @@ pub fn play(subject: &Subject<'_>, trial: &Trial, pair: &Pair<'_>, keep: bool) -
         recent: VecDeque::new(),
         reported: HashSet::new(),
         has_diverged: false,
+        is_unpatched: !pair.patched.is_patched() && pair.detours.new_code.is_empty(),
         played: Played { playback, generator_calls, ..Played::default() },
     };
     if let Err(error) = run.play() {
-        run.played.could_not_verify = Some(format!("in frame {} ({trial}), {}", run.played.frames, error.message));
+        run.played.could_not_verify =
+            Some(format!("in frame {} ({trial}), {}", run.played.frames, run.stock.explain(&error)));
     }
     run.finish();
     Ok(run.played)
@@ -184,7 +187,7 @@ impl Lockstep<'_> {
     }
 
     fn compare_exactly(&mut self, frame: u32, number: u32, stock: &Tick, patched: &Tick) -> Result<()> {
-        let subject = self.subject;
+        let (subject, had_diverged) = (self.subject, self.has_diverged && number > 0);
         if number == 0 {
             let picture = compare::picture(subject, stock, patched);
             self.played.lags |= picture.is_some();
@@ -195,10 +198,17 @@ impl Lockstep<'_> {
                 [events, random, compare::tasks(subject, stock, patched), picture].into_iter().flatten(),
             );
         } else {
-            self.diverge(frame, number, compare::quiet(subject, patched));
+            let unpatched = self.is_unpatched.then(|| {
+                let problem = "the exe is not patched, so it runs a whole frame on every tick";
+                Finding::new(problem, "tasks run", 0, patched.calls.len())
+            });
+            self.diverge(frame, number, unpatched.into_iter().chain(compare::quiet(subject, patched)));
         }
-        let state = self.comparer.compare([&mut self.stock, &mut self.patched], stock, number == 0)?;
-        self.diverge(frame, number, state);
+        // Once the two have parted, a later tick would be blamed for what an earlier one did.
+        if !had_diverged {
+            let state = self.comparer.compare([&mut self.stock, &mut self.patched], stock, number == 0)?;
+            self.diverge(frame, number, state);
+        }
         Ok(())
     }
 
@@ -277,7 +287,8 @@ impl Lockstep<'_> {
 
     fn retire(&mut self) {
         let frame = self.recent.pop_front().expect("there is one");
-        if let Some(playback) = self.played.playback.as_mut().filter(|kept| kept.stock.ticks.len() < MOST_KEPT_FRAMES) {
+        if let Some(playback) = self.played.playback.as_mut().filter(|kept| kept.patched.ticks.len() < MOST_KEPT_TICKS)
+        {
             for thing in &frame.stock.tick.things {
                 playback.names.entry(thing.kind.clone()).or_insert_with(|| self.subject.name_of_kind(&thing.kind));
             }

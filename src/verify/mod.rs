@@ -90,10 +90,14 @@ pub fn record(rules: &RuleSet, stock: &Image, effect: &str, trial: &Trial) -> Re
     let subject = game.find(effect, stock)?;
     let mut session = Session::new(&subject, trial, stock, None)?;
     let (mut recording, mut course) = (session.blank_recording(), Course::of(&session));
-    while let Some((frame, cast)) = course.next(recording.ticks.last().is_some_and(|tick| tick.finished))? {
-        cast.map_or(Ok(()), |cast| session.start(cast))?;
-        recording.ticks.push(session.tick(frame, 0)?);
-    }
+    let mut play = |session: &mut Session<'_>| {
+        while let Some((frame, cast)) = course.next(recording.ticks.last().is_some_and(|tick| tick.finished))? {
+            cast.map_or(Ok(()), |cast| session.start(cast))?;
+            recording.ticks.push(session.tick(frame, 0)?);
+        }
+        Ok(())
+    };
+    play(&mut session).map_err(|error| Error::refused(session.explain(&error)))?;
     Ok(recording)
 }
 

@@ -1,6 +1,6 @@
 //! Measures, from what is drawn, how things move on the ticks between frames.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 
 use super::Subject;
@@ -8,6 +8,7 @@ use super::harness::Harness;
 use super::laws::shown;
 use super::recording::{Class, Identity, Kind, Thing, Tick};
 use super::verdict::{Finding, Smoothness};
+use crate::Va;
 use crate::expr::Scalar;
 use crate::rules::Field;
 
@@ -24,6 +25,8 @@ pub struct Tally {
     pub counts: Smoothness,
     /// Whether any of its things has left its place between two frames.
     pub has_moved: bool,
+    /// Whether it has changed from frame to frame in ways that only its packets show.
+    pub is_unmeasured: bool,
     /// The first time that each channel stood still though it had a way to go.
     pub standstills: BTreeMap<usize, Standstill>,
 }
@@ -36,6 +39,7 @@ impl Tally {
         self.counts.jumps += other.counts.jumps;
         self.counts.blended_jumps += other.counts.blended_jumps;
         self.has_moved |= other.has_moved;
+        self.is_unmeasured |= other.is_unmeasured;
         for (channel, standstill) in other.standstills {
             self.standstills.entry(channel).or_insert(standstill);
         }
@@ -158,7 +162,35 @@ pub fn measure(subject: &Subject<'_>, window: &Window<'_>, tallies: &mut BTreeMa
         let step = Step { subject, window, from, to, held, groups };
         findings.extend(step.judge(tallies.entry(from.kind.clone()).or_default()));
     }
+    count_unmeasured(window, tallies);
     findings
+}
+
+/// A task that builds its own packets has no pose. Where its picture changes only once a frame, it is not smooth.
+fn count_unmeasured(window: &Window<'_>, tallies: &mut BTreeMap<Kind, Tally>) {
+    fn packets_of(tick: &Tick, task: Va) -> Vec<&[u8]> {
+        let own = tick.packets.iter().filter(|packet| !packet.once && tick.task_of(packet.call) == task);
+        own.map(|packet| packet.data.as_slice()).collect()
+    }
+    let real = &window.ticks[0].tick;
+    let mut tasks: BTreeSet<Va> =
+        real.packets.chunk_by(|a, b| a.call == b.call).map(|run| real.task_of(run[0].call)).collect();
+    for thing in &real.things {
+        tasks.remove(&thing.kind.task);
+    }
+    for task in tasks {
+        let (now, next) = (packets_of(real, task), packets_of(&window.next.tick, task));
+        let is_held = |held: &&Indexed| {
+            let redrawn = packets_of(&held.tick, task);
+            redrawn.is_empty() || redrawn == now
+        };
+        let held = window.ticks[1..].iter().filter(is_held).count() as u64;
+        if held == window.ticks.len() as u64 - 1 && !next.is_empty() && next != now {
+            let tally = tallies.entry(Kind { task, table: None }).or_default();
+            tally.counts.ticks += held;
+            tally.is_unmeasured = true;
+        }
+    }
 }
 
 /// One thing, from one frame to the next.
@@ -174,12 +206,14 @@ struct Step<'a> {
 impl Step<'_> {
     fn judge(&self, tally: &mut Tally) -> Option<(u32, Finding)> {
         tally.has_moved |= self.held.iter().any(|thing| thing.pose != self.from.pose);
-        if let Some((group, pace)) = self.groups.iter().find_map(|group| Some((group, self.pace_round_jump(group)?))) {
+        if let Some((group, (pace, is_sure))) =
+            self.groups.iter().find_map(|group| Some((group, self.pace_round_jump(group)?)))
+        {
             let allowed = pace + SLACK * group.distance(self.from, self.to);
             let is_blended =
                 |thing: &&Thing| group.distance(self.from, thing).min(group.distance(thing, self.to)) > allowed;
             tally.counts.jumps += 1;
-            tally.counts.blended_jumps += u64::from(self.held.iter().any(is_blended));
+            tally.counts.blended_jumps += u64::from(is_sure && self.held.iter().any(is_blended));
             return None;
         }
         let moving: Vec<_> = self.groups.iter().filter(|group| group.distance(self.from, self.to) > 0.0).collect();
@@ -196,15 +230,16 @@ impl Step<'_> {
         self.groups.iter().find_map(|group| self.stray(group))
     }
 
-    /// If this step is a jump, the larger of the steps on either side of it.
-    fn pace_round_jump(&self, group: &Group<'_>) -> Option<f64> {
+    /// If this step is a jump, the larger of the steps on either side of it, and whether both are known.
+    fn pace_round_jump(&self, group: &Group<'_>) -> Option<(f64, bool)> {
         let is_frozen = self.window.ticks[0].is_frozen(self.from);
         let [before, after] =
             [self.window.previous, self.window.after_next].map(|tick| tick?.follow(self.from, is_frozen));
         let (before, after) =
             (before.map(|it| group.distance(it, self.from)), after.map(|it| group.distance(self.to, it)));
         let pace = before.into_iter().chain(after).reduce(f64::max)?;
-        (group.distance(self.from, self.to) > JUMP_FACTOR * (pace + group.unit(group.channels.start))).then_some(pace)
+        (group.distance(self.from, self.to) > JUMP_FACTOR * (pace + group.unit(group.channels.start)))
+            .then_some((pace, before.and(after).is_some()))
     }
 
     fn note_standstills(&self, group: &Group<'_>, tally: &mut Tally) {

@@ -1,7 +1,7 @@
 //! Records tasks, draws and events as the game's functions are reached, and answers for those that are stubs.
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::Subject;
@@ -18,6 +18,7 @@ use crate::{Error, Result, Va};
 
 /// The most calls, things and events of one tick.
 const MOST_RECORDS: usize = 100_000;
+const LONGEST_FILE_NAME: u32 = 64;
 
 pub struct Probes<'a> {
     pub subject: &'a Subject<'a>,
@@ -33,11 +34,12 @@ struct State {
     tick: Tick,
     open_call: Option<usize>,
     /// The functions that have been given to a spawn.
-    spawned_tasks: std::collections::BTreeSet<Va>,
+    spawned_tasks: BTreeSet<Va>,
     /// Each spawned node's number and size.
     nodes: BTreeMap<Va, (u32, u32)>,
     spawns: u32,
     is_spawning: bool,
+    files: BTreeSet<String>,
 }
 
 impl<'a> Probes<'a> {
@@ -77,6 +79,11 @@ impl<'a> Probes<'a> {
             thing.ordinal = std::mem::replace(count, *count + 1);
         }
         tick
+    }
+
+    /// The files that the game has asked a stub for.
+    pub fn files(&self) -> Vec<String> {
+        self.state.borrow().files.iter().cloned().collect()
     }
 
     pub fn packets_so_far(&self, machine: &Machine<'_>) -> Result<usize> {
@@ -172,6 +179,11 @@ impl<'a> Probes<'a> {
         if let Some(name) = &function.event {
             let values = function.values.iter().map(|value| Ok(self.variables.address(value, machine)?.0));
             self.note_event(name, values.collect::<Result<_>>()?)?;
+        }
+        if let Some(Ok(name)) = function.file.as_ref().map(|name| self.variables.address(name, machine)) {
+            let bytes = (0..LONGEST_FILE_NAME).map_while(|at| machine.read(name + at, 1).ok().map(|byte| byte[0]));
+            let name: Vec<u8> = bytes.take_while(|&byte| byte != 0).collect();
+            self.state.borrow_mut().files.insert(String::from_utf8_lossy(&name).into_owned());
         }
         if !function.steps.is_empty() {
             self.variables.run(&function.steps, machine)?;

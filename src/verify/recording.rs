@@ -17,8 +17,6 @@ pub struct Recording {
     pub channels: Vec<Channel>,
     /// The angle of one whole turn.
     pub full_turn: Option<f64>,
-    /// The screen's size, if packets have a [`Shape`].
-    pub screen: Option<[u32; 2]>,
     /// Its ticks.
     pub ticks: Vec<Tick>,
 }

@@ -42,6 +42,8 @@ pub type Script = Vec<Action>;
 pub struct Action {
     text: String,
     statement: Statement,
+    /// The statement's target, if it is a variable.
+    variable: Option<Slot>,
     command: Option<(Command, Vec<Expr>)>,
     routine: Option<Arc<Script>>,
     repeat: Option<(Slot, Expr, Expr)>,
@@ -139,6 +141,7 @@ impl<'a> Compiler<'a> {
 
     fn action(&self, step: &Located<Parsed<Step>>) -> Result<Action> {
         let Statement { target, assign, value, condition } = &step.statement;
+        let variable = if let Expr::Name(name) = target { self.variables.get_index_of(name) } else { None };
         let target = self.expression(target)?;
         if !matches!(target, Expr::Load(..)) {
             return Err(Error::invalid("only a variable or memory can be assigned to").help("write `u32[address] = 1`"));
@@ -151,6 +154,7 @@ impl<'a> Compiler<'a> {
         let mut action = Action {
             text: step.text.clone(),
             statement: Statement { target, assign: *assign, value: Expr::Int(0), condition },
+            variable,
             command: None,
             routine: None,
             repeat: repeat.transpose()?,
@@ -249,10 +253,6 @@ impl Variables {
         run.script(script)?;
         Ok(run.returns)
     }
-
-    fn slot_at(&self, scalar: Scalar, address: Va) -> Option<&Cell<Value>> {
-        if scalar == Scalar::F64 { self.0.get(address.0.wrapping_sub(VARIABLES) as usize) } else { None }
-    }
 }
 
 impl Env for Scope<'_> {
@@ -261,9 +261,11 @@ impl Env for Scope<'_> {
     }
 
     fn load(&self, scalar: Scalar, address: Va) -> Result<Value> {
-        match self.0.slot_at(scalar, address) {
-            Some(variable) => Ok(variable.get()),
-            None => self.1.load(scalar, address),
+        let slot = address.0.wrapping_sub(VARIABLES) as Slot;
+        if matches!(scalar, Scalar::F64) && slot < self.0.0.len() {
+            Ok(self.0.get(slot))
+        } else {
+            self.1.load(scalar, address)
         }
     }
 
@@ -307,38 +309,43 @@ impl Run<'_, '_> {
     }
 
     fn action(&mut self, action: &Action) -> Result<()> {
-        let in_step = |error: Error| Error::refused(format!("{}, in the step `{}`", error.message, action.text));
-        self.steps += 1;
-        if self.steps > MOST_STEPS {
-            return Err(in_step(Error::invalid(format!("the limit of {MOST_STEPS} steps is passed"))));
-        }
-        let statement = &action.statement;
-        if !self.variables.holds(&statement.condition, self.machine).map_err(in_step)? {
-            return Ok(());
-        }
-        match (&action.routine, &action.command) {
-            (Some(routine), _) => self.script(routine),
-            (_, Some((command, arguments))) => {
-                let result = self.command(*command, arguments).map_err(in_step)?;
-                self.assign(statement, Va(result).into()).map_err(in_step)
-            }
-            _ => self.eval(&statement.value).and_then(|value| self.assign(statement, value)).map_err(in_step),
+        match self.attempt(action) {
+            Ok(Some(routine)) => self.script(routine),
+            Ok(None) => Ok(()),
+            Err(error) => Err(Error::refused(format!("{}, in the step `{}`", error.message, action.text))),
         }
     }
 
-    fn assign(&mut self, statement: &Statement, value: Value) -> Result<()> {
-        let Expr::Load(scalar, address) = &statement.target else { unreachable!("targets are checked when compiled") };
-        let address = self.eval(address)?.address();
-        let value = match statement.assign {
-            Assign::Set => value,
-            Assign::Add => Op::Add.apply(self.eval(&statement.target)?, value)?,
-            Assign::Sub => Op::Sub.apply(self.eval(&statement.target)?, value)?,
-        };
-        match self.variables.slot_at(*scalar, address) {
-            Some(variable) => variable.set(value),
-            None => self.machine.write(address, &scalar.bytes(value))?,
+    /// Does the action, or gives the routine that is to run.
+    fn attempt<'s>(&mut self, action: &'s Action) -> Result<Option<&'s Script>> {
+        self.steps += 1;
+        if self.steps > MOST_STEPS {
+            return Err(Error::invalid(format!("the limit of {MOST_STEPS} steps is passed")));
         }
-        Ok(())
+        let Statement { target, assign, value, condition } = &action.statement;
+        if let Some(condition) = condition
+            && !self.eval(condition)?.is_true()
+        {
+            return Ok(None);
+        }
+        let value = match (&action.routine, &action.command) {
+            (Some(routine), _) => return Ok(Some(routine)),
+            (_, Some((command, arguments))) => Va(self.command(*command, arguments)?).into(),
+            _ => self.eval(value)?,
+        };
+        let value = match assign {
+            Assign::Set => value,
+            Assign::Add => Op::Add.apply(self.eval(target)?, value)?,
+            Assign::Sub => Op::Sub.apply(self.eval(target)?, value)?,
+        };
+        match (action.variable, target) {
+            (Some(slot), _) => self.variables.set(slot, value),
+            (_, Expr::Load(scalar, address)) => {
+                self.machine.write(self.eval(address)?.address(), &scalar.bytes(value))?
+            }
+            _ => unreachable!("targets are checked when they are compiled"),
+        }
+        Ok(None)
     }
 
     fn command(&mut self, command: Command, arguments: &[Expr]) -> Result<u32> {

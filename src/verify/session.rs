@@ -63,8 +63,15 @@ impl<'a> Session<'a> {
     /// A recording with no ticks yet.
     pub fn blank_recording(&self) -> Recording {
         let harness = self.probes.subject.harness;
-        let screen = harness.packets.as_ref().and_then(|packets| Some(packets.picture.as_ref()?.screen));
-        Recording { channels: harness.channels.clone(), full_turn: harness.full_turn, screen, ticks: Vec::new() }
+        Recording { channels: harness.channels.clone(), full_turn: harness.full_turn, ticks: Vec::new() }
+    }
+
+    /// Why the run stopped, with the files that it has had to do without.
+    pub fn explain(&self, error: &Error) -> String {
+        match self.probes.files().join(", ") {
+            files if files.is_empty() => error.message.clone(),
+            files => format!("{}; it may need the game's data, for it had asked for {files}", error.message),
+        }
     }
 
     /// Starts a cast, after the set-up if it is the first. What that does is recorded with the next tick.

@@ -42,7 +42,7 @@ impl Comparer<'_> {
         if is_first_tick {
             pages.append(&mut self.unsettled);
         }
-        let heap = stock.machine.heap();
+        let (heap, mut differences) = (stock.machine.heap(), Vec::new());
         for page in pages.into_iter().filter(|page| self.images[0].range().contains(page) || heap.contains(page)) {
             if ignored.iter().any(|range| range.start <= page && page + PAGE <= range.end) {
                 self.unsettled.insert(page);
@@ -53,13 +53,13 @@ impl Comparer<'_> {
                 continue;
             }
             self.unsettled.insert(page);
-            if let Some(address) = self.first_difference(page, [ours, theirs], &ignored) {
-                let problem =
-                    if is_first_tick { "the game's state differs" } else { "the game's state changes between frames" };
-                return Ok(Some(self.describe(problem, address, [stock, patched], frame)));
-            }
+            differences.extend(self.first_difference(page, [ours, theirs], &ignored));
         }
-        Ok(None)
+        // A field says more than the packets and scratch memory that follow from it.
+        let address = differences.iter().find(|&&address| self.owner(address, frame).is_some()).or(differences.first());
+        let problem =
+            if is_first_tick { "the game's state differs" } else { "the game's state changes between frames" };
+        Ok(address.map(|&address| self.describe(problem, address, [stock, patched], frame)))
     }
 
     fn first_difference(&self, page: Va, [ours, theirs]: [&[u8]; 2], ignored: &[Range<Va>]) -> Option<Va> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
-use anstyle::{AnsiColor, Style};
+use anstyle::AnsiColor;
 use serde::Serialize;
 
 use super::recording::{Class, Recording};
@@ -199,7 +199,7 @@ impl Verdict {
     pub fn summary(&self) -> String {
         let names = |status| {
             let effects = self.effects.iter().filter(|effect| effect.status == status);
-            effects.map(|effect| effect.name.as_str()).collect::<Vec<_>>().join(", ")
+            effects.map(|effect| printable(&effect.name)).collect::<Vec<_>>().join(", ")
         };
         match (self.status, &self.could_not_verify) {
             (_, Some(reason)) => format!("could not verify: {reason}"),
@@ -221,39 +221,56 @@ impl Display for Verdict {
     }
 }
 
+impl Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Status::Passed => "passed",
+            Status::CouldNotVerify => "could not verify",
+            Status::Failed => "FAILED",
+        })
+    }
+}
+
+impl Outcome {
+    /// The smooth share to two places, rounded down so that 1.00 means all.
+    pub fn share_text(&self) -> String {
+        format!("{:.2}", (self.smooth_share * 100.0).floor() / 100.0)
+    }
+}
+
 impl Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (word, colour) = match self.status {
-            Status::Passed => ("passed", AnsiColor::Green),
-            Status::CouldNotVerify => ("could not verify", AnsiColor::Yellow),
-            Status::Failed => ("FAILED", AnsiColor::Red),
+        let colour = match self.status {
+            Status::Passed => AnsiColor::Green,
+            Status::CouldNotVerify => AnsiColor::Yellow,
+            Status::Failed => AnsiColor::Red,
         };
-        let (style, warning) = (Style::new().bold().fg_color(Some(colour.into())), AnsiColor::Yellow.on_default());
-        f.pad(&self.name)?;
-        write!(f, "  {style}{word}{style:#}")?;
+        let style = colour.on_default().bold();
+        f.pad(&printable(&self.name))?;
+        write!(f, "  {style}{}{style:#}", self.status)?;
         if self.status != Status::CouldNotVerify {
             let plural = if self.mismatches == 1 { "" } else { "es" };
             write!(f, "  {} frames, {} mismatch{plural}", self.frames, self.mismatches)?;
         }
         if self.status == Status::Passed {
-            // Rounded down, so that 1.00 means all.
-            write!(f, ", smooth share {:.2}", (self.smooth_share * 100.0).floor() / 100.0)?;
-            f.write_str(if self.no_lag { ", no lag" } else { "" })?;
+            write!(f, ", smooth share {}{}", self.share_text(), if self.no_lag { ", no lag" } else { "" })?;
         }
         writeln!(f)?;
-        if let Some(errors) = &self.errors {
+        let errors = self.errors.iter().map(|errors| {
             let errors: Vec<_> = errors.iter().map(|(class, error)| format!("{class} {}", *error as f32)).collect();
-            writeln!(f, "  largest errors: {}", errors.join(", "))?;
-        }
-        for mismatch in self.details.iter().take(MOST_LISTED) {
-            writeln!(f, "  {}", mismatch.to_string().replace('\n', "\n  "))?;
-        }
-        if self.details.len() > MOST_LISTED {
-            writeln!(f, "  and {} more; --format json lists them all", self.details.len() - MOST_LISTED)?;
-        }
-        if let Some(reason) = &self.could_not_verify {
-            writeln!(f, "  the stock exe could not be run: {reason}")?;
-        }
-        self.warnings.iter().try_for_each(|text| writeln!(f, "  {warning}warning:{warning:#} {text}"))
+            format!("largest errors: {}", errors.join(", "))
+        });
+        let unlisted = self.details.len().checked_sub(MOST_LISTED).filter(|&count| count > 0);
+        let mut notes = errors
+            .chain(self.details.iter().take(MOST_LISTED).map(Mismatch::to_string))
+            .chain(unlisted.map(|count| format!("and {count} more; --format json lists them all")))
+            .chain(self.could_not_verify.iter().map(|reason| format!("the stock exe could not be run: {reason}")))
+            .chain(self.warnings.iter().map(|warning| format!("warning: {warning}")));
+        notes.try_for_each(|note| note.lines().try_for_each(|line| writeln!(f, "  {}", printable(line))))
     }
+}
+
+/// Names come from rules and exes, and must not command the terminal.
+fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
 }
