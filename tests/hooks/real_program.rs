@@ -82,7 +82,8 @@ fn round_trip(exe: &[u8], input: &Path) -> (Vec<u8>, String) {
     fs::write(folder.path().join("7za.exe"), exe).unwrap();
     fs::copy(input, folder.path().join("input")).unwrap();
     let seven_zip = |arguments: &str| run(wine("./7za.exe").current_dir(&folder).args(arguments.split(' ')));
-    let said = seven_zip("a -mmt=2 -mtm=off -mtr=off archive.7z input");
+    // Left to itself, 7-Zip's choice of filter varies with what earlier calls have left on the stack.
+    let said = seven_zip("a -mf=BCJ -mmt=2 -mtm=off -mtr=off archive.7z input");
     seven_zip("x -oout archive.7z");
     assert!(fs::read(folder.path().join("out/input")).unwrap() == fs::read(input).unwrap());
     // A missing archive is reported by a C++ exception, which unwinds through hooked functions.
