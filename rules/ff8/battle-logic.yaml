@@ -23,5 +23,8 @@ pacing:
     instead: [FilePoll(), BattleDriver()]
     only_after: BattleDriver
 
+  # Draws read what earlier draws left there, so a frame must find what the last frame left.
+  - { name: scratch memory, function: BattleDriver, hold: [{ at: scratchBase, size: 0x400 }] }
+
   - { name: logic queue, call: LogicQueueCall, skip: true, returns: last }
   - { name: load delay, function: LoadDelay, skip: true }

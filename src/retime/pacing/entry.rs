@@ -195,6 +195,14 @@ impl<'a> Entry<'a, '_> {
     }
 }
 
+/// Assembly that copies `size` bytes from esi to edi.
+pub fn copy(size: u32) -> String {
+    match size % 4 {
+        0 => format!("mov ecx, {}\nrep movs dword ptr [edi], dword ptr [esi]", size / 4),
+        _ => format!("mov ecx, {size}\nrep movsb"),
+    }
+}
+
 /// The distance between rows, which is given exactly where the rows are.
 pub fn stride(has_rows: bool, stride: Option<Count>) -> Result<u32> {
     match (has_rows, stride) {

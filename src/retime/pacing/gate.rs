@@ -1,6 +1,6 @@
 //! `skip`, and `hold`, `set` and `freeze`: a call that is left out, or made and then taken back.
 
-use super::entry::{Entry, RESULT, Stretch, describe, listed};
+use super::entry::{Entry, RESULT, Stretch, copy, describe, listed};
 use super::pacer::ACTIVE;
 use super::scope::Sees;
 use super::site::Site;
@@ -84,12 +84,12 @@ fn hold(entry: &mut Entry<'_, '_>, next: &str) -> Result<()> {
     for Stretch { at, size } in &kept {
         entry.code.listing.int(at)?;
         entry.line(format_args!("mov esi, eax\nsub esp, {}\nmov edi, esp", size.next_multiple_of(4)));
-        entry.line(format_args!("mov ecx, {size}\nrep movsb\npush eax"));
+        entry.line(format_args!("{}\npush eax", copy(*size)));
     }
     changes.iter().try_for_each(|change| entry.code.listing.statement(change))?;
     entry.call_through(next);
     for Stretch { size, .. } in kept.iter().rev() {
-        entry.line(format_args!("pop edi\nmov esi, esp\nmov ecx, {size}\nrep movsb"));
+        entry.line(format_args!("pop edi\nmov esi, esp\n{}", copy(*size)));
         entry.line(format_args!("add esp, {}", size.next_multiple_of(4)));
     }
     if let Some(bits) = keys.clear_result {

@@ -1,6 +1,6 @@
 //! `repeat`: a write that lasts for one picture is made again for each tick.
 
-use super::entry::{Entry, Stretch, describe};
+use super::entry::{Entry, Stretch, copy, describe};
 use super::pacer::ACTIVE;
 use super::site::Site;
 use crate::Result;
@@ -22,7 +22,7 @@ pub fn write<'a>(entry: &mut Entry<'a, '_>, site: Site<'a>) -> Result<()> {
     if let Some(earlier) = &earlier {
         // The picture of the frame that has just begun was prepared from what the frame before it found.
         let kept = entry.local();
-        entry.line(format_args!("mov esi, {found}\nmov edi, {earlier}\nmov ecx, {size}\nrep movsb"));
+        entry.line(format_args!("mov esi, {found}\nmov edi, {earlier}\n{}", copy(size)));
         entry.frame_mark("eax", -1);
         entry.line(format_args!("cmp eax, dword ptr [{mark}]\nje {kept}\nmov edi, {earlier}\ncall {read}\n{kept}:"));
     }
@@ -35,21 +35,21 @@ pub fn write<'a>(entry: &mut Entry<'a, '_>, site: Site<'a>) -> Result<()> {
         let (last_tick, chosen) = (entry.ratio - 1, entry.local());
         entry.line(format_args!("cmp dword ptr [{PHASE}], {last_tick}\nje {chosen}\nmov esi, {earlier}\n{chosen}:"));
     }
-    copy(entry, &stretches, "edi")?;
+    transfer(entry, &stretches, "edi")?;
     entry.line(format_args!("{done}:"));
     entry.go_on(&next);
 
     entry.line(format_args!("{read}:"));
-    copy(entry, &stretches, "esi")?;
+    transfer(entry, &stretches, "esi")?;
     entry.line("ret");
     Ok(())
 }
 
 /// Copies between the game, which `register` is pointed at, and the buffer in the other of esi and edi.
-fn copy(entry: &mut Entry<'_, '_>, stretches: &[Stretch], register: &str) -> Result<()> {
+fn transfer(entry: &mut Entry<'_, '_>, stretches: &[Stretch], register: &str) -> Result<()> {
     for Stretch { at, size } in stretches {
         entry.code.listing.int(at)?;
-        entry.line(format_args!("mov {register}, eax\nmov ecx, {size}\nrep movsb"));
+        entry.line(format_args!("mov {register}, eax\n{}", copy(*size)));
     }
     Ok(())
 }

@@ -61,7 +61,8 @@ impl Rates {
                 Expr::Name(name) if name == DUE => self.rate(&[]),
                 _ => return None,
             };
-            rate.map(&meaning).map_err(|error| failure = Some(error)).ok()
+            let meant = rate.map(&meaning).map_err(|error| failure = Some(error));
+            Some(meant.unwrap_or(Expr::Int(0)))
         });
         failure.map_or(Ok(replaced), Err)
     }

@@ -1,0 +1,117 @@
+//! Plays the stand-in's battle in the emulator, where its memory and the hooks' cost can be seen.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use quarterstep::Va;
+use quarterstep::emulator::Machine;
+use quarterstep::pe::Image;
+
+use crate::compare::Verdict;
+use crate::{Patched, stand_in, support};
+
+const LOGIC: Va = Va(0x47D70F);
+const FLIP: Va = Va(0x41DF0C);
+const CARDS_CALL: Va = Va(0x47CD8A);
+const BATTLE_INIT: Va = Va(0x47CE10);
+const ENTITIES: Va = Va(0x1D972C0);
+const ENTITY_SIZE: u32 = 0x9C;
+const LINK_CURSOR: Va = Va(0x1CA8828);
+const EFFECT_CALL: Va = Va(0x50093A);
+/// Past the first attack, with its run-up and drag.
+const FRAMES_TO_ATTACK: usize = 190;
+
+/// A machine that is ready to run `standin battle --fast` from its entry point.
+fn machine(image: &Image) -> Machine<'_> {
+    let mut machine = Machine::new(image).unwrap();
+    machine.budget = u64::MAX;
+    let command = machine.allocate(32).unwrap();
+    machine.write(command, b"standin battle --fast").unwrap();
+    machine.stub_import("GetCommandLineA", 0, move |_| Ok(command.0));
+    for (name, pops) in [("GetStdHandle", 4), ("WriteFile", 20), ("timeBeginPeriod", 4), ("timeEndPeriod", 4)] {
+        machine.stub_import(name, pops, |_| Ok(1));
+    }
+    machine.stub_import("VirtualProtect", 16, |machine| {
+        machine.unprotect(Va(machine.argument(0)?), machine.argument(1)?);
+        Ok(1)
+    });
+    machine.probe(machine.import("ExitProcess").unwrap(), |machine| {
+        machine.stop();
+        Ok(())
+    });
+    machine
+}
+
+/// What the blends touch, each time that the battle's logic starts.
+fn seen_by_logic(image: &Image, frames: usize) -> Vec<Vec<u8>> {
+    let seen = Rc::new(RefCell::new(Vec::new()));
+    let (mut machine, log) = (machine(image), seen.clone());
+    machine.probe(LOGIC, move |machine| {
+        let mut places = vec![(Va(0xB8B7F0), 16), (Va(0x1D8E038), 2), (Va(0x1D977A2), 2), (Va(0x1D97778), 32)];
+        for entity in (0..7).map(|slot| ENTITIES + slot * ENTITY_SIZE) {
+            places.extend([(entity, 0x28), (entity + 0x40, 0x20)]);
+            let model = Va(machine.read_u32(entity + 0x64)?);
+            if model != Va(0) {
+                places.push((Va(machine.read_u32(model)?), 0x10 + 4 * 0x30));
+            }
+        }
+        log.borrow_mut().push(places.iter().flat_map(|&(at, size)| machine.read(at, size).unwrap()).copied().collect());
+        if log.borrow().len() == frames {
+            machine.stop();
+        }
+        Ok(())
+    });
+    machine.call(image.entry(), &[]).unwrap();
+    seen.take()
+}
+
+/// The logic finds the camera, the entities and their skeletons as it does in the stock game.
+pub fn data_is_restored(stock: &Image, patched: &Image) -> Verdict {
+    let frames = if support::full_sweep() { usize::MAX } else { FRAMES_TO_ATTACK };
+    let (wanted, found) = (seen_by_logic(stock, frames), seen_by_logic(patched, frames));
+    assert!(wanted.len() >= FRAMES_TO_ATTACK);
+    match (0..wanted.len()).find(|&frame| found.get(frame) != Some(&wanted[frame])) {
+        Some(frame) => Err(format!("the logic finds other data on frame {frame}")),
+        None => Ok(()),
+    }
+}
+
+#[test]
+fn the_phase_is_0_outside_a_battle_and_no_tick_costs_too_much() {
+    let stock = stand_in("gcc-speed");
+    let patched = Patched::by_default(&stock, if support::full_sweep() { 60 } else { 30 });
+    let [phase, next_phase, replaying] = ["qs_phase", "qs_next_phase", "qs_replaying"].map(|name| patched.label(name));
+    let (cut_short, card_passes, busiest) = (Cell::new(0), Cell::new(0), Cell::new(0));
+    let (counted, first_link, replayed) = (Cell::new(0), Cell::new(0), Cell::new(0));
+    let mut machine = machine(&patched.image);
+    machine.count_inside(patched.plan.code.address..patched.plan.code.address + patched.plan.code.size);
+
+    machine.probe(BATTLE_INIT, |machine| {
+        cut_short.set(cut_short.get() + u32::from(machine.read_u32(next_phase)? != 0));
+        assert_eq!(machine.read_u32(phase)?, 0);
+        Ok(())
+    });
+    machine.probe(CARDS_CALL, |machine| {
+        card_passes.set(card_passes.get() + 1);
+        assert_eq!(machine.read_u32(phase)?, 0);
+        Ok(())
+    });
+    machine.probe(EFFECT_CALL, |machine| machine.read_u32(LINK_CURSOR).map(|cursor| first_link.set(cursor)));
+    machine.probe(EFFECT_CALL + 5, |machine| {
+        let links = (machine.read_u32(LINK_CURSOR)? - first_link.get()) / 24;
+        replayed.set(if machine.read_u32(replaying)? == 0 { 0 } else { links });
+        Ok(())
+    });
+    machine.probe(FLIP, |machine| {
+        assert_eq!(machine.read_u32(phase)?, 0);
+        let cost = machine.counted() - counted.replace(machine.counted());
+        busiest.set(busiest.get().max(cost.saturating_sub(60 * u64::from(replayed.take()))));
+        Ok(())
+    });
+    machine.call(patched.image.entry(), &[]).unwrap();
+
+    assert!(cut_short.get() > 0, "a battle should end part of the way through a frame");
+    assert!(card_passes.get() > 0, "the card game should have been played");
+    println!("the busiest tick costs {} instructions beyond 60 for each replayed packet", busiest.get());
+    assert!((1..=50_000).contains(&busiest.get()), "{}", busiest.get());
+}
