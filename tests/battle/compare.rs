@@ -42,7 +42,9 @@ macro_rules! demand {
 }
 
 pub fn everything(stock: &Trace, patched: &Trace, ratio: usize) -> Verdict {
-    timeline(stock, patched, JITTER_MS)?;
+    // The script presses 5 ms before a frame. Where a tick can fall on that moment, the pause may be a tick out.
+    let tick_ms = FRAME_MS / ratio as i64 + 1;
+    timeline(stock, patched, JITTER_MS + if tick_ms <= 5 { tick_ms } else { 0 })?;
     frames(stock, patched, ratio)?;
     no_flicker(stock, patched, ratio)?;
     camera(stock, patched, ratio)?;
