@@ -158,7 +158,7 @@ pub fn camera(stock: &Trace, patched: &Trace, ratio: usize) -> Verdict {
 
 /// Models are on their way, but for the first step of a move or a clip, which is not known a frame ahead.
 pub fn models(stock: &Trace, patched: &Trace, ratio: usize) -> Verdict {
-    for (what, values, least_share) in [("position", 0..3, 0.9), ("pose", 3..4, 0.98)] {
+    for (what, values, least_percent) in [("position", 0..3, 90), ("pose", 3..4, 98)] {
         let (mut steps, mut smooth) = (0, 0);
         for between in ticks_between(stock, patched, ratio) {
             for all in (0..7).filter_map(|slot| between.values(&format!("e{slot}"))) {
@@ -173,7 +173,7 @@ pub fn models(stock: &Trace, patched: &Trace, ratio: usize) -> Verdict {
                 demand!((from.min(to) - 3..=from.max(to) + 3).contains(&shown), "at {ms} ms a model's bones are stale");
             }
         }
-        demand!(f64::from(smooth) / f64::from(steps) >= least_share, "{smooth} of {steps} ticks' {what}s are smooth");
+        demand!(steps > 0 && 100 * smooth >= least_percent * steps, "{smooth} of {steps} ticks' {what}s are smooth");
     }
     Ok(())
 }
