@@ -1,6 +1,6 @@
 # Final Fantasy VIII for Windows. Every address is from public documentation of the English Steam exe.
 name: ff8
-description: Final Fantasy VIII, English, Steam 2013 or 2000 v1.2 NV
+description: Final Fantasy VIII's battle engine, which its rules share.
 source_fps: 15
 include: [symbols.yaml, protected.yaml, engine.yaml, harness.yaml]
 

@@ -18,7 +18,7 @@ pub struct Args {
 }
 
 /// How to show a diff.
-#[derive(clap::Args, Default)]
+#[derive(clap::Args)]
 pub struct View {
     /// The form of the diff
     #[arg(long, value_enum, default_value_t)]

@@ -2,6 +2,7 @@
 
 mod check;
 mod console;
+mod demo;
 mod diff;
 mod inspect;
 mod install;
@@ -77,6 +78,7 @@ impl PlanArgs {
 Exit status: 0 done, 1 the rules do not fit or verification failed, 2 bad usage or unreadable input."
 )]
 enum Command {
+    Demo(demo::Args),
     Diff(diff::Args),
     Patch(patch::Args),
     Verify(verify::Args),
@@ -94,6 +96,7 @@ enum Command {
 /// Runs the command that the process was given.
 pub fn main() -> ExitCode {
     let result = match clap::Parser::parse() {
+        Command::Demo(args) => demo::run(&args),
         Command::Diff(args) => diff::run(&args),
         Command::Patch(args) => patch::run(&args),
         Command::Verify(args) => verify::run(&args),

@@ -16,11 +16,17 @@ pub struct RulesArgs {
     name: Option<String>,
 }
 
-pub fn rules(args: &RulesArgs) -> Result<()> {
+/// Each built-in profile, followed by its rules.
+pub fn built_in_rules() -> Result<Vec<(RuleFile, Source)>> {
     let read = |source: Source| Ok((from_yaml::<RuleFile>(&source.to_string(), &source.read()?)?, source));
     let mut rules = Source::built_ins().into_iter().map(read).collect::<Result<Vec<_>>>()?;
     rules.retain(|(file, _)| file.name.is_some());
     rules.sort_by_key(|(file, source)| (source.path().parent().map(ToOwned::to_owned), file.profile.is_none()));
+    Ok(rules)
+}
+
+pub fn rules(args: &RulesArgs) -> Result<()> {
+    let rules = built_in_rules()?;
     let name_of = |file: &RuleFile| file.name.as_ref().map(ToString::to_string).unwrap_or_default();
     let Some(wanted) = &args.name else {
         let width = rules.iter().map(|(file, _)| name_of(file).len()).max().unwrap_or(0);

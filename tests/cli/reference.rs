@@ -43,7 +43,7 @@ fn check_takes_alternatives_and_several_games_at_once_and_misses_none() {
 #[test]
 fn help_has_examples_and_completions_know_the_options() {
     let scratch = Scratch::new();
-    for command in ["", "diff", "patch", "check", "rules", "schema", "completions"] {
+    for command in ["", "demo", "diff", "patch", "check", "rules", "schema", "completions"] {
         assert!(scratch.run(&format!("{command} --help")).succeeds().contains("\n  quarterstep "), "{command}");
     }
     for shell in ["bash", "zsh", "fish", "powershell"] {

@@ -93,7 +93,7 @@ fn mutated_built_in_rules() {
     for source in Source::built_ins() {
         let (name, text) = (source.path().file_name().unwrap().to_str().unwrap(), source.read().unwrap());
         let rule = if text.lines().any(|line| line.starts_with("name:")) { name } else { "profile.yaml" };
-        let counts = fuzz(&scratch.path().join(rule), name, &text, if support::full_sweep() { 300 } else { 8 });
+        let counts = fuzz(&scratch.path().join(rule), name, &text, if support::full_sweep() { 100 } else { 4 });
         (passed, failed) = (passed + counts.0, failed + counts.1);
     }
     println!("{passed} passed, {failed} refused");

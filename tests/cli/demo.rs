@@ -1,0 +1,31 @@
+//! `quarterstep demo`.
+
+use super::Scratch;
+
+#[test]
+fn it_shows_both_methods_verifies_and_leaves_files_that_the_other_commands_agree_with() {
+    let scratch = Scratch::new();
+    // What an earlier version of the demo left is its own, and is replaced.
+    scratch.write("a/b/stock.exe", "older");
+    scratch.write("a/b/.quarterstep-demo", super::support::sha256(b"older"));
+    let shown = scratch.run("demo --out a/b").succeeds();
+    for words in ["a stand-in, not on the game", "about /40", "mismatches"] {
+        assert!(shown.contains(words), "`{words}` is missing from {shown}");
+    }
+    assert!(String::from_utf8(scratch.read("a/b/report.html")).unwrap().contains("<pre class=\"diff\">"));
+    scratch.run("patch a/b/stock.exe -o again.exe --no-verify").succeeds();
+    assert!(scratch.read("again.exe") == scratch.read("a/b/patched.exe"));
+
+    scratch.write("a/b/patched.exe", "changed since");
+    scratch.run("demo --out a/b").fails(2, &["patched.exe: it", "the demo did not write it"]);
+}
+
+#[test]
+fn it_never_overwrites_a_file_that_is_not_its_own() {
+    let scratch = Scratch::new();
+    scratch.write("stock.exe", "mine");
+    scratch.run("demo --out .").fails(2, &["stock.exe", "the demo did not write it"]);
+    assert_eq!(scratch.read("stock.exe"), b"mine");
+    assert_eq!(scratch.files(), ["game.exe", "rule.yaml", "stock.exe"]);
+    scratch.run("demo --out game.exe").fails(2, &["cannot create game.exe"]);
+}
