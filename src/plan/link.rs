@@ -268,8 +268,9 @@ impl<'a> Linker<'a> {
             }
             _ => {}
         }
-        if !relative || matches!(spot, Spot::Game(_)) != matches!(target_spot, Spot::Game(_)) {
-            self.plan.fixups.push(Fixup { at, target, relative });
+        let into_game = matches!(target_spot, Spot::Game(_));
+        if !relative || matches!(spot, Spot::Game(_)) != into_game {
+            self.plan.fixups.push(Fixup { at, target, relative, into_game });
         }
         let Plan { code: Segment { bytes: code, .. }, data: Segment { bytes: data, .. }, edits, .. } = &mut self.plan;
         let place = match spot {

@@ -106,6 +106,8 @@ pub struct Fixup {
     pub target: Va,
     /// Whether it is a branch's distance, between the game and the new code, and not an absolute address.
     pub relative: bool,
+    /// Whether the target moves with the game, and not with the new memory. With an offset, it may lie in neither.
+    pub into_game: bool,
 }
 
 impl Plan {

@@ -106,7 +106,8 @@ data: {{ bonus: {{ asm: dd -100 }}, pointers: {{ asm: \"dd bonus, spare\" }} }}
 hooks:
   - at: first
     asm: |
-      mov eax, dword ptr [pointers]
+      mov ecx, 0x4000   ; so that the displacement, on its own, points into the game
+      mov eax, dword ptr [ecx + pointers - 0x4000]
       push dword ptr [eax]
       call dword ptr [{import}]
       add esp, 4

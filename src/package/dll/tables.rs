@@ -138,7 +138,7 @@ impl Memory {
                 let [start, staged, _] = self.edits[self.edits.partition_point(|&[start, ..]| start <= at) - 1];
                 at = staged + (at - start);
             }
-            let [game, new] = shifts(fixup.target < plan.code.address);
+            let [game, new] = shifts(fixup.into_game);
             if !fixup.relative {
                 return [at, fixup.target.0, game, new];
             }
