@@ -1,0 +1,97 @@
+//! Steps: what is added to a field before it is stored again.
+
+use std::collections::BTreeMap;
+
+use super::{Constant, Form, Fraction, Reading, Rounding, Term, is_stored, offsets, result_bits};
+use crate::retime::rescale::flow::{Flow, Id, Linear, Op, Slice, View};
+use crate::retime::rescale::role::Role;
+
+/// Each constant step, and each whole step whatever it is made of.
+pub fn find(flow: &Flow) -> Vec<Constant> {
+    let mut found = BTreeMap::new();
+    for (store, node) in flow.live() {
+        let Op::Store { bits: bits @ ..=32 } = node.op else { continue };
+        let (mut pending, mut seen) = (vec![node.inputs[1]], Vec::new());
+        while let Some(value) = pending.pop() {
+            for (root, _) in flow.choices(value, store, bits) {
+                if seen.contains(&root) {
+                    continue;
+                }
+                seen.push(root);
+                let inputs = &flow.nodes[root].inputs;
+                match flow.op(root) {
+                    // An angle is often masked after its step, and a narrow field widened.
+                    Op::And if flow.nodes[inputs[1]].known.is_some() => pending.push(inputs[0]),
+                    Op::Extend { .. } => pending.push(inputs[0]),
+                    Op::Add | Op::Sub => {
+                        let Some(step) = Step::at(flow, store, root, bits) else { continue };
+                        // On some paths, the field's earlier value may have been stepped without being stored.
+                        pending.push(step.field.node);
+                        for constant in step.constants(flow) {
+                            found.insert((constant.node, constant.readings[0].role), constant);
+                        }
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
+    found.into_values().collect()
+}
+
+struct Step {
+    store: Id,
+    root: Id,
+    bits: u32,
+    /// The field's earlier value.
+    field: View,
+    amount: Linear,
+}
+
+impl Step {
+    fn at(flow: &Flow, store: Id, root: Id, bits: u32) -> Option<Step> {
+        let bits = bits.min(result_bits(flow, root)?);
+        let mut amount = flow.linear(root, bits, &|id| is_stored(flow, id));
+        let is_field = |id| flow.accesses(id).into_iter().any(|access| flow.same_place(access, store));
+        let position = amount.terms.iter().position(|&(view, factor)| factor == 1 && is_field(view.node))?;
+        let (field, _) = amount.terms.remove(position);
+        Some(Step { store, root, bits, field, amount })
+    }
+
+    fn constants(&self, flow: &Flow) -> Vec<Constant> {
+        let whole = self.constant(flow, self.root, Reading::listed(Role::StepOf, 0.0), self.amount.clone(), 1);
+        let number = self.amount.constant;
+        if number == 0 {
+            return vec![whole];
+        }
+        let has_it = |id: &Id| {
+            let sum = flow.linear(*id, self.bits, &|id| is_stored(flow, id));
+            result_bits(flow, *id).is_some() && sum.constant == number && sum.factor(self.field.node) == 1
+        };
+        let first = self.amount.through.iter().copied().filter(has_it).min().unwrap_or(self.root);
+        let one = Linear { constant: 1, ..Linear::default() };
+        let fixed = self.constant(flow, first, Reading::listed(Role::Add, number.into()), one, number);
+        let listed = !self.amount.terms.is_empty();
+        vec![fixed, Constant { readings: vec![Reading { listed, ..whole.readings[0] }], ..whole }]
+    }
+
+    fn constant(&self, flow: &Flow, node: Id, reading: Reading, mut amount: Linear, times: i32) -> Constant {
+        // The step of `y -= lift` is `lift`, since the lowest number has no opposite.
+        let sign = match (&mut amount.terms[..], amount.constant) {
+            ([(_, factor @ -1)], 0) => std::mem::replace(factor, 1),
+            _ => 1,
+        };
+        let is_term = |id| id == self.field.node || self.amount.factor(id) != 0;
+        let term = Term {
+            bits: result_bits(flow, node).unwrap_or(32).min(self.bits),
+            sign,
+            amount,
+            factor: Fraction::whole(times.into()),
+            rounding: Rounding::TowardZero,
+            slice: Slice::new(flow, &[node], is_term),
+            variable: self.field,
+            entangled: None,
+        };
+        Constant { node, readings: vec![reading], fields: offsets(flow, [self.store]), form: Form::Term(term) }
+    }
+}

@@ -1,0 +1,118 @@
+//! A small piece of a function's arithmetic that can be run on numbers.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use super::{Flow, Id, Op, View, mask};
+
+/// No compiler spends more nodes than this on one constant.
+const MAX_NODES: usize = 40;
+
+/// The nodes that some roots are computed from, back to its leaves.
+#[derive(Clone, Debug)]
+pub struct Slice {
+    /// Ascending, and so with inputs first.
+    pub nodes: Vec<Id>,
+    steps: Vec<Step>,
+}
+
+/// What a run puts in the other leaves, and in the bits above its variable.
+#[derive(Clone, Copy, Debug)]
+pub enum Noise {
+    Zeros,
+    Mixed,
+    Ones,
+}
+
+impl Noise {
+    pub const ALL: [Noise; 3] = [Noise::Zeros, Noise::Mixed, Noise::Ones];
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Step {
+    /// A value from outside, of which so many low bits can be set.
+    Leaf(u32),
+    /// An operation, with the positions of its inputs.
+    Apply(Op, [usize; 3]),
+}
+
+impl Slice {
+    /// Goes back from `roots` as far as nodes that are not arithmetic, or for which `is_leaf` holds.
+    pub fn new(flow: &Flow, roots: &[Id], is_leaf: impl Fn(Id) -> bool) -> Slice {
+        let (mut members, mut inner): (BTreeSet<Id>, BTreeSet<Id>) = (roots.iter().copied().collect(), BTreeSet::new());
+        let mut pending: VecDeque<Id> = roots.iter().copied().collect();
+        while let Some(id) = pending.pop_front() {
+            let node = &flow.nodes[id];
+            let wanted = members.len() < MAX_NODES && (roots.contains(&id) || !is_leaf(id));
+            if node.known.is_some() || node.op.is_arithmetic() && wanted {
+                inner.insert(id);
+                let needed = node.inputs.iter().filter(|_| node.known.is_none() || wanted);
+                pending.extend(needed.filter(|&&input| members.insert(input)));
+            }
+        }
+        let nodes: Vec<Id> = members.into_iter().collect();
+        let step = |id: &Id| {
+            let node = &flow.nodes[*id];
+            let positions: Option<Vec<usize>> =
+                node.inputs.iter().map(|input| nodes.binary_search(input).ok()).collect();
+            match (positions.filter(|_| inner.contains(id)), node.known, node.op) {
+                (Some(at), ..) => Step::Apply(node.op, std::array::from_fn(|k| at.get(k).copied().unwrap_or(0))),
+                (_, Some(value), _) => Step::Apply(Op::Const(value, super::Spelling::Implied), [0; 3]),
+                (.., Op::Load { bits }) => Step::Leaf(mask(bits)),
+                _ => Step::Leaf(u32::MAX),
+            }
+        };
+        Slice { steps: nodes.iter().map(step).collect(), nodes }
+    }
+
+    /// The position of `id` in [`Slice::nodes`] and in the values of a run.
+    pub fn position(&self, id: Id) -> Option<usize> {
+        self.nodes.binary_search(&id).ok()
+    }
+
+    /// The nodes whose values come from outside.
+    pub fn leaves(&self) -> impl Iterator<Item = Id> {
+        self.nodes.iter().zip(&self.steps).filter(|(_, step)| matches!(step, Step::Leaf(_))).map(|(id, _)| *id)
+    }
+
+    /// The nodes that are computed from `leaf`.
+    pub fn dependants(&self, flow: &Flow, leaf: Id) -> Vec<Id> {
+        let mut found = vec![leaf];
+        for (&id, step) in self.nodes.iter().zip(&self.steps) {
+            if matches!(step, Step::Apply(..)) && flow.nodes[id].inputs.iter().any(|input| found.contains(input)) {
+                found.push(id);
+            }
+        }
+        found.split_off(1)
+    }
+
+    /// A copy in which each of these constants has a new value.
+    pub fn with_constants(&self, constants: &[(Id, u32)]) -> Slice {
+        let mut copy = self.clone();
+        for &(id, value) in constants {
+            if let Some(position) = self.position(id) {
+                copy.steps[position] = Step::Apply(Op::Const(value, super::Spelling::Implied), [0; 3]);
+            }
+        }
+        copy
+    }
+
+    /// Every node's value when `variable` is `value`.
+    pub fn run(&self, variable: View, value: i64, noise: Noise) -> Vec<u32> {
+        let mut values = vec![0; self.nodes.len()];
+        for (position, (&id, step)) in self.nodes.iter().zip(&self.steps).enumerate() {
+            values[position] = match *step {
+                Step::Apply(op, [a, b, c]) => op.apply([values[a], values[b], values[c]]),
+                Step::Leaf(settable) => {
+                    let other = match noise {
+                        Noise::Zeros => 0,
+                        Noise::Ones => u32::MAX,
+                        Noise::Mixed => 0x9E37_79B1u32.wrapping_mul(2 * position as u32 + 1),
+                    };
+                    let own = if id == variable.node { mask(variable.bits) } else { 0 };
+                    (value as u32 & own | other & !own) & settable
+                }
+            };
+        }
+        values
+    }
+}
