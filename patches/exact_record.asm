@@ -81,7 +81,7 @@ qs_record_task:
     mov dword ptr [ebx + Record.overfull], 0
     lea edi, [ebx + Record.arguments]
     mov ecx, ARGUMENT_COUNT
-    rep movs dword ptr [edi], dword ptr [esi]
+    rep movsd
 
     mov eax, dword ptr [ebp + Task.node_passed]
     mov esi, dword ptr [ebx + eax]
@@ -228,7 +228,7 @@ any_record_left:
 qs_copy:
     push ecx
     shr ecx, 2
-    rep movs dword ptr [edi], dword ptr [esi]
+    rep movsd
     pop ecx
     and ecx, 3
     rep movsb

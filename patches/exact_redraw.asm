@@ -135,7 +135,7 @@ call_task:
     lea esi, [ebx + Record.arguments]
     mov edi, esp
     mov ecx, ARGUMENT_COUNT
-    rep movs dword ptr [edi], dword ptr [esi]
+    rep movsd
     mov ecx, dword ptr [ebx + Record.this]
     mov edx, dword ptr [ebx + Record.second]
     call dword ptr [ebp + Task.original]

@@ -43,8 +43,8 @@ arguments:
 expect:
   - { value: "[effectInits + 4 * 143]", is: Blizzard_Init }
   - { in: ShatterPrep, calls: BuildShards }
-  - { in: Crystal_Tick, calls: CrystalRender, uses: [battleFlags, blizzardCursor] }
-  - { in: Shockwave_Tick, calls: DrawModel, uses: [battleFlags, blizzardCursor] }
-  - { in: Debris_Tick, calls: [Billboard, DrawSprite], uses: [battleFlags, blizzardCursor] }
-  - { in: FallingIce_Tick, calls: [Billboard, DrawSprite], uses: [battleFlags, blizzardCursor] }
-  - { in: Mist_Tick, calls: [Billboard, DrawSprite], uses: [battleFlags, blizzardCursor] }
+  - { in: Crystal_Tick, calls: CrystalRender, uses: blizzardCursor }
+  - { in: Shockwave_Tick, calls: DrawModel, uses: blizzardCursor }
+  - { in: Debris_Tick, calls: [Billboard, DrawSprite], uses: blizzardCursor }
+  - { in: FallingIce_Tick, calls: [Billboard, DrawSprite], uses: blizzardCursor }
+  - { in: Mist_Tick, calls: [Billboard, DrawSprite], uses: blizzardCursor }

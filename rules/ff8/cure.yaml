@@ -26,7 +26,7 @@ tasks:
         - header.blue -= 3        if header.mode & 4
     writes:
       - { at: overlay, size: 0xF8 }
-      - { at: overlayVertices, size: 0x6400 }
+      - { at: overlayVertices, size: 0x6400, if: c <= 25 }
       - &camera { at: cureCamera, size: 0x20, from: camera }
 
   Sparkle_Tick: &drifting

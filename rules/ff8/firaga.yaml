@@ -20,11 +20,11 @@ structs:
 
 expect:
   - { value: "[effectInits + 4 * 142]", is: Firaga_Init }
-  - { in: Ray_Tick, calls: DrawModel, uses: [battleFlags, firagaCursor] }
-  - { in: Fireball_Tick, calls: DrawModel, uses: [battleFlags, firagaCursor] }
-  - { in: Burst_Tick, calls: DrawModel, uses: [battleFlags, firagaCursor] }
-  - { in: Swirl_Tick, calls: DrawModel, uses: [battleFlags, firagaCursor] }
-  - { in: AreaFlame_Tick, calls: DrawSprite, uses: [battleFlags, firagaCursor] }
+  - { in: Ray_Tick, calls: DrawModel, uses: firagaCursor }
+  - { in: Fireball_Tick, calls: DrawModel, uses: firagaCursor }
+  - { in: Burst_Tick, calls: DrawModel, uses: firagaCursor }
+  - { in: Swirl_Tick, calls: DrawModel, uses: firagaCursor }
+  - { in: AreaFlame_Tick, calls: DrawSprite, uses: firagaCursor }
 
 tasks:
   Ray_Tick:

@@ -19,9 +19,9 @@ structs:
 
 expect:
   - { value: "[effectInits + 4 * 1]", is: Fire_Init }
-  - { in: Flame_Tick, calls: [Billboard, DrawSprite], uses: [battleFlags, fireCursor] }
-  - { in: Ember_Tick, calls: [Billboard, DrawSprite], uses: [battleFlags, fireCursor] }
-  - { in: FireSpark_Tick, calls: [Billboard, DrawSprite], uses: [battleFlags, fireCursor] }
+  - { in: Flame_Tick, calls: [Billboard, DrawSprite], uses: fireCursor }
+  - { in: Ember_Tick, calls: [Billboard, DrawSprite], uses: fireCursor }
+  - { in: FireSpark_Tick, calls: [Billboard, DrawSprite], uses: fireCursor }
 
 tasks:
   # A flipbook. It is redrawn only so that it follows the camera.

@@ -69,7 +69,7 @@ keep_link:
     add esi, ebx
     lea edi, [qs_kept_links + ebx]
     mov ecx, Link / 4
-    rep movs dword ptr [edi], dword ptr [esi]
+    rep movsd
     mov esi, dword ptr [qs_kept_links + ebx + Link.packet]
     movzx ecx, byte ptr [esi + Packet.words]
     jecxz harmless
@@ -86,7 +86,7 @@ harmless:
     mov dword ptr [qs_kept_size], eax
     add edi, qs_kept_packets
     mov dword ptr [qs_kept_links + ebx + Link.packet], edi
-    rep movs dword ptr [edi], dword ptr [esi]
+    rep movsd
     jmp keep_next
 drop_link:
     mov dword ptr [qs_kept_buckets + ebx], -1
@@ -127,7 +127,7 @@ draw_link:
     lea esi, [qs_kept_links + ebx]
     mov edx, dword ptr [esi + Link.packet]
     mov ecx, Link / 4
-    rep movs dword ptr [edi], dword ptr [esi]
+    rep movsd
     mov word ptr [edx], ax
     shr eax, 16
     mov byte ptr [edx + 2], al

@@ -144,8 +144,8 @@ impl<'a> Parser<'a> {
                 Expr::Float(number) => Expr::Float(-number),
                 other => Expr::binary(Op::Sub, Expr::Int(0), other),
             }),
-            word if word.starts_with(|c: char| c.is_ascii_digit()) => match word.parse() {
-                Ok(number) if word.contains('.') => Ok(Expr::Float(number)),
+            word if word.starts_with(|c: char| c.is_ascii_digit()) => match word.parse::<f64>() {
+                Ok(number) if word.contains('.') && number.is_finite() => Ok(Expr::Float(number)),
                 _ => parse_number(word).map(Expr::Int),
             },
             word if word.starts_with(in_word) && !["if", "in", "and", "or", ".."].contains(&word) => self.named(word),

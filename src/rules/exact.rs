@@ -118,6 +118,9 @@ pub struct RegionRule {
     pub size: Count,
     /// An address to fill it from for the redraw, where it is the game's copy of something that moves between frames.
     pub from: Option<Formula>,
+    /// When it is written. Saving a large region only then is cheaper.
+    #[serde(rename = "if")]
+    pub condition: Option<Formula>,
 }
 
 /// What a muted function does instead of its work.

@@ -75,8 +75,7 @@ fn no_text_crashes_the_expression_parser() {
     for seed in 0..rounds() {
         let text = soup(&mut Rng::with_seed(seed));
         drop(text.parse::<Statement>());
-        let is_infinite = |part: &Expr| matches!(part, Expr::Float(number) if number.is_infinite());
-        if let Some(expr) = text.parse::<Expr>().ok().filter(|expr| !expr.any(&is_infinite)) {
+        if let Ok(expr) = text.parse::<Expr>() {
             accepted += 1;
             let printed: Expr =
                 expr.to_string().parse().unwrap_or_else(|error| panic!("`{text}` as `{expr}`: {error}"));

@@ -12,16 +12,24 @@ fn cast(exe: &Path, effect: u32, more: &[&str]) -> String {
         .args(more))
 }
 
+impl Patched {
+    /// What the patched exe prints under Wine for a cast of `effect`, with a line for each tick.
+    pub fn cast(&self, effect: u32) -> String {
+        let folder = tempfile::tempdir().unwrap();
+        let exe = folder.path().join("patched.exe");
+        std::fs::write(&exe, self.image.bytes()).unwrap();
+        cast(&exe, effect, &["--ticks"])
+    }
+}
+
 #[test]
 fn every_effect_prints_the_stock_trace_with_three_more_pictures_a_frame() {
     let variants = if support::full_sweep() { &VARIANTS[..] } else { &VARIANTS[..1] };
     for variant in variants {
-        let folder = tempfile::tempdir().unwrap();
-        let patched = folder.path().join("patched.exe");
-        std::fs::write(&patched, Patched::new(variant, 60, &[]).image.bytes()).unwrap();
+        let patched = Patched::new(variant, 60, &[], None);
         for effect in EFFECTS.map(|(_, id)| id).into_iter().chain(UNRULED) {
             let stock = cast(&support::stand_in(variant), effect, &[]);
-            let trace = cast(&patched, effect, &["--ticks"]);
+            let trace = patched.cast(effect);
             let (ticks, frames): (Vec<_>, Vec<_>) = trace.lines().partition(|line| line.starts_with("tick"));
             assert_eq!(frames, stock.lines().collect::<Vec<_>>(), "effect {effect} on {variant}");
 

@@ -54,7 +54,12 @@ pub fn region(scope: &Scope<'_>, names: &Names, keys: &Located<RegionRule>) -> R
         return Err(keys.blame(error.help(format!("use 1 to {MAX_TASK_BYTES:#x}"))));
     }
     let from = keys.from.as_ref().map(|from| names.address(from)).transpose()?;
-    Ok(Region { text: keys.at.text.clone(), at: scope.resolve(&keys.at)?, size: keys.size.0, from })
+    let mut at = scope.resolve(&keys.at)?;
+    if let Some(condition) = &keys.condition {
+        // A region at 0 is left alone.
+        at = Expr::binary(Op::Mul, at, Expr::binary(Op::Ne, scope.resolve(condition)?, Expr::Int(0)));
+    }
+    Ok(Region { text: keys.at.text.clone(), at, size: keys.size.0, from })
 }
 
 /// Resolves `mutes` or `side_effects`.
