@@ -8,7 +8,7 @@ use super::motion::{self, Indexed, Tally, Window};
 use super::recording::{Class, Kind, Tick};
 use super::session::Session;
 use super::state::Comparer;
-use super::verdict::{Cost, Finding, Mismatch, Playback};
+use super::verdict::{Cost, Finding, Mismatch, Playback, sort_of};
 use super::{Subject, Trial, compare, drift, laws};
 use crate::pe::Image;
 use crate::{Error, Result, Va};
@@ -322,8 +322,7 @@ impl Lockstep<'_> {
     /// Keeps the first finding of each sort for each task.
     fn report(&mut self, frame: u32, tick: u32, findings: impl IntoIterator<Item = Finding>) {
         for Finding { problem, field, stock, patched, task, law } in findings {
-            let sort = problem.split(':').next().unwrap_or_default().to_owned();
-            if self.reported.insert((task, sort)) {
+            if self.reported.insert(sort_of(task, &problem)) {
                 self.played.mismatches.push(Mismatch {
                     trial: self.trial.clone(),
                     frame,

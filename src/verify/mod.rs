@@ -19,7 +19,7 @@ mod state;
 mod subject;
 mod verdict;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
@@ -162,6 +162,8 @@ fn sum_up(subject: &Subject<'_>, runs: Vec<Played>) -> Outcome {
         outcome.warnings.extend(advice::warnings(subject, &kind, &tally));
         outcome.kinds.push(Smoothness { name: subject.name_of_kind(&kind), task: kind.task, ..tally.counts });
     }
+    let mut seen = HashSet::new();
+    outcome.details.retain(|mismatch| seen.insert(verdict::sort_of(mismatch.function, &mismatch.problem)));
     outcome.mismatches = outcome.details.len();
     outcome.errors = subject.tolerance.map(|_| errors);
     outcome.busiest_tick = outcome.costs.iter().copied().max().unwrap_or_default();

@@ -64,7 +64,7 @@ pub struct Outcome {
     pub no_lag: bool,
     /// Why the stock exe could not be run.
     pub could_not_verify: Option<String>,
-    /// The first mismatch of each sort in each trial.
+    /// The first mismatch of each sort in each task.
     pub details: Vec<Mismatch>,
     /// What is not wrong, but could be better.
     pub warnings: Vec<String>,
@@ -175,6 +175,11 @@ impl Finding {
     pub fn in_task(self, task: Va) -> Finding {
         Finding { task: Some(task).filter(|task| task.0 != 0), ..self }
     }
+}
+
+/// The task and the kind of problem, without its particulars.
+pub(super) fn sort_of(task: Option<Va>, problem: &str) -> (Option<Va>, String) {
+    (task, problem.split(':').next().unwrap_or_default().to_owned())
 }
 
 impl Display for Mismatch {

@@ -60,7 +60,8 @@ fn a_mismatch_refuses_the_patch() {
     let arguments = format!("{ONLY_FIRE} --rules fire.yaml -o out.exe");
     let (status, _, stderr) = run(folder.path(), "patch", &stand_in("gcc-speed"), &arguments);
     assert!(status == 1 && !folder.path().join("out.exe").exists());
-    assert_says(stderr, &["does not follow the law `y += vy`", "fire.yaml:", "nothing was written"]);
+    assert_eq!(stderr.matches("does not follow the law `y += vy`").count(), 1, "{stderr}");
+    assert_says(stderr, &["fire.yaml:", "nothing was written"]);
 }
 
 #[test]
