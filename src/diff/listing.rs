@@ -54,7 +54,7 @@ pub(super) struct Lister<'a> {
 
 impl<'a> Lister<'a> {
     pub fn new(image: &'a Image, symbols: &'a BTreeMap<Va, String>) -> Lister<'a> {
-        Lister { image, symbols, formatter: formatter() }
+        Lister { image, symbols, formatter: decode::formatter() }
     }
 
     pub fn location(&self, address: Va) -> Option<String> {
@@ -158,15 +158,4 @@ impl FormatterOutput for Output<'_> {
             None => Segment::new(Role::Number, text),
         });
     }
-}
-
-fn formatter() -> IntelFormatter {
-    let mut formatter = IntelFormatter::new();
-    let options = formatter.options_mut();
-    options.set_hex_prefix("0x");
-    options.set_hex_suffix("");
-    options.set_space_after_operand_separator(true);
-    options.set_branch_leading_zeros(false);
-    options.set_show_branch_size(false);
-    formatter
 }

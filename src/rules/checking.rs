@@ -23,7 +23,8 @@ pub struct Group {
 pub fn groups(arguments: &[String], fps: Option<u32>) -> Result<Vec<Group>> {
     let reader = Reader::default();
     let given = catalogue::given(&reader, arguments, &[])?;
-    let built_ins = catalogue::built_ins(&reader)?;
+    let names_a_game = given.iter().any(|entry| entry.document.game().is_some());
+    let built_ins = if names_a_game { catalogue::built_ins(&reader)? } else { Vec::new() };
     let mut groups = Vec::new();
     for family in families(given.into_iter().map(|entry| entry.document).collect()) {
         let game = family[0].game();

@@ -66,8 +66,8 @@ pub fn is_filler(instruction: &Instruction) -> bool {
     }
 }
 
-/// The instruction as text, for messages.
-pub fn describe(instruction: &Instruction) -> String {
+/// How instructions are spelt in messages and diffs.
+pub fn formatter() -> IntelFormatter {
     let mut formatter = IntelFormatter::new();
     let options = formatter.options_mut();
     options.set_hex_prefix("0x");
@@ -75,8 +75,13 @@ pub fn describe(instruction: &Instruction) -> String {
     options.set_space_after_operand_separator(true);
     options.set_branch_leading_zeros(false);
     options.set_show_branch_size(false);
+    formatter
+}
+
+/// The instruction as text, for messages.
+pub fn describe(instruction: &Instruction) -> String {
     let mut text = String::new();
-    formatter.format(instruction, &mut text);
+    formatter().format(instruction, &mut text);
     text
 }
 

@@ -9,7 +9,7 @@ fn it_shows_both_methods_verifies_and_leaves_files_that_the_other_commands_agree
     scratch.write("a/b/stock.exe", "older");
     scratch.write("a/b/.quarterstep-demo", super::support::sha256(b"older"));
     let shown = scratch.run("demo --out a/b").succeeds();
-    for words in ["a stand-in, not on the game", "about /40", "mismatches"] {
+    for words in ["a stand-in, not on the game", "about /40", "--rules blizzard-rescale", "/10 -> /40", "mismatches"] {
         assert!(shown.contains(words), "`{words}` is missing from {shown}");
     }
     assert!(String::from_utf8(scratch.read("a/b/report.html")).unwrap().contains("<pre class=\"diff\">"));
