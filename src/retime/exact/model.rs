@@ -3,10 +3,10 @@
 //! Expressions here read memory through a few names that stay unresolved: [`NODE`], [`ENTRY`],
 //! their `next` forms, and [`ARGUMENTS`]. They may call `part(x)` and `round(x)`.
 
-use crate::Va;
-use crate::expr::{Expr, Statement};
+use crate::expr::{Env, Expr, Scalar, Statement};
 use crate::rules::exact::{Order, Passing, Redraw};
 use crate::rules::{Origin, Struct};
+use crate::{Result, Va};
 
 /// The task's node.
 pub const NODE: &str = "node";
@@ -122,6 +122,21 @@ impl Table {
     /// Its size in bytes.
     pub fn size(&self) -> u32 {
         self.entry.size.saturating_mul(self.count)
+    }
+
+    /// The address and size of each stretch of its entries in `memory`, which also names the [`NODE`].
+    pub fn stretches(&self, memory: &dyn Env) -> Result<Vec<(Va, u32)>> {
+        let start = Some(self.at.eval(memory)?.address()).filter(|&start| start != Va(0));
+        let count = match self.pointer.as_ref().map(|pointer| &pointer.shape) {
+            None | Some(Shape::Fixed) => self.count,
+            Some(Shape::Length(length)) => self.count.min(length.eval(memory)?.int().try_into().unwrap_or(0)),
+            Some(&Shape::Linked(link)) => {
+                let follow = |&entry: &Va| Some(memory.load(Scalar::U32, entry + link).ok()?.address());
+                let entries = std::iter::successors(start, follow).take_while(|&entry| entry != Va(0));
+                return Ok(entries.take(self.count as usize).map(|entry| (entry, self.entry.size)).collect());
+            }
+        };
+        Ok(start.map(|start| (start, self.entry.size.saturating_mul(count))).into_iter().collect())
     }
 
     /// Whether a law reads an entry as the task left it.

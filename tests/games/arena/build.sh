@@ -30,9 +30,9 @@ trap 'rm -rf "$tmp"' EXIT
     $cxx -c -I"$src" -std=c++17 -ffreestanding -fno-exceptions -fno-rtti -fno-asynchronous-unwind-tables \
         -fno-stack-protector -fno-ident -Wall -Werror "$src"/*/*.cpp
     $mingw-gcc -nostdlib -Wl,-e,_start,--dynamicbase,--no-insert-timestamp -o linked.exe ./*.o -lkernel32
-    # Functions and globals by their names in C++, without parameter lists.
+    # Functions and globals without parameter lists, and methods as Class.method.
     $mingw-nm -n -g -C linked.exe | sed -n 's/^\([0-9a-f]*\) [TDBR] \([A-Za-z][A-Za-z0-9:]*\)\((.*\)\{0,1\}$/\1 \2/p' |
-        awk '!seen[$2]++ { print toupper($1), $2 }' >linked.map
+        awk '!seen[$2]++ { gsub("::", "."); print toupper($1), $2 }' >linked.map
     $mingw-strip linked.exe
 )
 mv "$tmp/linked.exe" "$2"
