@@ -12,8 +12,8 @@ use crate::rules::{DEFAULT_FPS, RuleSet, Selection};
 use crate::verify::Options;
 use crate::{Error, Result, output, planner, report};
 
-/// `assets/refresh.sh` rebuilds it.
-const STAND_IN: &[u8] = include_bytes!("../../assets/stand-in.exe.gz");
+/// `scripts/embed-stand-in.sh` rebuilds it.
+const STAND_IN: &[u8] = include_bytes!("stand-in.exe.gz");
 const FILES: [&str; 3] = ["stock.exe", "patched.exe", "report.html"];
 /// Lists the hashes of what the demo last wrote, so that it can tell its own files from the user's.
 const RECEIPT: &str = ".quarterstep-demo";

@@ -14,6 +14,7 @@ use crate::x86::function::Function;
 use crate::{Error, Result, Va};
 
 const MOST_LISTED: usize = 12;
+const HELPER_DEPTH: u32 = 2;
 
 enum Subject<'a> {
     Instruction(&'a Formula),
@@ -77,9 +78,32 @@ impl Checker<'_> {
                 (format!("the instruction at {} ({shown})", self.named(at)), code)
             }
         };
-        let used: BTreeSet<_> = code.references().filter(|address| self.image.range().contains(address)).collect();
-        self.among(&what, "call", &expectation.calls, &self.callees(&code, &used))?;
-        self.among(&what, "use", &expectation.uses, &used)
+        let (mut callees, mut used) = self.reach(&code);
+        let holds = |callees: &_, used: &_| {
+            self.among(&what, "call", &expectation.calls, callees)?;
+            self.among(&what, "use", &expectation.uses, used)
+        };
+        let Err(unmet) = holds(&callees, &used) else { return Ok(()) };
+        // Documentation seldom says which of a function's work its compiler left in helpers.
+        let mut visited = BTreeSet::new();
+        for _ in expectation.within.iter().flat_map(|_| 0..HELPER_DEPTH) {
+            let helpers: Vec<_> = callees.iter().copied().filter(|&callee| visited.insert(callee)).collect();
+            for helper in helpers.into_iter().filter_map(|entry| Function::at(self.image, entry).ok()) {
+                let (more_callees, more_used) = self.reach(&helper);
+                callees.extend(more_callees);
+                used.extend(more_used);
+            }
+            if holds(&callees, &used).is_ok() {
+                return Ok(());
+            }
+        }
+        Err(unmet)
+    }
+
+    /// What `code` calls, and the addresses that it names.
+    fn reach(&self, code: &Function) -> (BTreeSet<Va>, BTreeSet<Va>) {
+        let used = code.references().filter(|address| self.image.range().contains(address)).collect();
+        (self.callees(code, &used), used)
     }
 
     fn equal(&self, value: &Formula, is: &Formula) -> Result<()> {

@@ -16,6 +16,7 @@ const CODE: &[u8] = &[
     0xE9, 0xF6, 0xFF, 0xFF, 0xFF,       // Stub:   jmp Draw
     0xBE, 0x0F, 0x10, 0x40, 0x00,       // Loop:   mov esi, Other
     0xFF, 0xD6, 0xC3,                   //         call esi; ret
+    0xE8, 0xDC, 0xFF, 0xFF, 0xFF, 0xC3, // Outer:  call Tick; ret
 ];
 
 fn expecting(expectation: &str) -> Result<()> {
@@ -34,6 +35,7 @@ fn what_is_true_passes() {
         "{ at: Tick + 1, uses: flags }",
         "{ in: Tick, calls: [Draw, Stub], uses: [flags] }",
         "{ in: Loop, calls: Other }",
+        "{ in: Loop + 8, calls: Draw, uses: flags }",
         "{ at: Tick, bytes: 56 a1 ?? ?? 4100 }",
         "{ value: '[flags]', is: Tick }",
         "{ value: 'f32[flags + 4]', is: 0.1 }",
@@ -47,6 +49,7 @@ fn what_is_false_is_refused_with_what_was_found() {
     for (expectation, found) in [
         ("{ at: Tick + 6, calls: Other }", "does not call Other 0x40100F; it calls Draw 0x40100D, Stub 0x401012"),
         ("{ at: Tick, calls: Draw }", "(push esi) does not call Draw 0x40100D; it calls nothing"),
+        ("{ at: Loop + 8, calls: Draw }", "it calls Tick"),
         ("{ at: 0x900000, calls: Draw }", "(no code)"),
         ("{ in: Tick, calls: [Draw, Other] }", "does not call Other"),
         ("{ in: Tick, uses: flags + 4 }", "it uses flags 0x410000"),
