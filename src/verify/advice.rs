@@ -8,7 +8,7 @@ use crate::retime::exact::model::Task;
 
 /// A rule gives this kind laws, and the patched exe never moves it. Gives the frame too.
 pub fn not_smoothed(subject: &Subject<'_>, kind: &Kind, tally: &Tally) -> Option<(u32, Finding)> {
-    let task = subject.tasks.get(&kind.task).filter(|_| !tally.has_moved)?;
+    let task = subject.tasks.get(&kind.task).filter(|_| tally.moved == 0)?;
     let has_law = |standstill: &Standstill| match &kind.table {
         Some(_) => task.tables.iter().any(|table| !table.laws.is_empty()),
         None => law_field(task, standstill).is_some_and(|(_, has_law)| has_law),
@@ -44,7 +44,9 @@ pub fn warnings(subject: &Subject<'_>, kind: &Kind, tally: &Tally) -> Vec<String
             .extend(moves.then(|| format!("{name} moves on screen but has no rule, so it steps at the original rate")));
         return warnings;
     };
-    for (&channel, standstill) in tally.standstills.iter().filter(|_| !task.every_tick) {
+    let matters =
+        |&(&channel, standstill): &(&usize, &Standstill)| standstill.is_rough || tally.moved >> channel & 1 == 0;
+    for (&channel, standstill) in tally.standstills.iter().filter(matters).filter(|_| !task.every_tick) {
         let [from, to] = standstill.values;
         let channel = &subject.harness.channels[channel].name;
         let (what, lack) = match (law_field(task, standstill), standstill.field) {

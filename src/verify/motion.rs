@@ -23,8 +23,8 @@ const FLOAT_UNIT: f64 = 0.001;
 #[derive(Default)]
 pub struct Tally {
     pub counts: Smoothness,
-    /// Whether any of its things has left its place between two frames.
-    pub has_moved: bool,
+    /// A bit for each channel that has ever changed between two frames.
+    pub moved: u32,
     /// Whether it has changed from frame to frame in ways that only its packets show.
     pub is_unmeasured: bool,
     /// The first time that each channel stood still though it had a way to go.
@@ -38,17 +38,25 @@ impl Tally {
         self.counts.smooth += other.counts.smooth;
         self.counts.jumps += other.counts.jumps;
         self.counts.blended_jumps += other.counts.blended_jumps;
-        self.has_moved |= other.has_moved;
+        self.moved |= other.moved;
         self.is_unmeasured |= other.is_unmeasured;
         for (channel, standstill) in other.standstills {
-            self.standstills.entry(channel).or_insert(standstill);
+            if self.is_news(channel, standstill.is_rough) {
+                self.standstills.insert(channel, standstill);
+            }
         }
+    }
+
+    fn is_news(&self, channel: usize, is_rough: bool) -> bool {
+        self.standstills.get(&channel).is_none_or(|known| is_rough && !known.is_rough)
     }
 }
 
 pub struct Standstill {
     pub frame: u32,
     pub values: [f32; 2],
+    /// Whether it cost the thing its smoothness. On a curve, one coordinate may pause and do no harm.
+    pub is_rough: bool,
     /// The field of the node that held those values.
     pub field: Option<Field>,
 }
@@ -205,7 +213,9 @@ struct Step<'a> {
 
 impl Step<'_> {
     fn judge(&self, tally: &mut Tally) -> Option<(u32, Finding)> {
-        tally.has_moved |= self.held.iter().any(|thing| thing.pose != self.from.pose);
+        for channel in self.groups.iter().flat_map(|group| group.channels.clone()) {
+            tally.moved |= u32::from(!self.holds(channel)) << channel;
+        }
         if let Some((group, (pace, is_sure))) =
             self.groups.iter().find_map(|group| Some((group, self.pace_round_jump(group)?)))
         {
@@ -217,17 +227,23 @@ impl Step<'_> {
             return None;
         }
         let moving: Vec<_> = self.groups.iter().filter(|group| group.distance(self.from, self.to) > 0.0).collect();
-        for (index, thing) in self.held.iter().enumerate().filter(|_| !moving.is_empty()) {
-            let share = (index + 1) as f64 / self.window.ticks.len() as f64;
-            let is_smooth =
-                |group: &&Group<'_>| group.error(thing, share) <= SLACK * group.distance(self.from, self.to);
+        for index in (0..self.held.len()).filter(|_| !moving.is_empty()) {
             tally.counts.ticks += 1;
-            tally.counts.smooth += u64::from(moving.iter().all(is_smooth));
+            tally.counts.smooth += u64::from(moving.iter().all(|group| self.is_smooth(group, index)));
         }
         for group in moving {
             self.note_standstills(group, tally);
         }
         self.groups.iter().find_map(|group| self.stray(group))
+    }
+
+    fn is_smooth(&self, group: &Group<'_>, index: usize) -> bool {
+        let share = (index + 1) as f64 / self.window.ticks.len() as f64;
+        group.error(self.held[index], share) <= SLACK * group.distance(self.from, self.to)
+    }
+
+    fn holds(&self, channel: usize) -> bool {
+        self.held.iter().all(|thing| thing.pose[channel] == self.from.pose[channel])
     }
 
     /// If this step is a jump, the larger of the steps on either side of it, and whether both are known.
@@ -245,10 +261,14 @@ impl Step<'_> {
     fn note_standstills(&self, group: &Group<'_>, tally: &mut Tally) {
         for channel in group.channels.clone() {
             let has_way = change(group.harness, channel, self.from, self.to).abs() > JUMP_FACTOR * group.unit(channel);
-            if has_way && self.held.iter().all(|thing| thing.pose[channel] == self.from.pose[channel]) {
+            if !has_way || !self.holds(channel) {
+                continue;
+            }
+            let is_rough = !(0..self.held.len()).all(|index| self.is_smooth(group, index));
+            if tally.is_news(channel, is_rough) {
                 let values = [self.from.pose[channel], self.to.pose[channel]];
-                let standstill = || Standstill { frame: self.window.frame, values, field: self.field_holding(values) };
-                tally.standstills.entry(channel).or_insert_with(standstill);
+                let field = self.field_holding(values);
+                tally.standstills.insert(channel, Standstill { frame: self.window.frame, values, is_rough, field });
             }
         }
     }

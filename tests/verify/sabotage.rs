@@ -1,5 +1,6 @@
 //! Verification can fail: each test breaks the patched exe or the rule, and wants the right message.
 
+use quarterstep::rules::{RuleSet, Selection};
 use quarterstep::verify::{Outcome, Status};
 
 use super::{STOCK, assert_says, edited, outcome, patch, rules_with};
@@ -224,6 +225,13 @@ fn a_field_with_no_law_is_a_warning_and_lowers_the_share() {
     let shares: Vec<_> = outcome.kinds.iter().map(|kind| (kind.name.as_str(), kind.share().round())).collect();
     assert_eq!(shares, [("FireSpark_Tick", 1.0), ("Ember_Tick", 0.0)]);
     assert!(outcome.smooth_share < 0.1);
+}
+
+#[test]
+fn a_coordinate_that_pauses_on_a_curve_is_no_warning() {
+    let rules = RuleSet::load(&Selection { rules: Vec::new(), without: Vec::new(), fps: 30 }, &STOCK).unwrap();
+    let cure = outcome(&rules, &STOCK, &patch(&rules, &STOCK), "cure");
+    assert!(cure.status == Status::Passed && cure.warnings.is_empty(), "{cure}");
 }
 
 #[test]
