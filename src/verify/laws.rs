@@ -14,9 +14,26 @@ use crate::{Result, Va};
 /// A task's state as a frame shows it, and what its laws make of that.
 #[derive(Clone, Debug, Default)]
 pub struct Forecast {
-    /// The address and bytes of each of its tables.
-    pub tables: Vec<(Va, Vec<u8>)>,
+    /// Its tables' entries.
+    pub stretches: Vec<Stretch>,
     fields: Vec<Prediction>,
+}
+
+/// Entries of a table that lie together: a whole array, or one entry of a list.
+#[derive(Clone, Debug)]
+pub struct Stretch {
+    /// The table's index in its task.
+    pub table: usize,
+    /// The first entry's index in the table.
+    pub first: u32,
+    pub start: Va,
+    bytes: Vec<u8>,
+}
+
+impl Stretch {
+    pub fn contains(&self, address: Va) -> bool {
+        ((address - self.start) as usize) < self.bytes.len()
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -58,12 +75,17 @@ impl Forecast {
         let scope = |entry| Scope { machine, node, entry };
         forecast.predict(&task.laws, None, &scope(Va(0)));
         for (index, table) in task.tables.iter().enumerate() {
-            let start = table.at.eval(&scope(Va(0))).map_or(Va(0), Value::address);
-            let bytes = machine.read(start, table.size()).unwrap_or_default();
-            for entry in (0..table.count).filter(|_| !bytes.is_empty()) {
-                forecast.predict(&table.laws, Some((index, entry)), &scope(start + entry * table.entry.size));
+            let mut first = 0;
+            for (start, size) in table.stretches(&scope(Va(0))).unwrap_or_default() {
+                let Ok(bytes) = machine.read(start, size) else { break };
+                let count = size / table.entry.size;
+                for entry in 0..count {
+                    let address = start + entry * table.entry.size;
+                    forecast.predict(&table.laws, Some((index, first + entry)), &scope(address));
+                }
+                forecast.stretches.push(Stretch { table: index, first, start, bytes: bytes.to_vec() });
+                first += count;
             }
-            forecast.tables.push((start, bytes.to_vec()));
         }
         forecast
     }
@@ -117,7 +139,12 @@ pub fn shown<'a>(task: Option<&Task>, call: &'a TaskCall) -> &'a [u8] {
 
 fn observe(task: &Task, call: &TaskCall, prediction: &Prediction) -> Option<Value> {
     let (start, bytes) = match prediction.place {
-        Some((table, _)) => call.forecast.as_ref()?.tables.get(table).map(|(start, bytes)| (*start, &bytes[..]))?,
+        // An entry is followed by its address, because its place in a list may change.
+        Some((table, _)) => {
+            let mut stretches = call.forecast.as_ref()?.stretches.iter();
+            let stretch = stretches.find(|stretch| stretch.table == table && stretch.contains(prediction.address))?;
+            (stretch.start, &stretch.bytes[..])
+        }
         None => (call.node, shown(Some(task), call)),
     };
     prediction.scalar.read(bytes.get((prediction.address - start) as usize..)?)

@@ -113,12 +113,12 @@ impl Comparer<'_> {
     fn owner(&self, address: Va, frame: &Tick) -> Option<(Va, String, Va, Option<&Struct>)> {
         frame.calls.iter().find_map(|call| {
             let task = self.subject.tasks.get(&call.function);
-            let places = call.forecast.iter().flat_map(|forecast| &forecast.tables);
-            let mut tables = task.into_iter().flat_map(|task| &task.tables).zip(places);
-            if let Some((table, (start, _))) = tables.find(|(table, (start, _))| address - *start < table.size()) {
-                let index = (address - *start) / table.entry.size;
-                let name = format!("{}[{index}]", table.name);
-                return Some((call.function, name, *start + index * table.entry.size, Some(&table.entry)));
+            let mut stretches = call.forecast.iter().flat_map(|forecast| &forecast.stretches);
+            if let Some((task, stretch)) = task.zip(stretches.find(|stretch| stretch.contains(address))) {
+                let table = &task.tables[stretch.table];
+                let index = (address - stretch.start) / table.entry.size;
+                let name = format!("{}[{}]", table.name, stretch.first + index);
+                return Some((call.function, name, stretch.start + index * table.entry.size, Some(&table.entry)));
             }
             let layout = task.and_then(|task| task.node.as_ref());
             (((address - call.node) as usize) < call.before.len())

@@ -6,6 +6,7 @@ mod support;
 mod pictures;
 mod playing;
 mod pointers;
+mod verifying;
 
 use std::fs;
 use std::path::{Path, PathBuf};
