@@ -283,6 +283,9 @@ harness:
     stride: 24
     data: { at: "[entry] + 4", size: "4 * u8[[entry] + 3]" }
     context: { at: entry + 4, size: 0x12 }    # its depths and mode
+    buckets:
+      table: { at: tableBuffer, size: OrderingTable }
+      next: u8[entry + 0x16] << 24 | [[entry]] & 0xFFFFFF
     once: u8[[entry] + 7] in 0x80..0xDF
     picture:
       shape: u8[[entry] + 7] & 0xFC

@@ -188,10 +188,22 @@ pub struct PacketsRule {
     pub data: AreaRule,
     /// More bytes that a copy of the packet must keep.
     pub context: Option<AreaRule>,
+    /// The table that sorts the entries. A copy of a packet must be in the same bucket.
+    pub buckets: Option<BucketsRule>,
     /// Whether it acts once, and must not be repeated between frames.
     pub once: Option<Formula>,
     /// How the report paints it.
     pub picture: Option<PictureRule>,
+}
+
+/// A table of pointers, each to a chain of entries.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BucketsRule {
+    /// Where it lies.
+    pub table: AreaRule,
+    /// The entry after `entry` in its chain.
+    pub next: Formula,
 }
 
 /// How the report paints a packet.

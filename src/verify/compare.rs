@@ -101,10 +101,14 @@ pub fn picture(subject: &Subject<'_>, stock: &Tick, patched: &Tick) -> Option<Fi
 }
 
 fn is_copy(a: &Packet, b: &Packet) -> bool {
-    a.data == b.data && a.context == b.context
+    a.data == b.data && a.context == b.context && a.bucket == b.bucket
 }
 
 fn packet_finding(problem: &str, index: usize, stock: Option<&Packet>, patched: Option<&Packet>) -> Finding {
+    if let Some((ours, theirs)) = stock.zip(patched).filter(|(a, b)| a.data == b.data && a.context == b.context) {
+        let [wanted, found] = [ours, theirs].map(|packet| or_nothing(packet.bucket));
+        return Finding::new(problem, format!("the bucket of packet {index}"), wanted, found);
+    }
     let words = |packet: Option<&Packet>| {
         let parts = packet.into_iter().flat_map(|packet| packet.data.chunks(4).chain(packet.context.chunks(4)));
         parts.map(|bytes| Va(bytes.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte)))).collect::<Vec<_>>()

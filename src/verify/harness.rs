@@ -102,8 +102,14 @@ pub struct Packets {
     pub stride: u32,
     pub data: Area,
     pub context: Option<Area>,
+    pub buckets: Option<Buckets>,
     pub once: Option<Expr>,
     pub picture: Option<Picture>,
+}
+
+pub struct Buckets {
+    pub table: Area,
+    pub next: Expr,
 }
 
 pub struct Picture {
@@ -270,7 +276,12 @@ fn packets(compiler: &Compiler<'_>, rule: &PacketsRule) -> Result<Packets> {
             colour: compiler.formula(&picture.colour)?,
         })
     });
+    let buckets = rule
+        .buckets
+        .as_ref()
+        .map(|buckets| Ok(Buckets { table: area(compiler, &buckets.table)?, next: compiler.formula(&buckets.next)? }));
     Ok(Packets {
+        buckets: buckets.transpose()?,
         first: compiler.formula(&rule.first)?,
         end: compiler.formula(&rule.end)?,
         stride: rule.stride.0.max(1),

@@ -148,6 +148,8 @@ pub struct Packet {
     pub data: Vec<u8>,
     /// What else a copy of it must keep.
     pub context: Vec<u8>,
+    /// The bucket that it is sorted into, if any reaches it.
+    pub bucket: Option<usize>,
     /// Whether it must not be repeated between frames.
     pub once: bool,
     /// How it looks, in a run that is kept for a report.

@@ -125,12 +125,14 @@ impl<'a> Session<'a> {
         }
         let (variables, machine) = (self.variables(), &self.machine);
         let first = variables.address(&keys.first, machine)?;
+        let buckets = self.buckets(keys, first, count)?;
         let packet = |index: usize| {
             variables.set(ENTRY, (first + keys.stride.wrapping_mul(index as u32)).into());
             let data = self.bytes_of(&keys.data)?;
             let picture = keys.picture.as_ref().filter(|_| self.paints);
             Ok(Packet {
                 call: None,
+                bucket: buckets[index],
                 context: keys.context.as_ref().map_or(Ok(Vec::new()), |context| self.bytes_of(context))?,
                 once: keys.once.is_some() && variables.holds(&keys.once, machine)?,
                 shape: picture.map_or(Ok(None), |picture| self.shape(picture, &data))?,
@@ -139,6 +141,22 @@ impl<'a> Session<'a> {
         };
         let packets = (0..count).map(packet).collect::<Result<_>>();
         packets.map_err(|error| Error::refused(format!("a packet cannot be read: {}", error.message)))
+    }
+
+    /// The bucket whose chain reaches each of the `count` entries.
+    fn buckets(&self, keys: &Packets, first: Va, count: usize) -> Result<Vec<Option<usize>>> {
+        let mut found = vec![None; count];
+        let Some(buckets) = keys.buckets.as_ref().filter(|_| count > 0) else { return Ok(found) };
+        let table = self.bytes_of(&buckets.table)?;
+        for (bucket, head) in table.as_chunks().0.iter().enumerate().filter(|(_, head)| **head != [0; 4]) {
+            let mut entry = Va(u32::from_le_bytes(*head));
+            while let Some(slot @ None) = found.get_mut(((entry - first) / keys.stride) as usize) {
+                *slot = Some(bucket);
+                self.variables().set(ENTRY, entry.into());
+                entry = self.variables().address(&buckets.next, &self.machine)?;
+            }
+        }
+        Ok(found)
     }
 
     fn shape(&self, picture: &Picture, data: &[u8]) -> Result<Option<Shape>> {

@@ -86,7 +86,7 @@ fn hooks(bench: &Bench<'_>) {
         bench.time(&format!("quarterstep check {count}.yaml"));
         bench.time(&format!("quarterstep package 22mb.exe --rules {count}.yaml --no-verify -o out"));
     }
-    bench.time(&format!("quarterstep inspect 22mb.exe {}", exe.sites[exe.sites.len() / 2]));
+    bench.time(&format!("quarterstep inspect 22mb.exe {}", exe.sites[exe.sites.len() / 2].0));
 }
 
 fn scaling(bench: &Bench<'_>) {

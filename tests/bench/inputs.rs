@@ -1,23 +1,21 @@
 //! Exes and rules of any size, made from a real program that the tool was not tuned on.
 
-use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
 use quarterstep::Va;
 use quarterstep::pe::Image;
+use quarterstep::x86::decode;
 use quarterstep::x86::function::Function;
 
 use crate::support::{self, TinyPe};
 
 const MEGABYTES_PER_COPY: usize = 22;
-const PROLOGUE: [u8; 5] = [0x55, 0x8B, 0xEC, 0x83, 0xEC];
-/// `push ebp`, `mov ebp, esp` and `sub esp, N`.
-const PROLOGUE_SIZE: u32 = 6;
+const JUMP_SIZE: u32 = 5;
 
-/// An exe of CMake's code, and the functions in it that can be hooked.
+/// An exe of CMake's code, with its functions that can be hooked and the bytes that a hook displaces in each.
 pub struct Large {
-    pub sites: Vec<Va>,
+    pub sites: Vec<(Va, u32)>,
 }
 
 impl Large {
@@ -29,25 +27,35 @@ impl Large {
         let data: Vec<u8> = cmake.bytes().iter().copied().cycle().take(data_size).collect();
         fs::write(path, TinyPe::new(&code.repeat(copies)).data(&data).bytes()).unwrap();
 
-        let entries =
-            memchr::memmem::find_iter(code, &PROLOGUE).filter(|&offset| offset > 0 && code[offset - 1] == 0xCC);
-        let entries: BTreeSet<_> = entries
-            .map(|offset| TinyPe::CODE + offset as u32)
-            .filter(|&entry| Function::at(&cmake, entry).is_ok())
-            .collect();
+        let after_padding =
+            (16..code.len()).step_by(16).filter(|&at| code[at - 3..at] == [0xCC; 3] && code[at] != 0xCC);
+        let entries: Vec<_> = after_padding.filter_map(|at| prologue(&cmake, TinyPe::CODE + at as u32)).collect();
         let shifts = (0..copies).map(|copy| (copy * code.len()) as u32);
-        Large { sites: shifts.flat_map(|shift| entries.iter().map(move |&entry| entry + shift)).collect() }
+        Large {
+            sites: shifts.flat_map(|shift| entries.iter().map(move |&(entry, size)| (entry + shift, size))).collect(),
+        }
     }
 
     /// Writes the same `count` hooks, spread over the exe, as a rule and as a list for the baseline.
     pub fn write_hooks(&self, count: usize, rule: &Path, list: &Path) {
         let sites: Vec<_> = self.sites.iter().step_by(self.sites.len() / count).take(count).collect();
-        let hook =
-            |(number, site)| format!("  - at: {site}\n    asm: |\n      mov eax, {number}\n      add eax, ecx\n");
+        let hook = |(number, (site, _)): (usize, &&(Va, u32))| {
+            format!("  - at: {site}\n    asm: |\n      mov eax, {number}\n      add eax, ecx\n")
+        };
         let hooks: String = sites.iter().enumerate().map(hook).collect();
         fs::write(rule, format!("name: hooks\nsource_fps: 15\nhooks:\n{hooks}")).unwrap();
-        fs::write(list, sites.iter().map(|site| format!("{site} {PROLOGUE_SIZE}\n")).collect::<String>()).unwrap();
+        fs::write(list, sites.iter().map(|(site, size)| format!("{site} {size:X}\n")).collect::<String>()).unwrap();
     }
+}
+
+/// The size of the first instructions of a function, where the baseline can move them by copying their bytes.
+fn prologue(image: &Image, entry: Va) -> Option<(Va, u32)> {
+    let function = Function::at(image, entry).ok()?;
+    let moved = entry..entry + JUMP_SIZE;
+    let first: Vec<_> = function.instructions.iter().filter(|it| moved.contains(&Va(it.ip32()))).collect();
+    let is_straight = first.iter().all(|it| decode::branch_target(it).is_none() && !decode::ends_flow(it));
+    let is_reentered = function.instructions.iter().filter_map(decode::branch_target).any(|to| moved.contains(&to));
+    (is_straight && !is_reentered).then(|| (entry, first.iter().map(|it| it.len() as u32).sum()))
 }
 
 /// Fills `folder` with rules for `count` more effects, each with the tasks and laws of Firaga.

@@ -151,6 +151,12 @@ fn one_changed_byte_in_a_packet() {
 }
 
 #[test]
+fn a_replay_at_the_wrong_depth() {
+    let shift = "mov edi, dword ptr [orderingTable]\nlea esi, [edi + 4]\nmov ecx, OrderingTable / 4\nrep movsd\ndone:";
+    assert_says(hooked("125", &hook("at: Limiter", &(only_on(2) + shift))), &["tick 2", "the bucket of packet"]);
+}
+
+#[test]
 fn a_replay_that_flickers() {
     let wipe = only_on(2) + "mov dword ptr [linkCursor], linkArena\ndone:";
     assert_says(hooked("125", &hook("at: Limiter", &wipe)), &["tick 2", "a draw is lost between frames", "patched 0"]);
