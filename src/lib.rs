@@ -26,3 +26,7 @@ pub mod x86;
 
 pub use address::Va;
 pub use error::{Error, Result};
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/architecture.md")]
+struct ArchitectureExample;

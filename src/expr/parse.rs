@@ -181,9 +181,9 @@ impl<'a> Parser<'a> {
     }
 }
 
-/// `@`, `?` and `$` occur in the decorated names of map files.
+/// `@`, `?`, `$` and `::` occur in the names of map files.
 fn in_word(c: char) -> bool {
-    c.is_ascii_alphanumeric() || matches!(c, '_' | '.' | '@' | '?' | '$')
+    c.is_ascii_alphanumeric() || matches!(c, '_' | '.' | '@' | '?' | '$' | ':')
 }
 
 fn describe(token: &str) -> String {

@@ -14,7 +14,9 @@ use inputs::Large;
 const RUNS: usize = 7;
 const SOURCE_FPS: f64 = 15.0;
 const BASELINE_PACKAGES: [&str; 2] = ["lief==1.0.0", "keystone-engine==0.9.2"];
-const SECTIONS: [(&str, fn(&Bench<'_>)); 4] =
+type Section = fn(&Bench<'_>);
+
+const SECTIONS: [(&str, Section); 4] =
     [("hooks", hooks), ("scaling", scaling), ("built-in", built_in), ("emulation", emulation)];
 
 /// A folder in which commands run.

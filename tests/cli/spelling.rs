@@ -57,3 +57,14 @@ fn so_may_the_files_that_it_names_in_a_folder_with_spaces_and_accents() {
         assert!(patched_with(&scratch, "Mes règles") == expected);
     }
 }
+
+#[test]
+fn a_map_may_name_cpp_methods() {
+    let scratch = Scratch::new();
+    let expected = patched_with(&scratch, "rule.yaml");
+    let rule = RULE.replace("symbols:\n  Update: 0x401000\n  speed: 0x410000", "include: [game.map]");
+    let rule = rule.replace("Update + 5", "Ball::Update + 5").replace("eax, 1 ", "eax, Ball::Draw - Ball::Update ");
+    scratch.write("methods.yaml", rule);
+    scratch.write("game.map", "401000 Ball::Update\n401001 Ball::Draw\n410000 speed\n");
+    assert!(patched_with(&scratch, "methods.yaml") == expected);
+}
