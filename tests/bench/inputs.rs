@@ -1,5 +1,6 @@
 //! Exes and rules of any size, made from a real program that the tool was not tuned on.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
@@ -27,9 +28,11 @@ impl Large {
         let data: Vec<u8> = cmake.bytes().iter().copied().cycle().take(data_size).collect();
         fs::write(path, TinyPe::new(&code.repeat(copies)).data(&data).bytes()).unwrap();
 
-        let after_padding =
-            (16..code.len()).step_by(16).filter(|&at| code[at - 3..at] == [0xCC; 3] && code[at] != 0xCC);
-        let entries: Vec<_> = after_padding.filter_map(|at| prologue(&cmake, TinyPe::CODE + at as u32)).collect();
+        let calls = memchr::memchr_iter(0xE8, code).filter_map(|at| decode::at(&cmake, TinyPe::CODE + at as u32));
+        let callees: BTreeSet<_> = calls.filter_map(|call| decode::branch_target(&call)).collect();
+        let follows_padding = |entry: &Va| cmake.bytes_from(Va(entry.0.wrapping_sub(2))).starts_with(&[0xCC; 2]);
+        let entries = callees.into_iter().filter(follows_padding);
+        let entries: Vec<_> = entries.filter_map(|entry| prologue(&cmake, entry)).collect();
         let shifts = (0..copies).map(|copy| (copy * code.len()) as u32);
         Large {
             sites: shifts.flat_map(|shift| entries.iter().map(move |&(entry, size)| (entry + shift, size))).collect(),
