@@ -1,6 +1,6 @@
 //! Exes and rules of any size, made from a real program that the tool was not tuned on.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::path::Path;
 
@@ -34,9 +34,11 @@ impl Large {
         let entries = callees.into_iter().filter(follows_padding);
         let entries: Vec<_> = entries.filter_map(|entry| prologue(&cmake, entry)).collect();
         let shifts = (0..copies).map(|copy| (copy * code.len()) as u32);
-        Large {
-            sites: shifts.flat_map(|shift| entries.iter().map(move |&(entry, size)| (entry + shift, size))).collect(),
-        }
+        let sites = shifts.flat_map(|shift| entries.iter().map(move |&(entry, size)| (entry + shift, size)));
+        // The later copies lie where CMake's pointers to its data lead, and a hook there would rightly be refused.
+        let dwords: HashSet<_> =
+            cmake.bytes().windows(4).map(|bytes| u32::from_le_bytes(bytes.try_into().unwrap())).collect();
+        Large { sites: sites.filter(|&(entry, size)| (1..size).all(|at| !dwords.contains(&(entry + at).0))).collect() }
     }
 
     /// Writes the same `count` hooks, spread over the exe, as a rule and as a list for the baseline.
