@@ -6,7 +6,9 @@ optional: true
 include: [blizzard-layout.yaml]
 cursor: blizzardCursor
 
-tolerance: { position: 160, turn: 300, scale: 0, fade: 12 }
+# The recipe's errors grow with the rate. These bound them up to 60 fps, for every roll of the dice.
+supports_fps: [30, 45, 60]
+tolerance: { position: 130, turn: 290, scale: 0, fade: 0 }
 
 scale:
   # The spin and the lift lose a tenth of their speed a frame.

@@ -2,6 +2,8 @@
 ;
 ; So CrystalRender is shown other values, and the real ones are put back afterwards. In a flight of 128 steps, the
 ; step is the grey. On its last frame a shard gets the game's own values, which also give it its glint.
+;
+; shardProgress has 8 bytes a shard: its real step, its real steps, and the step that it was given.
 
     pushad
     mov esi, [esp + 36]
@@ -14,26 +16,33 @@ disguise:
     mov [shardProgress + edi*8 + 2], bp
     cmp ebx, ebp
     jge disguised                       ; it has landed
+    test dword [battleFlags], 0x201
+    jnz in_frames                       ; under draw-only it is not stepped
+    add ebx, ratio                      ; the game draws a shard after stepping it
+    cmp ebx, ebp
+    jl in_128_steps
+    lea ebx, [ebp - 1]
+in_frames:
+    mov ecx, ratio
+    mov eax, ebp
+    cdq
+    idiv ecx
+    mov [esi + Shard.steps], ax
+    mov eax, ebx
+    cdq
+    idiv ecx
+    mov [esi + Shard.step], ax
+    jmp disguised
+in_128_steps:
     mov eax, 128 * ratio
     cdq
     idiv ebp                            ; the grey that a frame adds
-    add ebx, ratio                      ; the game draws a shard after stepping it
-    cmp ebx, ebp
-    jge last_frame
     imul ebx
     mov ecx, ratio
     idiv ecx
-    mov word [esi + Shard.steps], 128
-    jmp set_step
-last_frame:
-    mov eax, ebp
-    cdq
-    mov ecx, ratio
-    idiv ecx
-    mov [esi + Shard.steps], ax
-set_step:
     dec eax
     mov [esi + Shard.step], ax
+    mov word [esi + Shard.steps], 128
 disguised:
     mov ax, [esi + Shard.step]
     mov [shardProgress + edi*8 + 4], ax

@@ -7,19 +7,14 @@ use quarterstep::verify::{Class, Options, Outcome, Trial, verify};
 
 use crate::support::{VARIANTS, full_sweep, quarterstep, run, stand_in};
 
-fn verified(variant: &str, fps: u32, trials: &[(u32, u32)]) -> Outcome {
+fn verified(variant: &str, fps: u32, trial: Trial) -> Outcome {
     let stock = Image::open(&stand_in(variant)).unwrap();
     let selection = Selection { rules: vec!["blizzard-rescale".to_owned()], without: Vec::new(), fps };
     let rules = RuleSet::load(&selection, &stock).unwrap();
     let plan = planner::plan(&rules, &stock).unwrap_or_else(|error| panic!("{variant}: {error}"));
     let patched = Image::parse(plan.apply(&stock).unwrap()).unwrap();
-    let trial = |&(seed, actions)| Trial::new([("seed", seed), ("actions", actions)]);
-    let options = Options {
-        effects: vec!["144".to_owned()],
-        trials: trials.iter().map(trial).collect(),
-        playback: true,
-        progress: None,
-    };
+
+    let options = Options { effects: vec!["144".to_owned()], trials: vec![trial], playback: true, progress: None };
     let outcome = verify(&rules, &stock, &patched, &options).unwrap().effects.remove(0);
     assert_eq!(outcome.name, "blizzard-rescale");
     assert!(outcome.details.is_empty() && outcome.frames > 48, "{variant}: {:#?}", outcome.details);
@@ -43,7 +38,7 @@ fn events_keep_their_frames_and_rand_its_stream() {
     let sample = VARIANTS.into_iter().zip([3, 2, 1, 1]);
     let runs: Vec<_> = if full_sweep() { every.collect() } else { sample.collect() };
     for (variant, actions) in runs {
-        let outcome = verified(variant, 60, &[(actions + 4, actions)]);
+        let outcome = verified(variant, 60, Trial::new([("seed", actions + 4), ("actions", actions)]));
         let playback = outcome.playback.unwrap();
         let [stock, patched] = [(&playback.stock, 1), (&playback.patched, 4)].map(|(recording, ratio)| {
             let ticks = || recording.ticks.iter().enumerate().map(move |(index, tick)| (index / ratio, tick));
@@ -58,14 +53,19 @@ fn events_keep_their_frames_and_rand_its_stream() {
         assert_eq!(patched, stock, "{variant} with {actions} actions");
         // The recipe's visible faults: shards at about half their brightness, and debris 300 units too far out.
         let errors = outcome.errors.unwrap();
-        assert!(errors[&Class::Fade] <= 12.0 && errors[&Class::Position] <= 160.0, "{errors:?}");
+        assert!(errors[&Class::Fade] == 0.0 && errors[&Class::Position] <= 130.0, "{errors:?}");
         assert!(outcome.smooth_share > 0.9, "{:#?}", outcome.kinds);
     }
 }
 
 #[test]
 fn it_stays_within_its_tolerance_at_other_rates() {
-    for fps in if full_sweep() { vec![30, 45, 90, 120, 240] } else { vec![45] } {
-        println!("{fps} fps: {:?}", verified(VARIANTS[2], fps, &[(1, 1)]).errors);
+    for fps in [30, 45] {
+        verified(VARIANTS[0], fps, Trial::new([("seed", 1)]));
     }
+}
+
+#[test]
+fn it_holds_still_through_a_pause_and_under_draw_only() {
+    verified(VARIANTS[1], 60, Trial::new([("pause_at", 9), ("freeze_at", 18)]));
 }
