@@ -29,14 +29,13 @@ void creep(Thing *p) { p->i += 1; }";
 #[test]
 fn a_rule_that_does_not_fit_is_refused_in_every_build() {
     let both = ["divide_by: 10, field: 0xC }", "divide_by: 10, field: 0xE }"];
-    let cases: [(&str, &[&str]); 17] = [
+    let cases: [(&str, &[&str]); 16] = [
         ("twice, divide_by: 10", &["2 matches", "expects 1", both[0], both[1]]),
         ("twice, divide_by: 10, count: 3", &["2 matches", "expects 3"]),
         ("twice, divide_by: 12", &["no match", both[0], both[1]]),
         ("twice, divide_by: 10, field: Thing.i", &["no match", "with Thing.i"]),
         ("twice, compare_with: 44", &["no match", "compare_with: 45"]),
         ("twice, divide_by: 10, count: 2 }, { in: twice, divide_by: 10, field: Thing.s", &["same calculation"]),
-        ("twice, divide_by: 10, count: 2 }, { in: twice, step_of: Thing.s", &["same calculation"]),
         ("narrow, compare_with: 0x20", &["128", "does not fit in 8 bits"]),
         ("narrow, set_to: 0x20, count: all", &["128", "does not fit in 8 bits"]),
         ("narrow, add: 100, as: duration, count: all", &["400", "does not fit in 8 bits"]),
@@ -62,6 +61,8 @@ fn a_rule_that_does_not_fit_is_refused_in_every_build() {
 fn what_cannot_be_changed_alone_is_refused() {
     let built = Built::new(SOURCE, "gcc-speed");
     assert_says(&built.refusal("scale: [{ in: digits, divide_by: 10 }]"), &["the remainder by 10"]);
+    let both = "scale: [{ in: twice, divide_by: 10, count: 2 }, { in: twice, step_of: Thing.s }]";
+    assert_says(&built.refusal(both), &["same calculation"]);
     assert_says(&built.refusal("scale: [{ in: cases, counter: Thing.s }]"), &["jmp", "is not a threshold"]);
 }
 
