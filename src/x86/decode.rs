@@ -178,6 +178,7 @@ fn is_unlikely(image: &Image, instruction: &Instruction) -> bool {
             Aaa | Aad | Aam | Aas | Arpl | Bound | Daa | Das | Into | Iretd | Lds | Les | Retf | Salc
         )
         || matches!(instruction.code(), Opcode::Add_rm8_r8 | Opcode::Adc_rm8_r8)
+            && instruction.op0_kind() == OpKind::Memory
         || matches!(instruction.op0_kind(), OpKind::FarBranch16 | OpKind::FarBranch32 | OpKind::NearBranch16)
         || instruction.op0_register().is_segment_register()
         || branch_target(instruction).is_some_and(|target| !is_code(image, target))
