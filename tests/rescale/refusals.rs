@@ -23,13 +23,14 @@ void cases(Thing *p) {
         case 8: p->y++; break;
     }
 }
+void wide(unsigned long long *total) { *total += 3; }
 void rare(Thing *p) { if (roll() < 300) give(1); }
 void creep(Thing *p) { p->i += 1; }";
 
 #[test]
 fn a_rule_that_does_not_fit_is_refused_in_every_build() {
     let both = ["divide_by: 10, field: 0xC }", "divide_by: 10, field: 0xE }"];
-    let cases: [(&str, &[&str]); 16] = [
+    let cases: [(&str, &[&str]); 17] = [
         ("twice, divide_by: 10", &["2 matches", "expects 1", both[0], both[1]]),
         ("twice, divide_by: 10, count: 3", &["2 matches", "expects 3"]),
         ("twice, divide_by: 12", &["no match", both[0], both[1]]),
@@ -40,6 +41,7 @@ fn a_rule_that_does_not_fit_is_refused_in_every_build() {
         ("narrow, set_to: 0x20, count: all", &["128", "does not fit in 8 bits"]),
         ("narrow, add: 100, as: duration, count: all", &["400", "does not fit in 8 bits"]),
         ("dice, divide_by: 300", &["no match"]),
+        ("wide, add: 3", &["no match"]),
         ("window, compare_with: 28", &["[28, 33]", "[112, 33]"]),
         ("odd, counter: Thing.s", &["is not a threshold"]),
         ("blink, counter: Thing.s", &["is not a threshold"]),

@@ -4,7 +4,7 @@ use crate::program::{Case, assert_none, failures};
 
 /// Each finds the thing at ecx, with `i` at +0, `j` at +4, `u` at +8, `s` at +12, `t` at +14 and `y` at +19.
 /// In the C, `R` is the ratio.
-const SPELLINGS: [(&str, &str, &str); 18] = [
+const SPELLINGS: [(&str, &str, &str); 19] = [
     (
         "movsx esi, word ptr [ecx+12]; mov eax, 0x66666667; imul esi; sar edx, 2; mov eax, edx; shr eax, 31; \
          add edx, eax; sub esi, edx; mov [ecx+12], si",
@@ -54,6 +54,7 @@ const SPELLINGS: [(&str, &str, &str); 18] = [
         "if (p->u /= 4 * R) p->j++",
         "shift_by: 2",
     ),
+    ("or dword ptr [ecx], -1", "p->i = -R", "set_to: -1"),
     ("mov ax, [ecx+12]; add ah, 6; mov [ecx+12], ax", "p->s += 1536 / R", "add: 0x600"),
     (
         "movsx eax, word ptr [ecx+12]; lea edx, [eax+eax*2]; lea edx, [edx+edx*4]; shl edx, 3; mov [ecx], edx",

@@ -93,7 +93,9 @@ fn narrowings(constant: &Constant) -> Vec<Option<u32>> {
 fn keys(reading: &Reading, narrowing: Option<u32>) -> String {
     let narrowing =
         narrowing.map(|by| if by.cast_signed() < 0 { by.cast_signed().to_string() } else { Va(by).to_string() });
-    let (key, number) = (reading.role.key(), written(reading.number));
+    // A rule's integers wrap at 32 bits, so 0xFFFF0000 and -65536 are one number.
+    let wraps = reading.number.fract() == 0.0 && (31f64.exp2()..32f64.exp2()).contains(&reading.number);
+    let (key, number) = (reading.role.key(), written(reading.number - if wraps { 32f64.exp2() } else { 0.0 }));
     match (reading.role, narrowing) {
         (Role::StepOf | Role::Counter, field) => format!("{key}: {}", field.unwrap_or_default()),
         (Role::Argument, Some(callee)) => format!("{key}: {number}, of: {callee}"),

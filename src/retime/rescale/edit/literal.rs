@@ -1,9 +1,9 @@
 //! Rescales a constant that is passed or stored as it is.
 
-use super::frame::name;
+use super::frame::{address, name, sized};
 use super::{Editor, Piece, Stage};
 use crate::retime::rescale::find::{Encoding, Literal};
-use crate::retime::rescale::flow::{Holder, Id, Op, Spelling, View, mask};
+use crate::retime::rescale::flow::{Holder, Id, Op, Spelling, View, extend, mask};
 use crate::retime::rescale::role::written;
 use crate::{Error, Result, Va};
 
@@ -53,7 +53,7 @@ impl Editor<'_, '_> {
             return Ok(());
         }
         if let Op::Const(_, spelling @ Spelling::Immediate { .. }) = flow.op(constant)
-            && self.is_only_user(constant, user)
+            && (flow.nodes[constant].at == flow.nodes[user].at || self.is_only_user(constant, user))
         {
             self.add(constant, Piece::Constant { spelling, value, mask: changed });
             return Ok(());
@@ -75,6 +75,12 @@ impl Editor<'_, '_> {
             (_, Some(Holder::Register(register))) if self.is_only_user(constant, user) => {
                 let number = new & mask(8 * register.size() as u32);
                 self.add(constant, Piece::Code(Stage::Correct, format!("mov {}, {number}", name(register))));
+            }
+            // `or [field], -1` stores a constant that it does not spell out.
+            (_, Some(Holder::Operand)) if flow.nodes[constant].at == at => {
+                let bits = 8 * instruction.memory_size().size() as u32;
+                let store = format!("mov {}, {}", sized(bits, &address(instruction, 0)), extend(new, bits, true));
+                self.add(constant, Piece::Code(Stage::Correct, store));
             }
             _ => return Err(self.shared(constant)),
         }

@@ -129,7 +129,8 @@ fn readings(flow: &Flow, role: Role, part: (Id, Id), bits: u32, below: Option<(I
         let [signed, unsigned] = [true, false].map(|signed| extend(value, bits, signed) as f64);
         vec![Reading { role, number: signed, listed }, Reading::also(role, unsigned)]
     };
-    let words = [0, 16].into_iter().filter(|_| role == Role::SetTo && bits == 32 && value > mask(16));
+    let words =
+        [0, 16].into_iter().filter(|_| role == Role::SetTo && bits == 32 && value > mask(16) && value < !mask(15));
     let words = words.map(|shift| constant(&[part], Encoding::Word { shift }, integer(value >> shift, 16, false)));
     words.chain([constant(&[part], Encoding::Integer { bits }, integer(value, bits, true))]).collect()
 }

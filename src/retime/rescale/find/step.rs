@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use iced_x86::Mnemonic;
+
 use super::{Constant, Form, Fraction, Reading, Rounding, Term, is_stored, offsets, result_bits};
 use crate::retime::rescale::flow::{Flow, Id, Linear, Op, Slice, View};
 use crate::retime::rescale::role::Role;
@@ -39,6 +41,17 @@ pub fn find(flow: &Flow) -> Vec<Constant> {
     found.into_values().collect()
 }
 
+fn is_half_of_64_bits(flow: &Flow, sum: Id) -> bool {
+    let takes_carry = |id: Id| {
+        let instruction = flow.instruction(id);
+        let only_reads_it =
+            instruction.op0_register().is_gpr() && instruction.op0_register() == instruction.op1_register();
+        matches!(instruction.mnemonic(), Mnemonic::Adc | Mnemonic::Sbb) && !only_reads_it
+    };
+    let mut flags = flow.users(sum).filter(|&user| matches!(flow.op(user), Op::Flags { .. }));
+    takes_carry(sum) || flags.any(|flags| flow.users(flags).any(takes_carry))
+}
+
 struct Step {
     store: Id,
     root: Id,
@@ -50,7 +63,7 @@ struct Step {
 
 impl Step {
     fn at(flow: &Flow, store: Id, root: Id, bits: u32) -> Option<Step> {
-        let bits = bits.min(result_bits(flow, root)?);
+        let bits = bits.min(result_bits(flow, root).filter(|_| !is_half_of_64_bits(flow, root))?);
         let mut amount = flow.linear(root, bits, &|id| is_stored(flow, id));
         let is_field = |id| flow.accesses(id).into_iter().any(|access| flow.same_place(access, store));
         let position = amount.terms.iter().position(|&(view, factor)| factor == 1 && is_field(view.node))?;
