@@ -20,7 +20,7 @@ use unicorn_engine::{
 };
 
 use super::memory::{EXECUTE, Memory, WRITE};
-use super::{Cause, Fault, Machine, Register};
+use super::{Access, Cause, Fault, Machine, Register};
 use crate::{Error, Result, Va};
 
 const BLOCK_CACHE_SIZE: usize = 1 << 13;
@@ -78,6 +78,7 @@ pub(super) struct Engine<'a> {
     pub rights_changed: bool,
     pub instructions: u64,
     pub counted: u64,
+    pub accesses: Vec<Access>,
 }
 
 impl<'a> Engine<'a> {
@@ -100,6 +101,7 @@ impl<'a> Engine<'a> {
             rights_changed: false,
             instructions: 0,
             counted: 0,
+            accesses: Vec::new(),
         };
         engine.set_up(memory, thread_block).map_err(failed)?;
         Ok(engine)
@@ -133,6 +135,11 @@ impl<'a> Engine<'a> {
         let (handle, running) = (self.unicorn.get_handle(), self.running.as_ptr().cast());
         // SAFETY: each callback has the signature of its kind, and `running` lives as long as the engine.
         unsafe { uc_hook_add(handle, &mut 0, kind.0 as i32, callback, running, first, last) }.into()
+    }
+
+    pub fn trace(&mut self) {
+        self.hook(HookType::MEM_READ | HookType::MEM_WRITE, on_access as *mut c_void, 1, 0)
+            .expect("hooks can be added");
     }
 
     pub fn register(&self, register: Register) -> u32 {
@@ -317,6 +324,20 @@ unsafe extern "C" fn on_instruction(_: *mut uc_engine, address: u64, _: u32, run
     if machine.engine.stop.is_none() {
         machine.run_probe(Va(address as u32));
     }
+}
+
+unsafe extern "C" fn on_access(
+    _: *mut uc_engine,
+    kind: MemType,
+    address: u64,
+    size: i32,
+    _: i64,
+    running: *const *mut Machine<'_>,
+) {
+    // SAFETY: as in `on_block`.
+    let engine = unsafe { &mut (**running).engine };
+    let (site, address) = (Va(engine.register(Register::EIP)), Va(address as u32));
+    engine.accesses.push(Access { site, address, size: size as u32, stores: kind == MemType::WRITE });
 }
 
 unsafe extern "C" fn on_exception(_: *mut uc_engine, number: u32, running: *const *mut Machine<'_>) {

@@ -32,7 +32,7 @@ pub(super) struct Memory<'a> {
     image: &'a Image,
     /// The exe, then the machine's own memory.
     pub regions: [Region; 2],
-    dirty: Vec<Va>,
+    pub dirty: Vec<Va>,
 }
 
 impl Region {

@@ -40,6 +40,19 @@ pub const REGISTERS: [(&str, Register); 8] = [
     ("edi", Register::EDI),
 ];
 
+/// One load or store by the emulated code.
+#[derive(Clone, Copy, Debug)]
+pub struct Access {
+    /// The instruction that made it.
+    pub site: Va,
+    /// Its first byte.
+    pub address: Va,
+    /// Its size in bytes.
+    pub size: u32,
+    /// Whether it is a store.
+    pub stores: bool,
+}
+
 /// One exe in an engine of its own. No start-up code has run.
 pub struct Machine<'a> {
     /// How many instructions one call or run may take.
@@ -155,6 +168,21 @@ impl<'a> Machine<'a> {
     pub fn take_dirty(&mut self) -> Vec<Va> {
         self.engine.rights_changed = true;
         self.memory.take_dirty()
+    }
+
+    /// As [`Machine::take_dirty`], but they stay dirty, which costs nothing.
+    pub fn dirty(&self) -> &[Va] {
+        &self.memory.dirty
+    }
+
+    /// Notes every load and store from now on, which makes the machine several times slower. Call it before any run.
+    pub fn trace(&mut self) {
+        self.engine.trace();
+    }
+
+    /// The loads and stores that have been noted and not yet taken.
+    pub fn accesses(&mut self) -> &mut Vec<Access> {
+        &mut self.engine.accesses
     }
 
     /// A 32-bit register.

@@ -1,1 +1,181 @@
-//! Writes an effect's rule by watching it run.
+//! Writes an effect's rule by watching the stock exe play it.
+//!
+//! The effect is recorded, and its tasks are then called again from recorded moments with fields changed, to see what
+//! each field does. Only the game's profile is known beforehand. No rule is given out until it has been verified.
+
+mod address;
+mod arguments;
+mod choice;
+mod conditions;
+mod finer;
+mod fit;
+mod folder;
+mod hints;
+mod history;
+mod invocation;
+mod lab;
+mod learn;
+mod lines;
+mod model;
+mod motion;
+mod names;
+mod picture;
+mod record;
+mod redraw;
+mod regions;
+mod rewind;
+mod samples;
+mod sense;
+mod series;
+mod settle;
+mod slots;
+mod stage;
+mod steps;
+mod study;
+mod text;
+mod trials;
+
+use std::fmt::{self, Write};
+
+pub use folder::{Entry, suggest_all};
+
+use self::model::Draft;
+use self::settle::{Failure, Judge};
+use self::stage::Stage;
+use self::trials::Trials;
+use crate::pe::Image;
+use crate::rules::{RuleSet, Selection};
+use crate::verify::{self, Outcome};
+use crate::{Error, Result, planner};
+
+/// The smooth share from which an effect counts as smooth.
+const SMOOTH: f64 = 0.9;
+/// How the first line of a suggested rule begins.
+const HEADLINE: &str = "# Suggested by quarterstep: ";
+
+/// How an effect plays with its rule.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Grade {
+    /// All that was seen to move does so on every tick.
+    Smooth,
+    /// Something is redrawn, and something stays at the original rate.
+    PartlySmooth,
+    /// Each frame's picture is repeated.
+    Replayed,
+    /// The emulator could not play it, so it has no rule.
+    CouldNotRun,
+}
+
+impl Grade {
+    /// From best to worst.
+    pub const ALL: [Grade; 4] = [Grade::Smooth, Grade::PartlySmooth, Grade::Replayed, Grade::CouldNotRun];
+}
+
+impl fmt::Display for Grade {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(["smooth", "partly smooth", "replayed", "could not run"][*self as usize])
+    }
+}
+
+/// A rule that has passed.
+#[derive(Clone, Debug)]
+pub struct Suggestion {
+    /// The rule file.
+    pub text: String,
+    /// How the effect plays with it.
+    pub grade: Grade,
+    /// The grade and what was measured, in a line.
+    pub summary: String,
+    /// What stays at the original rate, and why.
+    pub left: Vec<String>,
+    /// How it verified.
+    pub outcome: Outcome,
+}
+
+/// Suggests rules for the effects of one exe.
+pub struct Suggester<'a> {
+    /// Whether even a heavy effect is verified in all the harness's trials, as `patch` will verify it.
+    pub is_thorough: bool,
+    image: &'a Image,
+    selection: Selection,
+    rules: RuleSet,
+}
+
+impl<'a> Suggester<'a> {
+    /// `selection` gives the game's profile, and the rules that a suggestion must work beside. Those for effects
+    /// are left out.
+    pub fn new(image: &'a Image, selection: &Selection) -> Result<Suggester<'a>> {
+        let mut rules = RuleSet::load(selection, image)?;
+        let mut selection = selection.clone();
+        let for_effects = rules.rules.extract_if(.., |rule| rule.file.effect.is_some());
+        selection.without.extend(for_effects.map(|rule| rule.name));
+        if rules.profile.as_ref().is_none_or(|profile| profile.file.harness.is_none()) {
+            return Err(Error::invalid(verify::NO_HARNESS).help("pass the folder of the game's profile to --rules"));
+        }
+        Ok(Suggester { is_thorough: false, image, selection, rules })
+    }
+
+    /// The ids of the exe's effects. An exe that the rules do not fit is refused, because no effect could pass.
+    pub fn effects(&self) -> Result<Vec<u32>> {
+        planner::plan(&self.rules, self.image)?;
+        verify::effect_ids(&self.rules, self.image)
+    }
+
+    /// Learns and verifies the rule of one effect. One that the emulator cannot play is refused.
+    pub fn suggest(&self, id: u32) -> Result<Suggestion> {
+        let mut game = verify::game_of(&self.rules)?.ok_or_else(|| Error::invalid(verify::NO_HARNESS))?;
+        stage::blind(&mut game.harness);
+        let stage = Stage::new(self.image, game.find(&id.to_string(), self.image)?)?;
+        let (name, trials) = (rule_name(id), Trials::of(&self.rules, &game.harness));
+        let judge = Judge { stage: &stage, selection: &self.selection, name: &name, trials: &trials.all };
+
+        let runs = record::record(&stage, trials.first_lessons())?;
+        let mut draft = learn::draft(&stage, &runs);
+        let first_trials = if self.is_thorough { trials.all.clone() } else { trials.affordable(&runs[0]) };
+        drop(runs);
+        let mut verdict = judge.verify(&draft, &first_trials)?;
+        if verdict.as_ref().is_err_and(Failure::is_in_a_run) {
+            draft = learn::draft(&stage, &record::record(&stage, &trials.lessons)?);
+            verdict = judge.verify(&draft, &trials.all)?;
+        }
+        let outcome = verdict.or_else(|failure| judge.settle(&mut draft, failure))?;
+        Ok(conclude(&stage, &name, &draft, outcome))
+    }
+}
+
+/// The name of an effect's suggested rule, which sorts by id.
+fn rule_name(id: u32) -> String {
+    format!("effect-{id:03}")
+}
+
+fn conclude(stage: &Stage<'_>, name: &str, draft: &Draft, outcome: Outcome) -> Suggestion {
+    let written = text::write(stage, name, draft);
+    let mut left: Vec<String> = draft.replayed.iter().map(|why| format!("all of {why}")).collect();
+    for task in &draft.tasks {
+        let name = &written.names[&task.function];
+        left.extend(task.left.iter().map(|why| format!("in {name}, {why}")));
+        let rough = outcome.kinds.iter().filter(|kind| kind.task == task.function && kind.share() < SMOOTH);
+        for kind in rough.filter(|_| task.left.is_empty()) {
+            let rough = kind.ticks - kind.smooth;
+            left.push(format!(
+                "in {name}, {rough} of {} ticks: what moves then follows no field or argument with a law",
+                kind.ticks
+            ));
+        }
+    }
+    let grade = match (draft.tasks.is_empty(), left.is_empty() && outcome.smooth_share >= SMOOTH) {
+        (true, _) => Grade::Replayed,
+        (_, true) => Grade::Smooth,
+        _ => Grade::PartlySmooth,
+    };
+    // Rounded down, so that 1.00 means all.
+    let share = format!("smooth share {:.2}", (outcome.smooth_share * 100.0).floor() / 100.0);
+    let is_measured = outcome.kinds.iter().any(|kind| kind.ticks > 0);
+    let share = if is_measured { share } else { "no motion that the harness can measure".to_owned() };
+    let summary = format!("{grade}; verified over {} frames in {} trials, {share}", outcome.frames, outcome.trials);
+    let mut text = format!("{HEADLINE}{summary}\n");
+    for why in &left {
+        let _ = writeln!(text, "# At the original rate: {}.", why.replace('\n', " "));
+    }
+    Suggestion { text: text + &written.text, grade, summary, left, outcome }
+}

@@ -5,18 +5,19 @@
 mod advice;
 mod clock;
 mod compare;
+mod crowd;
 mod detours;
 mod drift;
-mod harness;
+pub(crate) mod harness;
 mod laws;
-mod lockstep;
+pub(crate) mod lockstep;
 mod motion;
-mod probes;
+pub(crate) mod probes;
 mod recording;
-mod script;
-mod session;
+pub(crate) mod script;
+pub(crate) mod session;
 mod state;
-mod subject;
+pub(crate) mod subject;
 mod verdict;
 
 use std::collections::{BTreeMap, HashSet};
@@ -39,7 +40,7 @@ use crate::pe::Image;
 use crate::rules::RuleSet;
 use crate::{Error, Result};
 
-const NO_HARNESS: &str = "the rules have no profile with a `harness`, which says how to run the game";
+pub(crate) const NO_HARNESS: &str = "the rules have no profile with a `harness`, which says how to run the game";
 
 /// What to verify.
 #[derive(Clone, Default)]
@@ -118,7 +119,7 @@ pub fn check(rules: &RuleSet) -> Result<()> {
     rules.profile.iter().try_for_each(|profile| Harness::resolve(profile).map(drop))
 }
 
-fn game_of(rules: &RuleSet) -> Result<Option<Game<'_>>> {
+pub(crate) fn game_of(rules: &RuleSet) -> Result<Option<Game<'_>>> {
     let harness = rules.profile.as_ref().map(Harness::resolve).transpose()?.flatten();
     harness.map(|harness| Game::new(harness, &rules.rules)).transpose()
 }

@@ -154,9 +154,10 @@ pub fn measure(subject: &Subject<'_>, window: &Window<'_>, tallies: &mut BTreeMa
     let ranges: Vec<_> =
         std::iter::once(0..coordinates).chain((coordinates..harness.channels.len()).map(|at| at..at + 1)).collect();
     let mut findings = Vec::new();
-    for from in &window.ticks[0].tick.things {
-        let is_frozen = window.ticks[0].is_frozen(from);
-        let Some(to) = window.next.follow(from, is_frozen) else { continue };
+    for (from, to) in super::crowd::successors(harness, window) {
+        if window.ticks[0].is_frozen(from) != window.next.is_frozen(to) {
+            continue;
+        }
         // A thing that is not drawn again is replayed where it was.
         let held: Vec<&Thing> = window.ticks[1..].iter().map(|tick| tick.find(from).unwrap_or(from)).collect();
         let is_still = |range: &Range<usize>| {

@@ -1,6 +1,6 @@
 //! Records tasks, draws and events as the game's functions are reached, and answers for those that are stubs.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
@@ -20,9 +20,13 @@ use crate::{Error, Result, Va};
 const MOST_RECORDS: usize = 100_000;
 const LONGEST_FILE_NAME: u32 = 64;
 
+/// Sees each watched function entered, with its node if it is a task. Tells whether it has answered for the function.
+pub type Observer<'a> = Box<dyn Fn(&Rc<Probes<'a>>, &mut Machine<'a>, Va, Option<Va>) -> Result<bool> + 'a>;
+
 pub struct Probes<'a> {
     pub subject: &'a Subject<'a>,
     pub variables: Variables,
+    pub observer: OnceCell<Observer<'a>>,
     detours: Option<&'a Detours<'a>>,
     /// Whether a function that poses or draws is running.
     is_drawing: Cell<bool>,
@@ -49,8 +53,14 @@ impl<'a> Probes<'a> {
         detours: Option<&'a Detours<'a>>,
         machine: &mut Machine<'a>,
     ) -> Rc<Probes<'a>> {
-        let probes =
-            Rc::new(Probes { subject, variables, detours, is_drawing: Cell::new(false), state: RefCell::default() });
+        let probes = Rc::new(Probes {
+            subject,
+            variables,
+            observer: OnceCell::new(),
+            detours,
+            is_drawing: Cell::new(false),
+            state: RefCell::default(),
+        });
         probes.take_tick();
         for &entry in subject.harness.functions.keys().chain(subject.tasks.keys()) {
             probes.watch(machine, entry, false);
@@ -92,13 +102,27 @@ impl<'a> Probes<'a> {
         Ok((size / packets.stride) as usize)
     }
 
+    /// Shows the observer each call of a function.
+    pub fn watch_function(self: &Rc<Self>, machine: &mut Machine<'a>, entry: Va) {
+        self.watch(machine, entry, self.state.borrow().spawned_tasks.contains(&entry));
+    }
+
+    /// Records the calls of a function as a task's.
+    pub fn watch_task(self: &Rc<Self>, machine: &mut Machine<'a>, entry: Va) {
+        if self.state.borrow_mut().spawned_tasks.insert(entry) {
+            self.watch(machine, entry, true);
+        }
+    }
+
     fn watch(self: &Rc<Self>, machine: &mut Machine<'a>, entry: Va, is_spawned: bool) {
         let (probes, subject) = (self.clone(), self.subject);
         let (function, ruled) = (subject.harness.functions.get(&entry), subject.tasks.get(&entry).copied());
         let declared = function.and_then(|function| function.task.as_ref());
         machine.probe(self.detours.map_or(entry, |detours| detours.body(entry)), move |machine| {
-            if is_spawned || ruled.is_some() || declared.is_some() {
-                probes.task_entered(machine, entry, ruled, declared)?;
+            let is_task = is_spawned || ruled.is_some() || declared.is_some();
+            let node = is_task.then(|| probes.task_entered(machine, entry, ruled, declared)).transpose()?;
+            if probes.observer.get().map_or(Ok(false), |observer| observer(&probes, machine, entry, node))? {
+                return Ok(());
             }
             function.map_or(Ok(()), |function| probes.function_reached(machine, entry, function))
         });
@@ -110,7 +134,7 @@ impl<'a> Probes<'a> {
         function: Va,
         ruled: Option<&'a Task>,
         declared: Option<&(Expr, u32)>,
-    ) -> Result<()> {
+    ) -> Result<Va> {
         let harness = self.subject.harness;
         let node = match (declared, ruled.map_or(harness.passing, |task| task.passing)) {
             (Some((node, _)), _) => self.variables.address(node, machine)?,
@@ -161,10 +185,16 @@ impl<'a> Probes<'a> {
             call.drew = state.tick.things.len() > things || !call.packets.is_empty();
             call.forecast = call.forecast.take().or_else(|| forecast(machine, Order::MoveThenDraw));
             Ok(())
-        })
+        })?;
+        Ok(node)
     }
 
-    fn reset_pose(&self) {
+    /// Whether a function that poses or draws is running.
+    pub fn is_drawing(&self) -> bool {
+        self.is_drawing.get()
+    }
+
+    pub fn reset_pose(&self) {
         for &slot in &self.subject.harness.pose {
             self.variables.set(slot, Value::Int(0));
         }
@@ -214,8 +244,8 @@ impl<'a> Probes<'a> {
         let eval = |expr: &Option<Expr>| expr.as_ref().map(|expr| self.variables.address(expr, machine)).transpose();
         let (function, size) = (eval(&spawn.function)?, eval(&spawn.size)?.map_or(0, |size| size.0));
         self.note_event(Event::SPAWN, function.iter().map(|function| function.0).collect())?;
-        if let Some(function) = function.filter(|&function| self.state.borrow_mut().spawned_tasks.insert(function)) {
-            self.watch(machine, function, true);
+        if let Some(function) = function {
+            self.watch_task(machine, function);
         }
         let probes = self.clone();
         machine.on_return(move |machine| {
@@ -281,7 +311,8 @@ impl<'a> Probes<'a> {
         Ok(())
     }
 
-    fn pose(&self) -> (Vec<f32>, u32) {
+    /// The pose as it stands, and a bit for each of its floats.
+    pub fn pose(&self) -> (Vec<f32>, u32) {
         let slots = &self.subject.harness.pose;
         let (mut pose, mut floats) = (Vec::with_capacity(slots.len()), 0);
         for &slot in slots {

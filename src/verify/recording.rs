@@ -144,6 +144,8 @@ impl fmt::Display for Class {
 pub struct Packet {
     /// The index of the task call that made it.
     pub call: Option<usize>,
+    /// Where its bytes lie.
+    pub address: Va,
     /// Its bytes.
     pub data: Vec<u8>,
     /// What else a copy of it must keep.

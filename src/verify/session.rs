@@ -20,7 +20,7 @@ const MOST_PACKETS: usize = 1 << 16;
 
 pub struct Session<'a> {
     pub machine: Machine<'a>,
-    probes: Rc<Probes<'a>>,
+    pub probes: Rc<Probes<'a>>,
     /// Whether packets get their shape.
     pub paints: bool,
 }
@@ -97,7 +97,7 @@ impl<'a> Session<'a> {
         }
         record.finished = harness.finished.is_some() && variables.holds(&harness.finished, &self.machine)?;
         if let Some(packets) = &harness.packets {
-            record.packets = self.packets(packets)?;
+            record.packets = self.packets(packets, 0)?;
             // A call is entered after the one that it lies in, and so has the last word.
             for (index, call) in record.calls.iter().enumerate() {
                 for packet in record.packets.get_mut(call.packets.clone()).unwrap_or_default() {
@@ -118,7 +118,8 @@ impl<'a> Session<'a> {
         Ok(self.machine.read(range.start, range.end - range.start)?.to_vec())
     }
 
-    fn packets(&self, keys: &Packets) -> Result<Vec<Packet>> {
+    /// The tick's packets so far, but for the first `skipped`.
+    pub fn packets(&self, keys: &Packets, skipped: usize) -> Result<Vec<Packet>> {
         let count = self.probes.packets_so_far(&self.machine)?;
         if count > MOST_PACKETS {
             return Err(Error::refused(format!("a tick leaves {count} packets, past the limit of {MOST_PACKETS}")));
@@ -133,13 +134,14 @@ impl<'a> Session<'a> {
             Ok(Packet {
                 call: None,
                 bucket: buckets[index],
+                address: variables.address(&keys.data.at, machine)?,
                 context: keys.context.as_ref().map_or(Ok(Vec::new()), |context| self.bytes_of(context))?,
                 once: keys.once.is_some() && variables.holds(&keys.once, machine)?,
                 shape: picture.map_or(Ok(None), |picture| self.shape(picture, &data))?,
                 data,
             })
         };
-        let packets = (0..count).map(packet).collect::<Result<_>>();
+        let packets = (skipped..count).map(packet).collect::<Result<_>>();
         packets.map_err(|error| Error::refused(format!("a packet cannot be read: {}", error.message)))
     }
 

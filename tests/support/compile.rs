@@ -19,8 +19,13 @@ pub fn stand_in(variant: &str) -> PathBuf {
 
 /// What `tests/games/NAME/build.sh VARIANT OUT.exe` builds. Anything else that the script writes lies beside it.
 pub fn game(name: &str, variant: &str) -> PathBuf {
+    game_with(name, variant, None)
+}
+
+/// As [`game`], with one more C file linked in, for a script that takes them.
+pub fn game_with(name: &str, variant: &str, more: Option<&str>) -> PathBuf {
     let sources = repository("tests/games").join(name);
-    let mut contents = Vec::new();
+    let mut contents = Vec::from(more.unwrap_or_default());
     for entry in walkdir::WalkDir::new(&sources).sort_by_file_name() {
         let entry = entry.unwrap();
         if entry.file_type().is_file() && entry.path().extension().is_none_or(|extension| extension != "md") {
@@ -30,7 +35,8 @@ pub fn game(name: &str, variant: &str) -> PathBuf {
     }
     let exe = format!("{name}.exe");
     let folder = cache::folder(&cache::builds(), &format!("{name}-{variant}-{:.16}", sha256(&contents)), |folder| {
-        run(Command::new("sh").arg(sources.join("build.sh")).arg(variant).arg(folder.join(&exe)));
+        let more = more.map(|source| fs::write(folder.join("more.c"), source).map(|()| folder.join("more.c")).unwrap());
+        run(Command::new("sh").arg(sources.join("build.sh")).arg(variant).arg(folder.join(&exe)).args(more));
     });
     folder.join(exe)
 }

@@ -13,7 +13,7 @@ mod wine;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-pub use compile::{Program, VARIANTS, compile_c, game, stand_in};
+pub use compile::{Program, VARIANTS, compile_c, game, game_with, stand_in};
 pub use download::{python, python_package, real_program};
 pub use structure::{check_structure, trailing_data};
 pub use tiny_pe::TinyPe;

@@ -1,20 +1,22 @@
 #!/bin/sh
-# Builds the stand-in: build.sh VARIANT OUT.exe. Also writes OUT.map.
+# Builds the stand-in: build.sh VARIANT OUT.exe [/path/to/more.c...]. Also writes OUT.map.
 set -eu
 export LC_ALL=C
 
 usage() {
-    echo "usage: build.sh gcc-speed|gcc-size|clang-speed|clang-size OUT.exe" >&2
+    echo "usage: build.sh gcc-speed|gcc-size|clang-speed|clang-size OUT.exe [/path/to/more.c...]" >&2
     exit 2
 }
-[ $# -eq 2 ] || usage
+[ $# -ge 2 ] || usage
+variant=$1 out=$2
+shift 2
 
 mingw=i686-w64-mingw32
 gcc="$mingw-gcc -mpreferred-stack-boundary=2 -mno-accumulate-outgoing-args -malign-data=abi -Wa,-no-pad-sections
      -falign-functions=1 -falign-jumps=1 -falign-loops=1 -falign-labels=1 -fno-tree-loop-distribute-patterns
      -mtune=k8 -freorder-blocks-algorithm=simple -fno-tree-ch -fno-thread-jumps"
 clang="clang --target=i686-w64-windows-gnu -fno-addrsig -fno-unroll-loops -falign-loops=1 -mtune=generic"
-case $1 in
+case $variant in
     gcc-speed) cc="$gcc -O2" ;;
     gcc-size) cc="$gcc -Os" ;;
     clang-speed) cc="$clang -O2" ;;
@@ -40,7 +42,7 @@ pin() {
     cd "$tmp"
     $cc -c -I"$src" -std=gnu11 -march=i586 -ffreestanding -fwrapv -fno-strict-aliasing -fno-common -fno-ident \
         -fomit-frame-pointer -fno-optimize-sibling-calls -fno-asynchronous-unwind-tables -fno-stack-protector \
-        -mno-stack-arg-probe -Wall -Werror "$src"/*/*.c
+        -mno-stack-arg-probe -Wall -Werror "$src"/*/*.c "$@"
     $mingw-gcc -c -I"$src" -Wa,-no-pad-sections "$src"/*/*.S
 
     $mingw-objdump -h ./*.o | sed -n 's/.* \.at\$\(0x[0-9A-F]*\) .*/\1/p' |
@@ -79,5 +81,5 @@ END
     $mingw-nm -n linked.exe | sed -n 's/^\([0-9a-f]*\) [TtDdBbRr] _\([a-z]\)/\1 \2/p' |
         awk '{ print toupper($1), $2 }' >flat.map
 )
-mv "$tmp/flat.exe" "$2"
-mv "$tmp/flat.map" "${2%.exe}.map"
+mv "$tmp/flat.exe" "$out"
+mv "$tmp/flat.map" "${out%.exe}.map"

@@ -1,0 +1,122 @@
+//! The command, and what `patch` makes of its folder.
+
+use std::fs;
+use std::path::Path;
+
+use quarterstep::pe::Image;
+use quarterstep::verify::{Options, Status, Trial};
+use rayon::prelude::*;
+use tempfile::TempDir;
+
+use super::support::{VARIANTS, full_sweep, quarterstep};
+use super::{assert_says, awkward, generated, suggest, verify_with};
+
+/// These built-in rules expect the stand-in's own effects, which the tests' stand-ins do not list.
+const WITHOUT: &str = "--without blizzard --without fire --without firaga --without cure --without thunder";
+
+fn folder_with(exe: &[u8]) -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("game.exe"), exe).unwrap();
+    folder
+}
+
+/// The exit status, standard output and standard error.
+fn run(folder: &TempDir, arguments: &str) -> (i32, String, String) {
+    let output = quarterstep().current_dir(folder).args(arguments.split(' ')).output().unwrap();
+    (
+        output.status.code().unwrap(),
+        String::from_utf8(output.stdout).unwrap(),
+        String::from_utf8(output.stderr).unwrap(),
+    )
+}
+
+fn files_in(folder: &Path) -> Vec<String> {
+    let mut names: Vec<_> =
+        fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+    names.sort();
+    names
+}
+
+#[test]
+fn one_effect_is_written_only_where_nothing_is_lost() {
+    let folder = folder_with(&awkward::stand_in(&["plain", "faulting"]));
+    let rule = folder.path().join("rule.yaml");
+    fs::write(&rule, "mine").unwrap();
+    for (arguments, status, complaint) in [
+        ("--effect 1 -o rule.yaml", 2, "--force"),
+        ("--effect 1 -o game.exe --force", 2, "it is an input"),
+        ("--effect 9 -o rule.yaml --force", 2, "there is no effect `9`"),
+        ("--effect 2 -o rule.yaml --force", 1, "effect 2 could not run: in frame 3"),
+        ("--all", 2, "--output"),
+        ("--all --effect 1 -o rules", 2, "cannot be used with"),
+        ("--all -o rule.yaml", 2, "cannot create"),
+    ] {
+        let (found, _, errors) = run(&folder, &format!("suggest game.exe {arguments}"));
+        assert!(found == status && errors.contains(complaint), "{arguments}: {found}, {errors}");
+        assert_eq!(fs::read_to_string(&rule).unwrap(), "mine");
+    }
+    let (status, printed, errors) = run(&folder, "suggest game.exe --effect 1");
+    assert!(status == 0 && errors.contains("effect 1: smooth"), "{errors}");
+    assert_eq!(run(&folder, "suggest game.exe --effect 1 -o rule.yaml --force").0, 0);
+    assert_eq!(fs::read_to_string(&rule).unwrap(), printed);
+    assert_eq!(run(&folder, "check rule.yaml").0, 0);
+}
+
+#[test]
+fn all_survives_faults_and_hangs_resumes_and_feeds_patch() {
+    let folder = folder_with(&awkward::stand_in(&["plain", "faulting", "hanging", "endless", "shaking", "steady"]));
+    let rules = folder.path().join("rules");
+    let (status, table, errors) = run(&folder, "suggest game.exe --all -o rules");
+    assert_eq!(status, 0, "{errors}");
+    assert_says(&errors, &["[6/6] effect"]);
+    assert_says(&table, &["2 could not run in frame 3", "is still running after", "has not ended after"]);
+    assert_says(&table, &["2 smooth 1 partly smooth 0 replayed 3 could not run"]);
+    let files = ["1.yaml", "2.txt", "3.txt", "4.txt", "5.yaml", "6.yaml"].map(|end| format!("effect-00{end}"));
+    assert_eq!(files_in(&rules), files);
+
+    let edited = fs::read_to_string(rules.join(&files[0])).unwrap() + "# mine\n";
+    fs::write(rules.join(&files[0]), &edited).unwrap();
+    fs::remove_file(rules.join(&files[5])).unwrap();
+    let (status, resumed, errors) = run(&folder, "suggest game.exe --all -o rules");
+    assert_eq!((status, resumed), (0, table));
+    assert_says(&errors, &["5 of 6 effects had a file already"]);
+    assert_eq!(fs::read_to_string(rules.join(&files[0])).unwrap(), edited);
+
+    let (status, _, errors) = run(&folder, &format!("patch game.exe --rules rules -o patched.exe {WITHOUT}"));
+    assert_eq!(status, 0, "{errors}");
+    assert_says(&errors, &["effect-001 passed", "effect-006 passed", "0 mismatches"]);
+}
+
+/// In full, all 343 are suggested by `--all`. Otherwise the rules of two effects stand in for the other 342.
+#[test]
+fn rules_for_343_effects_fit_one_patch_and_cost_nothing_while_another_plays() {
+    let exe = generated::stand_in_of(VARIANTS[0], if full_sweep() { 1000..1343 } else { 1000..1003 });
+    let image = Image::parse(exe.clone()).unwrap();
+    let texts: Vec<String> = if full_sweep() {
+        let folder = folder_with(&exe);
+        let (status, table, errors) = run(&folder, "suggest game.exe --all -o rules");
+        assert_eq!(status, 0, "{errors}");
+        eprintln!("{}", table.split("\n\n").last().unwrap());
+        let (status, _, errors) = run(&folder, &format!("patch game.exe --rules rules -o patched.exe {WITHOUT}"));
+        assert_eq!(status, 0, "{errors}");
+        let rules = folder.path().join("rules");
+        files_in(&rules).iter().map(|file| fs::read_to_string(rules.join(file)).unwrap()).collect()
+    } else {
+        let own: Vec<String> = (1..=3).into_par_iter().map(|id| suggest(&image, id).text).collect();
+        let copy = |id: usize| {
+            let model = 2 + id % 2;
+            own[model - 1]
+                .replace(&format!("effect-00{model}"), &format!("effect-{id:03}"))
+                .replace(&format!("effect: {model}"), &format!("effect: {id}"))
+        };
+        std::iter::once(own[0].clone()).chain((2..=343).map(copy)).collect()
+    };
+    assert_eq!(texts.len(), 343);
+    let [alone, among_all] = [&texts[..1], &texts].map(|texts| {
+        verify_with(&image, texts, 1, Options { trials: vec![Trial::new([("seed", 5)])], ..Options::default() })
+    });
+    assert_eq!((among_all.status, among_all.smooth_share), (Status::Passed, alone.smooth_share));
+    eprintln!("busiest tick: {:?} alone, {:?} among all", alone.busiest_tick, among_all.busiest_tick);
+    assert!(alone.busiest_tick.instructions > 0);
+    assert_eq!(among_all.costs, alone.costs);
+}

@@ -1,0 +1,67 @@
+//! Effects that nobody wrote by hand.
+
+use std::ops::Range;
+
+use quarterstep::pe::Image;
+use quarterstep::verify::{Options, Status, Trial};
+use rayon::prelude::*;
+
+use super::support::{VARIANTS, full_sweep};
+use super::{generator, stand_in_with, suggest, verify_with};
+
+/// `suggest` was developed on the seeds below 1000, and never changed to suit one of these.
+const HELD_OUT: Range<u64> = 5000..5100;
+const SMOOTH: f64 = 0.9;
+
+/// A stand-in whose effects, from the id 1 up, are those of `seeds`.
+pub fn stand_in_of(variant: &str, seeds: Range<u64>) -> Vec<u8> {
+    let source: String = seeds.clone().map(generator::effect).collect();
+    stand_in_with(variant, &source, &seeds.map(|seed| format!("effect_{seed}")).collect::<Vec<_>>())
+}
+
+/// `QUARTERSTEP_SEEDS=0..40` runs other seeds, and prints each rule that falls short.
+fn seeds() -> Range<u64> {
+    match std::env::var("QUARTERSTEP_SEEDS") {
+        Ok(range) => range.split_once("..").map(|(first, end)| first.parse().unwrap()..end.parse().unwrap()).unwrap(),
+        Err(_) if full_sweep() => HELD_OUT,
+        Err(_) => HELD_OUT.start..HELD_OUT.start + 10,
+    }
+}
+
+#[test]
+fn every_rule_verifies_and_nine_in_ten_are_smooth() {
+    let seeds = seeds();
+    let variants = if seeds.clone().count() > 20 { &VARIANTS[..] } else { &VARIANTS[..1] };
+    let each = (seeds.end - seeds.start).div_ceil(variants.len() as u64);
+    let mut shares = Vec::new();
+    for (variant, first) in variants.iter().zip(seeds.clone().step_by(each as usize)) {
+        let own = first..seeds.end.min(first + each);
+        let image = Image::parse(stand_in_of(variant, own.clone())).unwrap();
+        let share = |seed: u64| {
+            let id = (seed - first + 1) as u32;
+            let suggestion = suggest(&image, id);
+            // `suggest` has had no say over these: other seeds, more actions, and a second cast.
+            let trials = vec![Trial::new([("seed", 77), ("actions", 3)]), Trial::new([("seed", 78), ("casts", 2)])];
+            let outcome = verify_with(
+                &image,
+                std::slice::from_ref(&suggestion.text),
+                id,
+                Options { trials, ..Options::default() },
+            );
+            let share = outcome.smooth_share.min(suggestion.outcome.smooth_share);
+            if outcome.status != Status::Passed || share < SMOOTH {
+                eprintln!(
+                    "seed {seed} on {variant}, as effect {id}:\n{}{outcome}{}",
+                    suggestion.text, suggestion.outcome
+                );
+            }
+            (outcome.status == Status::Passed && outcome.frames > 0).then_some(share)
+        };
+        shares.par_extend(own.into_par_iter().map(share));
+    }
+    let (passed, smooth) =
+        (shares.iter().flatten().count(), shares.iter().flatten().filter(|&&it| it >= SMOOTH).count());
+    eprintln!("of {} effects, {passed} verify and {smooth} have a smooth share of {SMOOTH} or more", shares.len());
+    assert_eq!(passed, shares.len());
+    assert!(10 * smooth >= 9 * shares.len());
+}
