@@ -1,7 +1,7 @@
 //! Writes files whole or not at all, and never over an input.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 
@@ -14,6 +14,7 @@ pub(crate) const UNFINISHED_PREFIX: &str = ".quarterstep-part-";
 
 /// The exit status that shells expect after Ctrl-C.
 const INTERRUPTED: i32 = 130;
+const WRITE_BUFFER: usize = 256 << 10;
 
 /// Writes `bytes` to `path`, which must be none of `inputs` and must not exist unless `overwrite` is set.
 ///
@@ -24,10 +25,16 @@ pub fn write_file(path: &Path, bytes: &[u8], inputs: &[&Path], overwrite: bool) 
 
 /// As [`write_file`], for several files. None appears until all have been written.
 pub fn write_files(files: &[(&Path, &[u8])], inputs: &[&Path], overwrite: bool) -> Result<()> {
+    let files: Vec<_> = files.iter().map(|&(path, bytes)| (path, vec![bytes])).collect();
+    write_in_pieces(&files, inputs, overwrite)
+}
+
+/// As [`write_files`], with each file given as the pieces that it is made of.
+pub fn write_in_pieces(files: &[(&Path, Vec<&[u8]>)], inputs: &[&Path], overwrite: bool) -> Result<()> {
     for (path, _) in files {
         check_destination(path, inputs, overwrite)?;
     }
-    let drafts = files.iter().map(|(path, bytes)| Draft::write(path, bytes)).collect::<Result<Vec<_>>>()?;
+    let drafts = files.iter().map(|(path, pieces)| Draft::write(path, pieces)).collect::<Result<Vec<_>>>()?;
     drafts.into_iter().try_for_each(|draft| draft.publish(overwrite))
 }
 
@@ -35,7 +42,7 @@ pub fn write_files(files: &[(&Path, &[u8])], inputs: &[&Path], overwrite: bool) 
 /// The new file keeps the old one's permissions.
 pub fn write_durably(path: &Path, bytes: &[u8]) -> Result<()> {
     check_destination(path, &[], true)?;
-    let draft = Draft::write(path, bytes)?;
+    let draft = Draft::write(path, &[bytes])?;
     if let Ok(existing) = fs::metadata(path) {
         // Some file systems have no permissions to set.
         let _ = draft.file.as_file().set_permissions(existing.permissions());
@@ -91,7 +98,7 @@ struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
-    fn write(destination: &'a Path, bytes: &[u8]) -> Result<Draft<'a>> {
+    fn write(destination: &'a Path, pieces: &[&[u8]]) -> Result<Draft<'a>> {
         let failed = |cause| unwritable(destination, &cause);
         let mut list = unfinished();
         // Created by hand, because a temporary file would be private to its owner.
@@ -102,7 +109,9 @@ impl<'a> Draft<'a> {
         list.push(file.path().to_owned());
         drop(list);
         let draft = Draft { _listed: Listed(file.path().to_owned()), file, destination };
-        draft.file.as_file().write_all(bytes).map_err(failed)?;
+        let mut writer = BufWriter::with_capacity(WRITE_BUFFER, draft.file.as_file());
+        pieces.iter().try_for_each(|piece| writer.write_all(piece)).and_then(|()| writer.flush()).map_err(failed)?;
+        drop(writer);
         Ok(draft)
     }
 

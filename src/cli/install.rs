@@ -42,7 +42,7 @@ pub fn install(args: &InstallArgs) -> Result<()> {
     let patched = plan.apply(&image)?;
     let planned = Planned { image, rules, plan };
     if !args.no_verify {
-        super::verify::before_writing(&planned, &patched)?;
+        super::verify::before_writing(&planned)?;
     }
     let backup = target.install(&planned.image, &patched)?;
     planned.plan.notes.iter().for_each(super::say);

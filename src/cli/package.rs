@@ -47,11 +47,8 @@ pub fn run(args: &Args) -> Result<()> {
     }
 
     let patched = Image::parse(plan.apply(image)?)?;
-    let verification = if args.no_verify {
-        "not verified (--no-verify)".to_owned()
-    } else {
-        super::verify::before_writing(&planned, patched.bytes())?
-    };
+    let verification =
+        if args.no_verify { "not verified (--no-verify)".to_owned() } else { super::verify::before_writing(&planned)? };
     let given_name = args.plan.exe.file_name().unwrap_or_default().to_string_lossy();
     let exe_name = game::exe_name(rules).unwrap_or(&given_name);
     let release = Release {

@@ -53,19 +53,17 @@ pub fn run(args: &Args) -> Result<()> {
         return Err(Error::invalid("--map and --output name the same file").help("give the map a name of its own"));
     }
 
-    let patched = planned.plan.apply(&planned.image)?;
+    let patched = planned.plan.pieces(&planned.image)?;
     args.view.show(&planned)?;
     if !args.no_verify {
-        verify::before_writing(&planned, &patched)?;
+        verify::before_writing(&planned)?;
     }
-    match &args.map {
-        None => output::write_file(exe_path, &patched, &inputs, args.force)?,
-        Some(map_path) => {
-            let patched = Image::parse(patched)?;
-            let map = map::write(&patched, &planned.plan.symbols);
-            output::write_files(&[(exe_path, patched.bytes()), (map_path, map.as_bytes())], &inputs, args.force)?;
-        }
-    }
+    let map =
+        args.map.as_deref().map(|path| Ok((path, map::write(&Image::parse(patched.to_vec())?, &planned.plan.symbols))));
+    let map = map.transpose()?;
+    let mut files = vec![(exe_path, patched.slices())];
+    files.extend(map.iter().map(|(path, text)| (*path, vec![text.as_bytes()])));
+    output::write_in_pieces(&files, &inputs, args.force)?;
     say(format!("Wrote {}.", exe_path.display()));
     Ok(())
 }

@@ -127,10 +127,10 @@ pub fn with_progress(rules: &RuleSet, stock: &Image, patched: &Image, options: O
 
 /// Verifies before `patch`, `package` or `install` writes anything: a mismatch refuses, and
 /// "could not verify" is said on standard error. Gives the verdict in a line, for a manifest.
-pub fn before_writing(planned: &Planned, patched: &[u8]) -> Result<String> {
+pub fn before_writing(planned: &Planned) -> Result<String> {
     // A patch that cannot be verified at all should not pay for a copy of the exe.
     let can_run = planned.rules.profile.as_ref().is_some_and(|profile| profile.file.harness.is_some());
-    let copy = can_run.then(|| Image::parse(patched.to_vec())).transpose()?;
+    let copy = can_run.then(|| Image::parse(planned.plan.apply(&planned.image)?)).transpose()?;
     let verdict =
         with_progress(&planned.rules, &planned.image, copy.as_ref().unwrap_or(&planned.image), Options::default())?;
     let summary = verdict.summary();

@@ -3,6 +3,7 @@
 mod headers;
 mod imports;
 pub mod library;
+mod pieces;
 mod read;
 mod relocations;
 mod write;
@@ -10,6 +11,7 @@ mod write;
 use std::ops::Range;
 
 use pelite::image::{IMAGE_DATA_DIRECTORY, IMAGE_DIRECTORY_ENTRY_BASERELOC, IMAGE_DLLCHARACTERISTICS_DYNAMIC_BASE};
+pub use pieces::Pieces;
 pub use read::{MAX_FILE_SIZE, read_file};
 
 use crate::expr::{Env, Scalar, Value};

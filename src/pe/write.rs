@@ -1,4 +1,4 @@
-//! Writes a changed copy of an image: everything is laid out first, and then copied once.
+//! Writes a changed copy of an image: everything is laid out first, and then put together.
 
 use std::borrow::Cow;
 use std::mem::offset_of;
@@ -12,7 +12,7 @@ use pelite::image::{
 };
 
 use super::headers::Headers;
-use super::{Changes, Image, MARK, MARK_OFFSET, PAGE, damaged, dword, imports, relocations};
+use super::{Changes, Image, MARK, MARK_OFFSET, PAGE, Pieces, damaged, dword, imports, relocations};
 use crate::{Error, Result, Va};
 
 const CODE: u32 = IMAGE_SCN_CNT_CODE | IMAGE_SCN_MEM_READ | IMAGE_SCN_MEM_EXECUTE;
@@ -33,7 +33,9 @@ struct NewSection<'a> {
 struct Writer<'a> {
     image: &'a Image,
     headers: Headers,
-    file: Vec<u8>,
+    /// All that precedes the first section.
+    head: Vec<u8>,
+    file: Pieces<'a>,
     /// How far the image's sections move in the file, when the headers have to grow.
     growth: usize,
     /// Where in the copy the trailing data starts.
@@ -43,14 +45,20 @@ struct Writer<'a> {
 impl Image {
     /// The file with `changes` made. With none, it is the same file.
     pub fn with_changes(&self, changes: &Changes<'_>) -> Result<Vec<u8>> {
-        let mut writer =
-            Writer { image: self, headers: self.headers.clone(), file: Vec::new(), growth: 0, trailer_offset: 0 };
+        Ok(self.pieces_with(changes)?.to_vec())
+    }
+
+    /// As [`Image::with_changes`], without copying what stays the same.
+    pub fn pieces_with<'a>(&'a self, changes: &Changes<'a>) -> Result<Pieces<'a>> {
+        let (headers, file) = (self.headers.clone(), Pieces::default());
+        let mut writer = Writer { image: self, headers, head: Vec::new(), file, growth: 0, trailer_offset: 0 };
         let sections = writer.plan_sections(changes)?;
         if sections.is_empty() && changes.edits.is_empty() {
-            return Ok(self.bytes.clone());
+            writer.file.push(&self.bytes);
+            return Ok(writer.file);
         }
         writer.copy_headers(&sections)?;
-        writer.copy_sections(&sections);
+        writer.copy_sections(sections);
         writer.copy_trailer();
         for &(address, bytes) in &changes.edits {
             writer.overwrite(address, bytes)?;
@@ -59,9 +67,9 @@ impl Image {
     }
 }
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
     /// The sections to add: those of code, data and loader's tables that are not empty.
-    fn plan_sections<'a>(&mut self, changes: &Changes<'a>) -> Result<Vec<NewSection<'a>>> {
+    fn plan_sections(&mut self, changes: &Changes<'a>) -> Result<Vec<NewSection<'a>>> {
         let (code_address, data_address) = self.image.room(changes.code.len() as u32)?;
         let data_size = changes.data_size.max(changes.data.len() as u32);
         let tables_address = self.image.after_section(data_address, data_size)?;
@@ -105,8 +113,8 @@ impl Writer<'_> {
     fn copy_headers(&mut self, added: &[NewSection<'_>]) -> Result<()> {
         let optional = self.headers.nt.OptionalHeader;
         let old_size = optional.SizeOfHeaders as usize;
-        self.file.extend(&self.image.bytes[..old_size]);
-        self.file[MARK_OFFSET..][..MARK.len()].copy_from_slice(MARK);
+        self.head.extend(&self.image.bytes[..old_size]);
+        self.head[MARK_OFFSET..][..MARK.len()].copy_from_slice(MARK);
         let Some(last) = added.last() else { return Ok(()) };
         let no_room = |why: &str| {
             Error::refused(format!("no section can be added to this exe: {why}"))
@@ -122,12 +130,12 @@ impl Writer<'_> {
         // Bound imports, which only save the loader time, usually lie just where the section table must grow.
         if let Some(bound) = self.headers.take_directory(IMAGE_DIRECTORY_ENTRY_BOUND_IMPORT) {
             let start = (bound.VirtualAddress as usize).max(self.headers.end());
-            self.file.iter_mut().skip(start).take(bound.Size as usize).for_each(|byte| *byte = 0);
+            self.head.iter_mut().skip(start).take(bound.Size as usize).for_each(|byte| *byte = 0);
         }
         // Anything else there stays where it is, and the headers move past it.
         let extra = added.len() * size_of::<IMAGE_SECTION_HEADER>();
-        if self.file[self.headers.end()..].iter().take(extra).any(|&byte| byte != 0) {
-            self.file[self.headers.offset..self.headers.end()].fill(0);
+        if self.head[self.headers.end()..].iter().take(extra).any(|&byte| byte != 0) {
+            self.head[self.headers.offset..self.headers.end()].fill(0);
             self.headers.offset = old_size.next_multiple_of(8);
         }
         let lacking = (self.headers.end() + extra).saturating_sub(old_size);
@@ -136,28 +144,27 @@ impl Writer<'_> {
         if old_size + self.growth > (first_section - self.image.range.start) as usize {
             return Err(no_room("its headers are full"));
         }
-        self.file.resize(old_size + self.growth, 0);
+        self.head.resize(old_size + self.growth, 0);
         let optional = &mut self.headers.nt.OptionalHeader;
-        optional.SizeOfHeaders = self.file.len() as u32;
+        optional.SizeOfHeaders = self.head.len() as u32;
         optional.SizeOfImage = self.image.after_section(last.address, last.size)? - self.image.range.start;
         Ok(())
     }
 
     /// Copies the image's sections, and appends the new ones. Windows refuses a section that is not padded in full.
-    fn copy_sections(&mut self, added: &[NewSection<'_>]) {
+    fn copy_sections(&mut self, added: Vec<NewSection<'a>>) {
         let alignment = self.headers.nt.OptionalHeader.FileAlignment as usize;
-        let added_size: usize = added.iter().map(|section| section.bytes.len() + 2 * alignment).sum();
-        self.file.reserve_exact(self.image.bytes.len() + added_size);
-        self.file.extend(&self.image.bytes[self.file.len() - self.growth..self.image.trailer_offset()]);
+        self.file.push(self.head.clone());
+        self.file.push(&self.image.bytes[self.head.len() - self.growth..self.image.trailer_offset()]);
         for header in self.headers.sections.iter_mut().filter(|header| header.PointerToRawData != 0) {
             header.PointerToRawData = header.PointerToRawData.wrapping_add(self.growth as u32);
         }
         for section in added {
-            let start = self.file.len().next_multiple_of(alignment);
-            let stored = section.bytes.len().next_multiple_of(alignment);
-            self.file.resize(start, 0);
-            self.file.extend(&*section.bytes);
-            self.file.resize(start + stored, 0);
+            self.file.pad_to_multiple_of(alignment);
+            let start = self.file.size();
+            self.file.push(section.bytes);
+            self.file.pad_to_multiple_of(alignment);
+            let stored = self.file.size() - start;
             self.headers.sections.push(IMAGE_SECTION_HEADER {
                 Name: *section.name,
                 VirtualSize: section.size,
@@ -179,9 +186,9 @@ impl Writer<'_> {
     fn copy_trailer(&mut self) {
         let image = self.image;
         let signature = self.signature();
-        self.trailer_offset = self.file.len();
-        self.file.extend(&image.bytes[image.trailer_offset()..signature.start]);
-        self.file.extend(&image.bytes[signature.end..]);
+        self.trailer_offset = self.file.size();
+        self.file.push(&image.bytes[image.trailer_offset()..signature.start]);
+        self.file.push(&image.bytes[signature.end..]);
         if self.headers.take_directory(IMAGE_DIRECTORY_ENTRY_SECURITY).is_some() {
             self.headers.nt.OptionalHeader.DllCharacteristics &= !IMAGE_DLLCHARACTERISTICS_FORCE_INTEGRITY;
         }
@@ -193,7 +200,7 @@ impl Writer<'_> {
         for index in 0..stored.len() / entry_size {
             let field = stored.start + index * entry_size + offset_of!(IMAGE_DEBUG_DIRECTORY, PointerToRawData);
             let pointer = self.moved(dword(&image.bytes, field).unwrap_or(0));
-            self.file[field + self.growth..][..4].copy_from_slice(&pointer.to_le_bytes());
+            self.file.overwrite(field + self.growth, pointer.to_le_bytes().to_vec());
         }
     }
 
@@ -214,34 +221,27 @@ impl Writer<'_> {
         moved as u32
     }
 
-    fn overwrite(&mut self, address: Va, bytes: &[u8]) -> Result<()> {
+    fn overwrite(&mut self, address: Va, bytes: &'a [u8]) -> Result<()> {
         let stored = self.image.stored_from(address).filter(|stored| stored.len() >= bytes.len()).ok_or_else(|| {
             Error::refused(format!("the file does not hold the {} bytes at {address}", bytes.len()))
                 .help("memory that starts as zeros can only be changed by a hook")
         })?;
-        self.file[stored.start + self.growth..][..bytes.len()].copy_from_slice(bytes);
+        self.file.overwrite(stored.start + self.growth, bytes);
         Ok(())
     }
 
-    fn finish(mut self) -> Vec<u8> {
+    fn finish(mut self) -> Pieces<'a> {
         let had_checksum = std::mem::take(&mut self.headers.nt.OptionalHeader.CheckSum) != 0;
-        self.headers.write(&mut self.file);
+        self.write_headers();
         if had_checksum {
-            self.headers.nt.OptionalHeader.CheckSum = checksum(&self.file);
-            self.headers.write(&mut self.file);
+            self.headers.nt.OptionalHeader.CheckSum = self.file.checksum();
+            self.write_headers();
         }
         self.file
     }
-}
 
-/// The sum of a file's words with the carries added back, plus its length. pelite's drops the last odd bytes.
-fn checksum(file: &[u8]) -> u32 {
-    let (dwords, rest) = file.as_chunks();
-    let mut last = [0; 4];
-    last[..rest.len()].copy_from_slice(rest);
-    let mut sum: u64 = dwords.iter().chain([&last]).map(|&dword| u64::from(u32::from_le_bytes(dword))).sum();
-    while sum > 0xFFFF {
-        sum = (sum & 0xFFFF) + (sum >> 16);
+    fn write_headers(&mut self) {
+        self.headers.write(&mut self.head);
+        self.file.overwrite(0, self.head.clone());
     }
-    (sum + file.len() as u64) as u32
 }

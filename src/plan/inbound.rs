@@ -77,34 +77,7 @@ impl<'a> Inbound<'a> {
         }
         let wanted = |address: u32| near_a_site.get(granule(address)) == Some(&true);
 
-        for section in image.sections() {
-            let (start, bytes) = (section.range.start, image.bytes_from(section.range.start));
-            for at in memchr3_iter(0xE8, 0xE9, 0x0F, if section.executable { bytes } else { &[] }) {
-                let (length, distance) = match bytes[at..] {
-                    [0xE8 | 0xE9, a, b, c, d, ..] => (5, [a, b, c, d]),
-                    [0x0F, 0x80..=0x8F, a, b, c, d, ..] => (6, [a, b, c, d]),
-                    _ => continue,
-                };
-                let target = start + at as u32 + length + u32::from_le_bytes(distance);
-                if wanted(target.0) {
-                    inbound.branches.push((target, start + at as u32));
-                }
-            }
-            if image.relocations().is_empty() {
-                let (mut at, step) = (0, if section.executable { 1 } else { 4 });
-                while let Some(&[a, b, c, d]) = bytes.get(at..at + 4) {
-                    let value = u32::from_le_bytes([a, b, c, d]);
-                    if wanted(value) {
-                        inbound.pointers.push((Va(value), start + at as u32));
-                    }
-                    at += step;
-                }
-            }
-        }
-        let relocated = image.relocations().iter().filter_map(|&at| Some((decode::pointer_at(image, at)?, at)));
-        inbound.pointers.extend(relocated.filter(|(value, _)| wanted(value.0)));
-        inbound.branches.sort_unstable();
-        inbound.pointers.sort_unstable();
+        (inbound.branches, inbound.pointers) = rayon::join(|| long_branches(image, wanted), || pointers(image, wanted));
         inbound
     }
 
@@ -205,6 +178,46 @@ impl<'a> Inbound<'a> {
             jumps.filter(|jump| jump.memory_index_scale() == 4).map(|jump| Va(jump.memory_displacement32())).collect()
         })
     }
+}
+
+/// The target and address of all that looks like a `rel32` branch to a `wanted` address, ascending.
+fn long_branches(image: &Image, wanted: impl Fn(u32) -> bool) -> Vec<(Va, Va)> {
+    let mut found = Vec::new();
+    for section in image.sections().iter().filter(|section| section.executable) {
+        let (start, bytes) = (section.range.start, image.bytes_from(section.range.start));
+        for at in memchr3_iter(0xE8, 0xE9, 0x0F, bytes) {
+            let (length, distance) = match bytes[at..] {
+                [0xE8 | 0xE9, a, b, c, d, ..] => (5, [a, b, c, d]),
+                [0x0F, 0x80..=0x8F, a, b, c, d, ..] => (6, [a, b, c, d]),
+                _ => continue,
+            };
+            let target = start + at as u32 + length + u32::from_le_bytes(distance);
+            if wanted(target.0) {
+                found.push((target, start + at as u32));
+            }
+        }
+    }
+    found.sort_unstable();
+    found
+}
+
+/// The value and address of all that looks like a pointer to a `wanted` address, ascending.
+fn pointers(image: &Image, wanted: impl Fn(u32) -> bool) -> Vec<(Va, Va)> {
+    let relocated = image.relocations().iter().filter_map(|&at| Some((decode::pointer_at(image, at)?, at)));
+    let mut found: Vec<_> = relocated.filter(|(value, _)| wanted(value.0)).collect();
+    for section in image.sections().iter().filter(|_| image.relocations().is_empty()) {
+        let (start, bytes) = (section.range.start, image.bytes_from(section.range.start));
+        let (mut at, step) = (0, if section.executable { 1 } else { 4 });
+        while let Some(&[a, b, c, d]) = bytes.get(at..at + 4) {
+            let value = u32::from_le_bytes([a, b, c, d]);
+            if wanted(value) {
+                found.push((Va(value), start + at as u32));
+            }
+            at += step;
+        }
+    }
+    found.sort_unstable();
+    found
 }
 
 fn aimed_at<'a>(candidates: &'a [(Va, Va)], range: &Range<Va>) -> &'a [(Va, Va)] {

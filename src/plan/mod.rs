@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 
 pub use builder::Builder;
 
-use crate::pe::{Changes, Image, Import};
+use crate::pe::{Changes, Image, Import, Pieces};
 use crate::{Result, Va};
 
 /// The one product of planning. Diff, patch, verify and package all read it.
@@ -113,7 +113,12 @@ pub struct Fixup {
 impl Plan {
     /// The bytes of the patched copy of `image`.
     pub fn apply(&self, image: &Image) -> Result<Vec<u8>> {
-        image.with_changes(&Changes {
+        Ok(self.pieces(image)?.to_vec())
+    }
+
+    /// As [`Plan::apply`], without copying what stays the same.
+    pub fn pieces<'a>(&'a self, image: &'a Image) -> Result<Pieces<'a>> {
+        image.pieces_with(&Changes {
             code: &self.code.bytes,
             data: &self.data.bytes,
             data_size: self.data.size,
