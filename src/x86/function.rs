@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use iced_x86::{Decoder, DecoderOptions, FlowControl, Instruction, Mnemonic, OpKind, Register};
+use iced_x86::{FlowControl, Instruction, Mnemonic, OpKind, Register};
 
+use super::decode::{self, branch_target};
 use crate::pe::Image;
 use crate::{Error, Result, Va};
 
@@ -46,7 +47,7 @@ impl Function {
     pub fn successors(&self, index: usize) -> Vec<usize> {
         let instruction = &self.instructions[index];
         let next = falls_through(instruction).then(|| Va(instruction.next_ip32()));
-        let branch = target(instruction).filter(|_| instruction.flow_control() != FlowControl::Call);
+        let branch = branch_target(instruction).filter(|_| instruction.flow_control() != FlowControl::Call);
         let cases = self.cases.get(&Va(instruction.ip32())).into_iter().flatten().copied();
         next.into_iter().chain(branch).chain(cases).filter_map(|address| self.index_of(address)).collect()
     }
@@ -54,7 +55,7 @@ impl Function {
     /// Each direct call and tail call, as its address and what it calls.
     pub fn calls(&self) -> impl Iterator<Item = (Va, Va)> {
         self.instructions.iter().filter_map(|instruction| {
-            let callee = target(instruction)?;
+            let callee = branch_target(instruction)?;
             let leaves = instruction.flow_control() == FlowControl::Call || self.index_of(callee).is_none();
             leaves.then(|| (Va(instruction.ip32()), callee))
         })
@@ -74,14 +75,8 @@ fn references(instruction: &Instruction) -> impl Iterator<Item = Va> {
     })
 }
 
-fn target(instruction: &Instruction) -> Option<Va> {
-    (instruction.op0_kind() == OpKind::NearBranch32).then(|| Va(instruction.near_branch32()))
-}
-
 fn falls_through(instruction: &Instruction) -> bool {
-    use FlowControl::{Exception, IndirectBranch, Return, UnconditionalBranch};
-    !matches!(instruction.flow_control(), UnconditionalBranch | IndirectBranch | Return | Exception)
-        && instruction.mnemonic() != Mnemonic::Int3
+    !decode::ends_flow(instruction) && instruction.mnemonic() != Mnemonic::Int3
 }
 
 struct Walk<'a> {
@@ -112,7 +107,7 @@ impl Walk<'_> {
                 }
                 self.found.insert(address, instruction);
                 depth = depth_after(&instruction, depth);
-                match (instruction.flow_control(), target(&instruction).filter(|&to| self.is_near(to))) {
+                match (instruction.flow_control(), branch_target(&instruction).filter(|&to| self.is_near(to))) {
                     (FlowControl::UnconditionalBranch, Some(to)) if depth <= 0 => self.doubtful.push(to),
                     (FlowControl::UnconditionalBranch | FlowControl::ConditionalBranch, Some(to)) => {
                         pending.push((to, depth));
@@ -141,7 +136,7 @@ impl Walk<'_> {
         });
         let loops_back = |instruction: Instruction| {
             instruction.flow_control() == FlowControl::ConditionalBranch
-                && self::target(&instruction).is_some_and(|to| self.entry < to && to < target && to - end.min(to) < 16)
+                && branch_target(&instruction).is_some_and(|to| self.entry < to && to < target && to - end.min(to) < 16)
         };
         target <= end || ahead.take(64).any(loops_back)
     }
@@ -151,10 +146,7 @@ impl Walk<'_> {
     }
 
     fn decode(&self, address: Va) -> Option<Instruction> {
-        self.image.section_at(address).filter(|section| section.executable)?;
-        let instruction =
-            Decoder::with_ip(32, self.image.bytes_from(address), address.into(), DecoderOptions::NONE).decode();
-        (!instruction.is_invalid()).then_some(instruction)
+        decode::at(self.image, address).filter(|_| decode::is_code(self.image, address))
     }
 
     /// The instructions that run straight into `address`, last first.
