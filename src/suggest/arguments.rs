@@ -47,9 +47,7 @@ pub fn learn(
             }
         }
         if !own.is_empty() {
-            if !slots.is_in_loop {
-                node.add_columns(&mut slots.samples, side, |_| 0);
-            }
+            node.add_columns(&mut slots.samples, side, |_| 0);
             callees.extend(Some(search.callee(&slots, &own)?).filter(|callee| !callee.motions.is_empty()));
         }
     }

@@ -124,7 +124,9 @@ impl Choice<'_> {
         {
             asked.push(key);
             for value in odd_values(key) {
-                let Some(change) = (ties.len() > 1).then(|| (self.oracle)(row, key, value)).flatten() else { continue };
+                // No change at all shows only that the law no longer ran, as when a pointer leads elsewhere.
+                let answer = (ties.len() > 1).then(|| (self.oracle)(row, key, value)).flatten();
+                let Some(change) = answer.filter(|&change| change != 0) else { continue };
                 let field = |wanted: Key| if wanted == key { value } else { self.samples.value(wanted, row) };
                 let is_right = |step: &Step| {
                     let error = own.change(step.change(step.source.map_or(0, field), field(own)), change);

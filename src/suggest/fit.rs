@@ -120,10 +120,14 @@ impl<'a> Fitter<'a> {
         }
     }
 
-    /// Arguments are worked out from counters, so a threshold on what moves is chance. In a loop there is no counter
-    /// to go by, and an argument's own value must do.
+    /// Arguments are worked out from counters, so a threshold on what moves is chance. In a loop an entry's counter is
+    /// out of reach, and an argument's own value may have to do.
     pub fn of_arguments(samples: &'a Samples, is_in_loop: bool) -> Fitter<'a> {
-        Fitter { samples, features: Features::of(samples, &|_| is_in_loop), conditions: Vec::new() }
+        Fitter {
+            samples,
+            features: Features::of(samples, &|column| is_in_loop && !column.key.place.is_state()),
+            conditions: Vec::new(),
+        }
     }
 
     /// Fits `target` as an angle that wraps if that explains more, and otherwise as it is.

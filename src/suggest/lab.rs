@@ -100,7 +100,6 @@ impl<'a> Lab<'a> {
     pub fn new(stage: &'a Stage<'a>, heap_end: Va, is_traced: bool) -> Result<Lab<'a>> {
         let mut session = Session::new(&stage.subject, &Trial::default(), stage.image, None)?;
         let mut transient = stage.transient(&session)?;
-        session.paints = true;
         let machine = &mut session.machine;
         machine.budget = BUDGET;
         if is_traced {
@@ -148,7 +147,7 @@ impl<'a> Lab<'a> {
         let links = first_link..probes.variables.address(&stage.packets.end, machine)?;
         let accesses = std::mem::take(machine.accesses());
         probes.take_tick();
-        let packets = returned.then(|| self.session.packets(stage.packets, earlier).ok()).flatten();
+        let packets = returned.then(|| self.session.packets(stage.packets, earlier, |_| true).ok()).flatten();
         let seen = std::mem::take(&mut self.notes.borrow_mut().finding);
         Ok(Finding { picture: Picture(packets), accesses, links, harmless, ..seen })
     }

@@ -132,13 +132,14 @@ fn finer_lines(finer: &Finer, names: &FieldNames) -> [Line; 3] {
     } else {
         format!("{steps} * {shown} / {limit}")
     };
-    let start = if finer.steps_first { format!("{part} - 1") } else { part.clone() };
+    // A task that steps first must not be taken to its last step early.
+    let less = if finer.steps_first { " - 1" } else { "" };
     let early = Test { operand: Operand::Gap(finer.counter, finer.limit), least: None, most: Some(-2) };
     let tests = texts(&[&finer.condition[..], &[early]].concat(), &|key| names.of(key));
     let line = |change| Line { key: Some(finer.counter), change, tests: tests.clone() };
     [
         comment(format!("The picture follows {part}, so in {steps} steps it can take any value.")),
         line(format!("{limit} = {steps}")),
-        line(format!("{counter} = {start} + part({steps} / {limit} - 1)")),
+        line(format!("{counter} = {part}{less} + part({steps} / {limit}{less})")),
     ]
 }

@@ -50,12 +50,14 @@ impl Region {
             (i64::from(self.stride), i64::from(self.size()), shift + i64::from(other.size()));
         let is_plain = self.count == 1 && other.count == 1;
         let gap = if is_plain { i64::from(GAP) } else { 0 };
-        let is_within = shift >= 0 && other_end <= own_end && other.count == 1;
+        // A walk that skips entries, as when only every other one is alive, has a multiple of the table's stride.
+        let is_sparser = self.count > 1 && other.stride > self.stride && other.stride.is_multiple_of(self.stride);
+        let is_within = shift >= 0 && other_end <= own_end && other.count == 1 || is_sparser;
         let is_alike = is_plain || is_within || self.stride == other.stride;
         if !self.at.is_beside(&other.at) || !is_alike || shift >= own_end + gap || other_end + gap <= 0 {
             return false;
         }
-        let earlier = (-shift).max(0);
+        let earlier = if is_within { 0 } else { (-shift).max(0) };
         if is_plain {
             self.stride = (earlier + own_end.max(other_end)) as u32;
         } else if !is_within {
@@ -159,7 +161,7 @@ fn survey(study: &mut Study<'_, '_>, index: usize, regions: &mut Vec<Region>) ->
             region.stride += std::mem::take(&mut region.at.offset);
         }
         if count > 1 {
-            regions.retain(|known| known.count > 1 || !region.absorb(known));
+            regions.retain(|known| known.count > 1 && known.stride <= stride || !region.absorb(known));
         }
         if !regions.iter_mut().any(|known| known.absorb(&region)) {
             regions.push(region);

@@ -69,9 +69,6 @@ impl Judge<'_> {
         };
         let options = Options { effects: vec![self.name.to_owned()], trials: trials.to_vec(), ..Options::default() };
         let outcome = verify::verify(&rules, image, &patched, &options)?.effects.remove(0);
-        if std::env::var_os("SG_DEBUG").is_some() && outcome.status != Status::Passed {
-            eprintln!("DEBUG\n{}{outcome}", written.text);
-        }
         match (outcome.status, outcome.details.first()) {
             (Status::Passed, _) => Ok(Ok(outcome)),
             (_, Some(first)) => {

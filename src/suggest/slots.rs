@@ -27,7 +27,7 @@ pub struct Slots {
     pub function: Va,
     pub samples: Samples,
     pub invocations: Vec<Invocation>,
-    /// Whether it is called for each entry of a table. Its laws then have only its own arguments to go by.
+    /// Whether it is called for each entry of a table. Its laws cannot read that entry.
     pub is_in_loop: bool,
 }
 

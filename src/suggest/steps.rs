@@ -5,9 +5,11 @@ use super::model::Key;
 /// A larger divisor, multiplier or addend than these is more likely to be chance.
 const MOST_DIVISOR: i64 = 128;
 const MOST_MULTIPLIER: i64 = 16;
-const MOST_ADDEND: i32 = 64;
-/// The whole amounts that games spread over a lifetime.
-pub const WHOLES: [i32; 4] = [128, 256, 4096, 255];
+const MOST_ADDEND: u32 = 64;
+/// The whole amounts that games spread over a lifetime, finest first.
+pub const WHOLES: [i32; 4] = [4096, 256, 255, 128];
+/// The shifts by which a 32-bit speed may have fewer fraction bits than what it moves.
+const FIXED_POINT_SHIFTS: [u32; 4] = [4, 8, 12, 16];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Factor {
@@ -42,6 +44,8 @@ pub struct Step {
     pub form: Form,
     pub source: Option<Key>,
     pub subtracts: bool,
+    /// How far its amount is shifted left.
+    pub shift: u32,
 }
 
 impl Factor {
@@ -92,18 +96,28 @@ impl Factor {
 
 impl Step {
     pub fn number(change: i32) -> Step {
-        Step { form: Form::Number(change.wrapping_abs()), source: None, subtracts: change < 0 }
+        Step { form: Form::Number(change.wrapping_abs()), source: None, subtracts: change < 0, shift: 0 }
     }
 
     /// The steps that make `change` of a source that holds `value`, for a field that holds `own`.
     /// With `is_loose`, those that come close are given too.
     pub fn explaining(change: i32, source: Key, value: i32, own: i32, is_loose: bool) -> Vec<Step> {
+        let mut steps = Step::unshifted(change, source, value, own, is_loose);
+        for shift in FIXED_POINT_SHIFTS.into_iter().filter(|&it| source.size == 4 && change.trailing_zeros() >= it) {
+            let speeds = Step::unshifted(change >> shift, source, value, own, is_loose).into_iter();
+            let speeds = speeds.filter(|step| matches!(step.form, Form::Plus(_) | Form::Changed { .. }));
+            steps.extend(speeds.map(|step| Step { shift, ..step }));
+        }
+        steps
+    }
+
+    fn unshifted(change: i32, source: Key, value: i32, own: i32, is_loose: bool) -> Vec<Step> {
         let mut steps = Vec::new();
-        let mut add = |form, subtracts| steps.push(Step { form, source: Some(source), subtracts });
+        let mut add = |form, subtracts| steps.push(Step { form, source: Some(source), subtracts, shift: 0 });
         for (amount, subtracts) in [(change, false), (change.wrapping_neg(), true)] {
             Factor::between(value, amount, is_loose).into_iter().for_each(|factor| add(Form::Part(factor), subtracts));
             let rest = amount.wrapping_sub(value);
-            if rest != 0 && (-MOST_ADDEND..=MOST_ADDEND).contains(&rest) {
+            if rest != 0 && rest.unsigned_abs() <= MOST_ADDEND << if source.size == 4 { 8 } else { 0 } {
                 add(Form::Plus(rest), subtracts);
             }
             for (rest, grows) in [(rest, true), (rest.wrapping_neg(), false)] {
@@ -132,13 +146,13 @@ impl Step {
             Form::Changed { grows: false, by } => source.wrapping_sub(by.apply(source)),
             Form::Towards(factor) => factor.apply(source.wrapping_sub(own)),
             Form::Into(whole) => whole.checked_div(source).unwrap_or(0),
-        };
+        } << self.shift;
         if self.subtracts { amount.wrapping_neg() } else { amount }
     }
 
     /// The amount, without its sign.
     pub fn text(self, source: &str, own: &str) -> String {
-        match self.form {
+        let amount = match self.form {
             Form::Number(number) => number.to_string(),
             Form::Part(factor) => factor.text(source),
             Form::Plus(number) => format!("{source} {} {}", if number < 0 { '-' } else { '+' }, number.abs()),
@@ -149,6 +163,7 @@ impl Step {
             }
             Form::Towards(factor) => factor.text(&format!("({source} - {own})")),
             Form::Into(whole) => format!("{whole} / {source}"),
-        }
+        };
+        if self.shift == 0 { amount } else { format!("({amount}) * {}", 1 << self.shift) }
     }
 }

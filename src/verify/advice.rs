@@ -35,7 +35,7 @@ pub fn warnings(subject: &Subject<'_>, kind: &Kind, tally: &Tally) -> Vec<String
         let (blended, jumps) = (tally.counts.blended_jumps, tally.counts.jumps);
         warnings.push(format!("{name}: {blended} of its {jumps} jumps are blended, so it sweeps across the gap"));
     }
-    if tally.is_unmeasured {
+    if tally.holds_packets {
         warnings.push(format!("{name} builds its own packets, which change only at the original rate"));
     }
     let Some(task) = subject.tasks.get(&kind.task) else {

@@ -12,6 +12,7 @@ pub(crate) mod harness;
 mod laws;
 pub(crate) mod lockstep;
 mod motion;
+mod outlines;
 pub(crate) mod probes;
 mod recording;
 pub(crate) mod script;

@@ -1,6 +1,6 @@
 //! Measures, from what is drawn, how things move on the ticks between frames.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
 use super::Subject;
@@ -8,14 +8,13 @@ use super::harness::Harness;
 use super::laws::shown;
 use super::recording::{Class, Identity, Kind, Thing, Tick};
 use super::verdict::{Finding, Smoothness};
-use crate::Va;
 use crate::expr::Scalar;
 use crate::rules::Field;
 
 /// A jump is this many times the steps on either side of it.
-const JUMP_FACTOR: f64 = 4.0;
+pub const JUMP_FACTOR: f64 = 4.0;
 /// How far from its share of the way a smooth thing may be, as a part of the step.
-const SLACK: f64 = 0.1;
+pub const SLACK: f64 = 0.1;
 /// What counts as one unit where the game keeps a float.
 const FLOAT_UNIT: f64 = 0.001;
 
@@ -25,8 +24,8 @@ pub struct Tally {
     pub counts: Smoothness,
     /// A bit for each channel that has ever changed between two frames.
     pub moved: u32,
-    /// Whether it has changed from frame to frame in ways that only its packets show.
-    pub is_unmeasured: bool,
+    /// Whether it builds its own packets, and has held them for a whole frame though they had a way to go.
+    pub holds_packets: bool,
     /// The first time that each channel stood still though it had a way to go.
     pub standstills: BTreeMap<usize, Standstill>,
 }
@@ -39,7 +38,7 @@ impl Tally {
         self.counts.jumps += other.counts.jumps;
         self.counts.blended_jumps += other.counts.blended_jumps;
         self.moved |= other.moved;
-        self.is_unmeasured |= other.is_unmeasured;
+        self.holds_packets |= other.holds_packets;
         for (channel, standstill) in other.standstills {
             if self.is_news(channel, standstill.is_rough) {
                 self.standstills.insert(channel, standstill);
@@ -171,35 +170,8 @@ pub fn measure(subject: &Subject<'_>, window: &Window<'_>, tallies: &mut BTreeMa
         let step = Step { subject, window, from, to, held, groups };
         findings.extend(step.judge(tallies.entry(from.kind.clone()).or_default()));
     }
-    count_unmeasured(window, tallies);
+    super::outlines::measure(window, tallies);
     findings
-}
-
-/// A task that builds its own packets has no pose. Where its picture changes only once a frame, it is not smooth.
-fn count_unmeasured(window: &Window<'_>, tallies: &mut BTreeMap<Kind, Tally>) {
-    fn packets_of(tick: &Tick, task: Va) -> Vec<&[u8]> {
-        let own = tick.packets.iter().filter(|packet| !packet.once && tick.task_of(packet.call) == task);
-        own.map(|packet| packet.data.as_slice()).collect()
-    }
-    let real = &window.ticks[0].tick;
-    let mut tasks: BTreeSet<Va> =
-        real.packets.chunk_by(|a, b| a.call == b.call).map(|run| real.task_of(run[0].call)).collect();
-    for thing in &real.things {
-        tasks.remove(&thing.kind.task);
-    }
-    for task in tasks {
-        let (now, next) = (packets_of(real, task), packets_of(&window.next.tick, task));
-        let is_held = |held: &&Indexed| {
-            let redrawn = packets_of(&held.tick, task);
-            redrawn.is_empty() || redrawn == now
-        };
-        let held = window.ticks[1..].iter().filter(is_held).count() as u64;
-        if held == window.ticks.len() as u64 - 1 && !next.is_empty() && next != now {
-            let tally = tallies.entry(Kind { task, table: None }).or_default();
-            tally.counts.ticks += held;
-            tally.is_unmeasured = true;
-        }
-    }
 }
 
 /// One thing, from one frame to the next.

@@ -1,5 +1,6 @@
 //! What a run did, tick by tick.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
@@ -154,7 +155,7 @@ pub struct Packet {
     pub bucket: Option<usize>,
     /// Whether it must not be repeated between frames.
     pub once: bool,
-    /// How it looks, in a run that is kept for a report.
+    /// How it looks, in a run that is kept for a report, or where its task has no pose.
     pub shape: Option<Shape>,
 }
 
@@ -206,5 +207,10 @@ impl Tick {
     /// The task of a call, or 0 for none.
     pub fn task_of(&self, call: Option<usize>) -> Va {
         call.map_or(Va(0), |call| self.calls[call].function)
+    }
+
+    /// The tasks that drew a thing with a pose.
+    pub(super) fn posed_tasks(&self) -> BTreeSet<Va> {
+        self.things.chunk_by(|a, b| a.kind.task == b.kind.task).map(|run| run[0].kind.task).collect()
     }
 }

@@ -21,7 +21,7 @@ const MOST_PACKETS: usize = 1 << 16;
 pub struct Session<'a> {
     pub machine: Machine<'a>,
     pub probes: Rc<Probes<'a>>,
-    /// Whether packets get their shape.
+    /// Whether all packets get their shape.
     pub paints: bool,
 }
 
@@ -97,13 +97,19 @@ impl<'a> Session<'a> {
         }
         record.finished = harness.finished.is_some() && variables.holds(&harness.finished, &self.machine)?;
         if let Some(packets) = &harness.packets {
-            record.packets = self.packets(packets, 0)?;
+            let mut makers = vec![None; self.packet_count()?];
             // A call is entered after the one that it lies in, and so has the last word.
             for (index, call) in record.calls.iter().enumerate() {
-                for packet in record.packets.get_mut(call.packets.clone()).unwrap_or_default() {
-                    packet.call = Some(index);
-                }
+                makers.get_mut(call.packets.clone()).unwrap_or_default().fill(Some(index));
             }
+            // A task with no pose is measured by its packets' shapes. Replayed packets are not.
+            let posed = record.posed_tasks();
+            let is_measured =
+                |maker: Option<usize>| (tick == 0 || maker.is_some()) && !posed.contains(&record.task_of(maker));
+            let is_painted = |index: usize| self.paints || is_measured(makers[index]);
+            record.packets = self.packets(packets, 0, is_painted)?;
+            record.packets.iter_mut().zip(makers).for_each(|(packet, maker)| packet.call = maker);
+            self.find_buckets(packets, &mut record.packets)?;
         }
         Ok(record)
     }
@@ -118,22 +124,25 @@ impl<'a> Session<'a> {
         Ok(self.machine.read(range.start, range.end - range.start)?.to_vec())
     }
 
-    /// The tick's packets so far, but for the first `skipped`.
-    pub fn packets(&self, keys: &Packets, skipped: usize) -> Result<Vec<Packet>> {
+    fn packet_count(&self) -> Result<usize> {
         let count = self.probes.packets_so_far(&self.machine)?;
         if count > MOST_PACKETS {
             return Err(Error::refused(format!("a tick leaves {count} packets, past the limit of {MOST_PACKETS}")));
         }
+        Ok(count)
+    }
+
+    /// The tick's packets so far, but for the first `skipped`. They have no call or bucket yet.
+    pub fn packets(&self, keys: &Packets, skipped: usize, is_painted: impl Fn(usize) -> bool) -> Result<Vec<Packet>> {
         let (variables, machine) = (self.variables(), &self.machine);
         let first = variables.address(&keys.first, machine)?;
-        let buckets = self.buckets(keys, first, count)?;
         let packet = |index: usize| {
             variables.set(ENTRY, (first + keys.stride.wrapping_mul(index as u32)).into());
             let data = self.bytes_of(&keys.data)?;
-            let picture = keys.picture.as_ref().filter(|_| self.paints);
+            let picture = keys.picture.as_ref().filter(|_| is_painted(index));
             Ok(Packet {
                 call: None,
-                bucket: buckets[index],
+                bucket: None,
                 address: variables.address(&keys.data.at, machine)?,
                 context: keys.context.as_ref().map_or(Ok(Vec::new()), |context| self.bytes_of(context))?,
                 once: keys.once.is_some() && variables.holds(&keys.once, machine)?,
@@ -141,24 +150,25 @@ impl<'a> Session<'a> {
                 data,
             })
         };
-        let packets = (skipped..count).map(packet).collect::<Result<_>>();
+        let packets = (skipped..self.packet_count()?).map(packet).collect::<Result<_>>();
         packets.map_err(|error| Error::refused(format!("a packet cannot be read: {}", error.message)))
     }
 
-    /// The bucket whose chain reaches each of the `count` entries.
-    fn buckets(&self, keys: &Packets, first: Va, count: usize) -> Result<Vec<Option<usize>>> {
-        let mut found = vec![None; count];
-        let Some(buckets) = keys.buckets.as_ref().filter(|_| count > 0) else { return Ok(found) };
-        let table = self.bytes_of(&buckets.table)?;
+    /// Gives each of a whole tick's packets the bucket whose chain reaches it.
+    fn find_buckets(&self, keys: &Packets, packets: &mut [Packet]) -> Result<()> {
+        let Some(buckets) = keys.buckets.as_ref().filter(|_| !packets.is_empty()) else { return Ok(()) };
+        let (first, table) = (self.variables().address(&keys.first, &self.machine)?, self.bytes_of(&buckets.table)?);
         for (bucket, head) in table.as_chunks().0.iter().enumerate().filter(|(_, head)| **head != [0; 4]) {
             let mut entry = Va(u32::from_le_bytes(*head));
-            while let Some(slot @ None) = found.get_mut(((entry - first) / keys.stride) as usize) {
+            while let Some(Packet { bucket: slot @ None, .. }) =
+                packets.get_mut(((entry - first) / keys.stride) as usize)
+            {
                 *slot = Some(bucket);
                 self.variables().set(ENTRY, entry.into());
                 entry = self.variables().address(&buckets.next, &self.machine)?;
             }
         }
-        Ok(found)
+        Ok(())
     }
 
     fn shape(&self, picture: &Picture, data: &[u8]) -> Result<Option<Shape>> {

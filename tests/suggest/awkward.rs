@@ -80,7 +80,10 @@ fn a_speed_that_never_varies_is_still_told_from_a_number_and_from_its_twin() {
 
 #[test]
 fn a_curve_that_follows_the_counter_is_moved_at_its_angle() {
-    assert_says(&suggested("circling", Grade::Smooth).text, &["Sin:", "Cos:", "+= 100"]);
+    // The stand-in's cosine calls its sine, so one law moves both coordinates.
+    let Suggestion { text, outcome, .. } = suggested("circling", Grade::Smooth);
+    assert_says(&text, &["Sin: - value += 100"]);
+    assert!(outcome.kinds[0].ticks > 0 && outcome.smooth_share == 1.0);
 }
 
 #[test]

@@ -50,10 +50,8 @@ fn every_rule_verifies_and_nine_in_ten_are_smooth() {
             );
             let share = outcome.smooth_share.min(suggestion.outcome.smooth_share);
             if outcome.status != Status::Passed || share < SMOOTH {
-                eprintln!(
-                    "seed {seed} on {variant}, as effect {id}:\n{}{outcome}{}",
-                    suggestion.text, suggestion.outcome
-                );
+                let source = generator::effect(seed);
+                eprintln!("seed {seed} on {variant}, as effect {id}:\n{source}{}{outcome}", suggestion.text);
             }
             (outcome.status == Status::Passed && outcome.frames > 0).then_some(share)
         };
