@@ -129,6 +129,9 @@ impl<'a> Inbound<'a> {
         if let Some(is_start) = known_start {
             return is_start.then_some(Via::Branch { instruction, sure: true });
         }
+        if decode::is_in_jump_table(self.image, from) {
+            return None;
+        }
         let approach = Approach::to(self.image, from);
         // With a prefix, such as a branch hint, the instruction starts a byte earlier.
         let prefixed = approach.straddler().filter(|it| decode::extent(it).end == decode::extent(&instruction).end);

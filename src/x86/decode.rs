@@ -95,6 +95,17 @@ pub fn is_code(image: &Image, address: Va) -> bool {
     image.section_at(address).is_some_and(|section| section.executable)
 }
 
+fn points_nearby(image: &Image, address: Va) -> bool {
+    pointer_at(image, address).is_some_and(|target| target.0.abs_diff(address.0) < FUNCTION_REACH)
+}
+
+/// Whether `address` lies in a jump table among the code. Instructions hardly ever spell two such entries in a row.
+pub fn is_in_jump_table(image: &Image, address: Va) -> bool {
+    let entry = Va(address.0 & !3);
+    let neighbours = [Va(entry.0.wrapping_sub(4)), entry + 4];
+    points_nearby(image, entry) && neighbours.into_iter().any(|neighbour| points_nearby(image, neighbour))
+}
+
 /// The relocated dwords that start in `range`.
 pub fn relocations_in(image: &Image, range: Range<Va>) -> &[Va] {
     let all = image.relocations();
@@ -127,8 +138,7 @@ impl Approach {
             decoder.set_ip(next.into());
             let instruction = decoder.decode();
             let zeros = rest.iter().take((address - next) as usize + 1).take_while(|&&byte| byte == 0).count();
-            let in_table = between_functions
-                && rest.first_chunk().is_some_and(|it| u32::from_le_bytes(*it).abs_diff(next.0) < FUNCTION_REACH);
+            let in_table = points_nearby(image, next) && (between_functions || is_in_jump_table(image, next));
             let skipped = match () {
                 () if in_table => 4,
                 () if zeros >= 2 => zeros as u32,

@@ -26,7 +26,7 @@ impl Large {
         let code = cmake.bytes_from(TinyPe::CODE);
         let data_size = copies * (MEGABYTES_PER_COPY * 1_000_000 - code.len());
         let data: Vec<u8> = cmake.bytes().iter().copied().cycle().take(data_size).collect();
-        fs::write(path, TinyPe::new(&code.repeat(copies)).data(&data).bytes()).unwrap();
+        fs::write(path, TinyPe::new(&repeated(&cmake, code, copies)).data(&data).bytes()).unwrap();
 
         let calls = memchr::memchr_iter(0xE8, code).filter_map(|at| decode::at(&cmake, TinyPe::CODE + at as u32));
         let callees: BTreeSet<_> = calls.filter_map(|call| decode::branch_target(&call)).collect();
@@ -51,6 +51,18 @@ impl Large {
         fs::write(rule, format!("name: hooks\nsource_fps: 15\nhooks:\n{hooks}")).unwrap();
         fs::write(list, sites.iter().map(|(site, size)| format!("{site} {size:X}\n")).collect::<String>()).unwrap();
     }
+}
+
+/// `code` that many times over, each copy with its own addresses in its jump tables and pointers.
+fn repeated(image: &Image, code: &[u8], copies: usize) -> Vec<u8> {
+    let (mut all, range) = (code.repeat(copies), TinyPe::CODE..TinyPe::CODE + code.len() as u32);
+    for &at in decode::relocations_in(image, range.clone()) {
+        let Some(target) = decode::pointer_at(image, at).filter(|target| range.contains(target)) else { continue };
+        for shift in (0..copies).map(|copy| copy * code.len()) {
+            all[shift + (at - range.start) as usize..][..4].copy_from_slice(&(target + shift as u32).0.to_le_bytes());
+        }
+    }
+    all
 }
 
 /// The size of the first instructions of a function, where the baseline can move them by copying their bytes.

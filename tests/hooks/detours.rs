@@ -105,6 +105,14 @@ fn bytes_that_only_look_like_a_way_in_do_not_refuse_a_site() {
 }
 
 #[test]
+fn a_jump_table_after_a_call_that_never_returns_is_not_taken_for_branches() {
+    // The first entry reads as `jo site + 2`.
+    let text =
+        "main: jmp site | call main | align 4 | dd 0x401070, 0x401000, 0x401000, 0x401000 | site: mov eax, 1 | ret";
+    assert_eq!(Game::build(text, false).patched(&clobbering("at: site")).runs_of_hook(&[]), 1);
+}
+
+#[test]
 fn a_short_function_may_use_padding_and_nothing_else() {
     let with = |after: &str| Game::new(&format!("main: xor eax, eax | ret | {after}"));
     for padding in ["int3 | int3", "align 16", "db 0x8D, 0x74, 0x26, 0, 0x90", "db 0, 0, 0, 0, 0"] {

@@ -89,7 +89,7 @@ fn all_survives_faults_and_hangs_resumes_and_feeds_patch() {
 
 /// In full, all 343 are suggested by `--all`. Otherwise the rules of two effects stand in for the other 342.
 #[test]
-fn rules_for_343_effects_fit_one_patch_and_cost_nothing_while_another_plays() {
+fn rules_for_343_effects_fit_one_patch_and_cost_less_than_an_instruction_each_while_another_plays() {
     let exe = generated::stand_in_of(VARIANTS[0], if full_sweep() { 1000..1343 } else { 1000..1003 });
     let image = Image::parse(exe.clone()).unwrap();
     let texts: Vec<String> = if full_sweep() {
@@ -112,11 +112,16 @@ fn rules_for_343_effects_fit_one_patch_and_cost_nothing_while_another_plays() {
         std::iter::once(own[0].clone()).chain((2..=343).map(copy)).collect()
     };
     assert_eq!(texts.len(), 343);
-    let [alone, among_all] = [&texts[..1], &texts].map(|texts| {
-        verify_with(&image, texts, 1, Options { trials: vec![Trial::new([("seed", 5)])], ..Options::default() })
-    });
-    assert_eq!((among_all.status, among_all.smooth_share), (Status::Passed, alone.smooth_share));
-    eprintln!("busiest tick: {:?} alone, {:?} among all", alone.busiest_tick, among_all.busiest_tick);
-    assert!(alone.busiest_tick.instructions > 0);
-    assert_eq!(among_all.costs, alone.costs);
+    // In the sample, effect 3 shares its tasks with 170 other rules.
+    for id in [1, 3] {
+        let [alone, among_all] = [&texts[id - 1..id], &texts].map(|texts| {
+            let options = Options { trials: vec![Trial::new([("seed", 5)])], ..Options::default() };
+            verify_with(&image, texts, id as u32, options)
+        });
+        assert_eq!((among_all.status, among_all.smooth_share), (Status::Passed, alone.smooth_share));
+        let [alone, among_all] = [alone, among_all].map(|outcome| outcome.busiest_tick.instructions);
+        eprintln!("effect {id}'s busiest tick: {alone} instructions alone, {among_all} among all");
+        // All that is added is the way through hooks on functions that this effect uses too.
+        assert!(alone > 0 && among_all - alone < 343, "{alone}, {among_all}");
+    }
 }

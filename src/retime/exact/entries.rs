@@ -53,16 +53,15 @@ impl<'a> Entries<'a> {
         let sharers = self.tasks_of.swap_remove(&function).unwrap_or_default();
         self.hook(Kind::Task, name, function, builder, |listing, original| {
             listing.line(format_args!("cmp dword ptr [qs_recording], 0\nje {original}"));
-            let (by_effect, always): (Vec<&TaskCode<'_>>, Vec<_>) =
-                sharers.iter().partition(|code| code.effect.id.is_some());
-            for code in by_effect.iter().chain(&always) {
-                let other = listing.label();
-                if let Some(id) = code.effect.id {
-                    listing.line(format_args!("cmp dword ptr [qs_effect], {id}\njne {other}"));
-                }
-                listing.line(format_args!("mov dword ptr [qs_task], {}\njmp qs_record_task\n{other}:", code.label));
+            let mut by_effect: Vec<_> = sharers.iter().filter_map(|&code| Some((code.effect.id?, code))).collect();
+            by_effect.sort_by_key(|&(id, _)| id);
+            let otherwise = listing.label();
+            search(listing, &by_effect, &otherwise);
+            listing.line(format_args!("{otherwise}:"));
+            match sharers.iter().find(|code| code.effect.id.is_none()) {
+                Some(always) => record(listing, always),
+                None => listing.line(format_args!("jmp {original}")),
             }
-            listing.line(format_args!("jmp {original}"));
             Ok(())
         })
     }
@@ -128,6 +127,24 @@ impl<'a> Entries<'a> {
         builder.add_code(builder.assemble(self.names, &listing.text)?);
         Ok(vacant.insert(original).clone())
     }
+}
+
+/// Records the task of the effect that is playing, which it finds by halving, as hundreds may share a function.
+fn search(listing: &mut Listing, by_effect: &[(u32, &TaskCode<'_>)], otherwise: &str) {
+    if let [(id, code)] = by_effect {
+        listing.line(format_args!("cmp dword ptr [qs_effect], {id}\njne {otherwise}"));
+        record(listing, code);
+    } else if let (lower, upper @ [(id, _), ..]) = by_effect.split_at(by_effect.len() / 2) {
+        let in_upper = listing.label();
+        listing.line(format_args!("cmp dword ptr [qs_effect], {id}\njae {in_upper}"));
+        search(listing, lower, otherwise);
+        listing.line(format_args!("{in_upper}:"));
+        search(listing, upper, otherwise);
+    }
+}
+
+fn record(listing: &mut Listing, code: &TaskCode<'_>) {
+    listing.line(format_args!("mov dword ptr [qs_task], {}\njmp qs_record_task", code.label));
 }
 
 fn return_at_once(listing: &mut Listing, mute: &Mute) -> Result<()> {
