@@ -31,9 +31,6 @@ pub struct Args {
     /// The rule's file, or with --all a folder. Without it, the rule is printed
     #[arg(short, long, value_name = "RULE.yaml|DIR")]
     output: Option<PathBuf>,
-    /// Verify even a heavy effect in all the harness's trials; --all always does
-    #[arg(long)]
-    thorough: bool,
     /// Replace files that exist
     #[arg(long)]
     force: bool,
@@ -48,8 +45,7 @@ pub fn run(args: &Args) -> Result<()> {
         check_destination(file, &[&args.plan.exe], args.force)?;
     }
     let image = Image::open(&args.plan.exe)?;
-    let mut suggester = Suggester::new(&image, &args.plan.selection())?;
-    suggester.is_thorough = args.thorough || args.all;
+    let suggester = Suggester::new(&image, &args.plan.selection())?;
     match (args.effect, &args.output) {
         (Some(id), _) => one(args, &suggester, id),
         (None, folder) => all(&suggester, folder.as_ref().expect("--all requires it"), args.force),

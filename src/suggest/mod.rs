@@ -94,8 +94,6 @@ pub struct Suggestion {
 
 /// Suggests rules for the effects of one exe.
 pub struct Suggester<'a> {
-    /// Whether even a heavy effect is verified in all the harness's trials, as `patch` will verify it.
-    pub is_thorough: bool,
     image: &'a Image,
     selection: Selection,
     rules: RuleSet,
@@ -112,7 +110,7 @@ impl<'a> Suggester<'a> {
         if rules.profile.as_ref().is_none_or(|profile| profile.file.harness.is_none()) {
             return Err(Error::invalid(verify::NO_HARNESS).help("pass the folder of the game's profile to --rules"));
         }
-        Ok(Suggester { is_thorough: false, image, selection, rules })
+        Ok(Suggester { image, selection, rules })
     }
 
     /// The ids of the exe's effects. An exe that the rules do not fit is refused, because no effect could pass.
@@ -129,11 +127,8 @@ impl<'a> Suggester<'a> {
         let (name, trials) = (rule_name(id), Trials::of(&self.rules, &game.harness));
         let judge = Judge { stage: &stage, selection: &self.selection, name: &name, trials: &trials.all };
 
-        let runs = record::record(&stage, trials.first_lessons())?;
-        let mut draft = learn::draft(&stage, &runs);
-        let first_trials = if self.is_thorough { trials.all.clone() } else { trials.affordable(&runs[0]) };
-        drop(runs);
-        let mut verdict = judge.verify(&draft, &first_trials)?;
+        let mut draft = learn::draft(&stage, &record::record(&stage, trials.first_lessons())?);
+        let mut verdict = judge.verify(&draft, &trials.all)?;
         if verdict.as_ref().is_err_and(Failure::is_in_a_run) {
             draft = learn::draft(&stage, &record::record(&stage, &trials.lessons)?);
             verdict = judge.verify(&draft, &trials.all)?;

@@ -30,8 +30,6 @@ pub struct Run<'a> {
     /// Whether any packet was made outside every task.
     pub has_stray_packets: bool,
     pub heap_end: Va,
-    pub frames: u32,
-    pub instructions: u64,
 }
 
 /// One call of a task.
@@ -97,11 +95,11 @@ fn play<'a>(stage: &'a Stage<'a>, trial: &Trial) -> Result<Run<'a>> {
     }
 
     let (mut calls, mut has_stray_packets, mut finished) = (Vec::new(), false, false);
-    let (mut course, mut frames) = (Course::of(&session), 0);
+    let mut course = Course::of(&session);
     while let Some((frame, cast)) = course.next(finished)? {
         let tick = cast.map_or(Ok(()), |cast| session.start(cast)).and_then(|()| session.tick(frame, 0));
         let tick = tick.map_err(|error| Error::refused(format!("in frame {frame}, {}", error.message)))?;
-        (finished, frames) = (tick.finished, frame + 1);
+        finished = tick.finished;
         has_stray_packets |= tick.packets.iter().any(|packet| packet.call.is_none());
         let recorder = &mut *recorder.borrow_mut();
         calls.append(&mut recorder.end_frame(frame, tick, &mut session.machine)?);
@@ -112,8 +110,7 @@ fn play<'a>(stage: &'a Stage<'a>, trial: &Trial) -> Result<Run<'a>> {
         }
     }
     let history = std::mem::replace(&mut recorder.borrow_mut().history, History::new(stage.image, Vec::new()));
-    let (heap_end, instructions) = (session.machine.heap().end, session.machine.instructions());
-    Ok(Run { history, calls, has_stray_packets, heap_end, frames, instructions })
+    Ok(Run { history, calls, has_stray_packets, heap_end: session.machine.heap().end })
 }
 
 fn task_entered<'a>(

@@ -1,16 +1,13 @@
 //! Chooses the runs to learn from, and other runs to verify in.
 
-use super::record::Run;
 use crate::rules::RuleSet;
 use crate::verify::harness::Harness;
 use crate::verify::{self, Trial};
 
 /// The harness's variable that seeds the game's random numbers, if it has one.
 const SEED: &str = "seed";
-/// How many runs are learnt from at first, and the fewest that a rule is verified in.
+/// How many runs are learnt from at first.
 const FEW: usize = 2;
-/// With more instructions a frame than this, all the trials take over a third of the time that the effect plays for.
-const HEAVY: u64 = 40_000;
 
 pub struct Trials {
     /// The harness's own, in which `patch` verifies.
@@ -34,16 +31,5 @@ impl Trials {
 
     pub fn first_lessons(&self) -> &[Trial] {
         &self.lessons[..FEW]
-    }
-
-    /// All the trials, unless the effect that made `plain` in the first lesson is heavy. It then gets the next two:
-    /// the first of them for as long as `plain` took, and the other to its end.
-    pub fn affordable(&self, plain: &Run<'_>) -> Vec<Trial> {
-        match &self.all[..] {
-            [_, cut, whole, ..] if plain.instructions > HEAVY * u64::from(plain.frames) => {
-                vec![cut.with("frames", plain.frames), whole.clone()]
-            }
-            all => all.to_vec(),
-        }
     }
 }

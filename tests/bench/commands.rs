@@ -123,7 +123,7 @@ fn emulation(bench: &Bench<'_>) {
         against_real_time(bench.frames(arguments), bench.time(&format!("quarterstep verify stand-in.exe{arguments}")));
     }
     bench.time("quarterstep verify stand-in.exe --report out/report.html");
-    for effect in [144, 2, 143, 1, 3] {
+    for effect in [144, 2, 143, 1, 3, 185] {
         // With these settings each of the harness's four trials is one plain cast.
         let casts = bench.frames(&format!(
             " --effect {effect} --set actions=1 --set targets=1 --set casts=1 --set pause_at=0 --set freeze_at=0"

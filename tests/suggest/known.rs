@@ -14,9 +14,8 @@ fn suggested(id: u32, sampled_variant: usize, least_share: f64) -> Vec<Suggestio
     let on = |variant: &&str| {
         let image = Image::open(&stand_in(variant)).unwrap();
         let suggestion = suggest(&image, id);
-        let again =
-            full_sweep().then(|| verify_with(&image, std::slice::from_ref(&suggestion.text), id, Options::default()));
-        for outcome in again.iter().chain([&suggestion.outcome]) {
+        let again = verify_with(&image, std::slice::from_ref(&suggestion.text), id, Options::default());
+        for outcome in [&again, &suggestion.outcome] {
             eprintln!("{variant}: {outcome}");
             assert_eq!((outcome.status, outcome.mismatches), (Status::Passed, 0), "{}", suggestion.text);
             assert!(outcome.frames > 0 && outcome.smooth_share >= least_share, "{}", suggestion.text);
