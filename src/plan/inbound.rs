@@ -70,12 +70,14 @@ impl<'a> Inbound<'a> {
         let Some(last) = sites.iter().map(|site| site.end.0).max() else { return inbound };
         let low = sites[0].start.0.saturating_sub(SURROUNDINGS);
         let granule = |address: u32| (address.wrapping_sub(low) / GRANULE) as usize;
-        let mut near_a_site = vec![false; granule(last.saturating_add(SURROUNDINGS)) + 1];
+        // All other addresses share one granule past the end, which spares the scan a branch that it cannot predict.
+        let far = granule(last.saturating_add(SURROUNDINGS)) + 1;
+        let mut near_a_site = vec![false; far + 1];
         for site in sites {
             let (from, to) = (site.start.0.saturating_sub(SURROUNDINGS), site.end.0.saturating_add(SURROUNDINGS));
             near_a_site[granule(from)..=granule(to)].fill(true);
         }
-        let wanted = |address: u32| near_a_site.get(granule(address)) == Some(&true);
+        let wanted = |address: u32| near_a_site[granule(address).min(far)];
 
         (inbound.branches, inbound.pointers) = rayon::join(|| long_branches(image, wanted), || pointers(image, wanted));
         inbound

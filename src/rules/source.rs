@@ -116,7 +116,12 @@ impl Source {
             return Ok(Source::BuiltIn(format!("{}/{}", folder.display(), parts.join("/"))));
         }
         let path = folder.join(parts.iter().collect::<PathBuf>());
+        let is_built_in = || Source::built_in_files().any(|file| file.path().ends_with(relative.as_str()));
         match (path.canonicalize(), folder.join(".").canonicalize()) {
+            (Err(_), _) if is_built_in() => Err(relative.blame(
+                Error::invalid(format!("there is no file `{relative}` beside the rule"))
+                    .help(format!("save the built-in one there: `quarterstep rules {relative} > {relative}`")),
+            )),
             (Ok(target), Ok(folder)) if !target.starts_with(&folder) => Err(outside()),
             _ => Ok(Source::Disk(path)),
         }

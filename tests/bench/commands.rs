@@ -99,6 +99,7 @@ fn scaling(bench: &Bench<'_>) {
             &bench.0.join(format!("{hooks}.yaml")),
             &bench.0.join("unused"),
         );
+        bench.time(&format!("cp {exe} out/copy.exe"));
         bench.time(&format!("quarterstep patch {exe} --rules {hooks}.yaml --no-verify -o out/patched.exe"));
         bench.time(&format!("quarterstep package {exe} --rules {hooks}.yaml --no-verify -o out"));
         inputs::write_effect_rules(&bench.0.join(format!("{effects}-effects")), effects);

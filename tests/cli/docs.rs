@@ -1,4 +1,4 @@
-//! The manual's examples are valid as written.
+//! The manual's examples work as written.
 
 use super::Scratch;
 use super::support::repository;
@@ -33,4 +33,40 @@ fn every_yaml_block_that_starts_with_a_name_passes_check() {
         }
     }
     assert!(checked > 0);
+}
+
+/// Runs a page's `quarterstep` commands in order, in one folder. Each line of a text block must be in what the commands
+/// before it printed, and `...` stands for anything. A command may fail only where its comment says so.
+fn follow(page: &str, scratch: &Scratch) -> usize {
+    let text = std::fs::read_to_string(repository(page)).unwrap().replace("\r\n", "\n");
+    let (mut printed, mut commands) = (String::new(), 0);
+    for (fence, block) in blocks(&text) {
+        match fence.split_once(' ') {
+            Some((_, file)) => scratch.write(file, block),
+            None if fence == "sh" => {
+                printed.clear();
+                for line in block.lines().filter_map(|line| line.strip_prefix("quarterstep ")) {
+                    let (command, comment) = line.split_once('#').unwrap_or((line, ""));
+                    let outcome = scratch.run(command);
+                    assert_eq!(outcome.status, Some(comment.contains("fails").into()), "{line}: {}", outcome.stderr);
+                    (printed, commands) = (printed + &outcome.stdout + &outcome.stderr, commands + 1);
+                }
+            }
+            None => {
+                for part in block.lines().flat_map(|line| line.split("...")) {
+                    assert!(printed.contains(part.trim()), "{page}: `{part}` is not in:\n{printed}");
+                }
+            }
+        }
+    }
+    commands
+}
+
+#[test]
+fn the_tutorial_and_the_readme_go_as_they_say() {
+    let scratch = Scratch::new();
+    assert!(follow("docs/tutorial.md", &scratch) > 8);
+    let readme = Scratch::new();
+    readme.write("FF8_EN.exe", scratch.read("stock.exe"));
+    assert!(follow("README.md", &readme) > 2);
 }

@@ -28,6 +28,17 @@ fn each_listed_built_in_passes_check_and_can_be_printed() {
 }
 
 #[test]
+fn a_copy_of_a_built_in_says_how_to_get_the_files_that_it_names() {
+    let scratch = Scratch::new();
+    scratch.write("mine.yaml", scratch.run("rules blizzard-rescale").succeeds());
+    for file in ["blizzard-layout.yaml", "blizzard-shards.asm"] {
+        scratch.run("check mine.yaml").fails(2, &[&format!("`quarterstep rules {file} > {file}`")]);
+        scratch.write(file, scratch.run(&format!("rules {file}")).succeeds());
+    }
+    scratch.run("check mine.yaml").succeeds();
+}
+
+#[test]
 fn check_takes_alternatives_and_several_games_at_once_and_misses_none() {
     let scratch = Scratch::new();
     scratch.write("a.yaml", "game: ff8\neffect: 7");
