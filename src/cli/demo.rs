@@ -3,10 +3,9 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use sha2::{Digest, Sha256};
-
-use super::{Planned, console, print, reference, say, verify};
+use super::{Planned, console, print, proof, reference, say};
 use crate::diff::{self, Diff};
+use crate::package::sha256;
 use crate::pe::Image;
 use crate::rules::{DEFAULT_FPS, RuleSet, Selection};
 use crate::verify::Options;
@@ -55,12 +54,12 @@ pub fn run(args: &Args) -> Result<()> {
     print("\n== Stock and patched, played in the emulator ==\n\n")?;
     let patched = Image::parse(planned.plan.apply(&planned.image)?)?;
     let options = Options { playback: true, ..Options::default() };
-    let verdict = verify::with_progress(&planned.rules, &planned.image, &patched, options)?;
+    let verdict = proof::with_progress(&planned.rules, &planned.image, &patched, options)?;
     print(&format!("{verdict}{}\n", verdict.summary()))?;
     let page = report::page("The stand-in", &shown, Some(&verdict));
 
     let contents = [planned.image.bytes(), patched.bytes(), page.as_bytes()];
-    let hashes: String = contents.iter().map(|bytes| hash(bytes) + "\n").collect();
+    let hashes: String = contents.iter().map(|bytes| sha256(bytes) + "\n").collect();
     let mut files: Vec<_> = paths.iter().map(PathBuf::as_path).zip(contents).collect();
     files.push((&receipt, hashes.as_bytes()));
     output::write_files(&files, &[], true)?;
@@ -85,14 +84,11 @@ fn other_methods() -> Result<Vec<String>> {
 
 fn refuse_foreign_files(paths: &[PathBuf], receipt: &Path) -> Result<()> {
     let hashes = std::fs::read_to_string(receipt).unwrap_or_default();
-    let is_own = |path: &Path| path.is_file() && std::fs::read(path).is_ok_and(|bytes| hashes.contains(&hash(&bytes)));
+    let is_own =
+        |path: &Path| path.is_file() && std::fs::read(path).is_ok_and(|bytes| hashes.contains(&sha256(&bytes)));
     match paths.iter().find(|path| path.symlink_metadata().is_ok() && !is_own(path)) {
         None => Ok(()),
         Some(path) => Err(Error::io("write", path, "it already exists, and the demo did not write it")
             .help("choose another folder with --out")),
     }
-}
-
-fn hash(bytes: &[u8]) -> String {
-    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -39,12 +39,12 @@ pub fn install(args: &InstallArgs) -> Result<()> {
     let rules = RuleSet::load(&selection, &image)?;
     let plan = planner::plan(&rules, &image)?;
     package::require_edits(&plan)?;
-    let patched = plan.apply(&image)?;
+    let patched = Image::parse(plan.apply(&image)?)?;
     let planned = Planned { image, rules, plan };
     if !args.no_verify {
-        super::verify::before_writing(&planned)?;
+        super::proof::before_writing(&planned, &patched)?;
     }
-    let backup = target.install(&planned.image, &patched)?;
+    let backup = target.install(&planned.image, patched.bytes())?;
     planned.plan.notes.iter().for_each(super::say);
     let (exe, backup) = (exe.display(), backup.display());
     super::print(&format!("Patched {exe}\nThe original is {backup}; `quarterstep uninstall` puts it back\n"))

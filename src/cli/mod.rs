@@ -8,6 +8,7 @@ mod inspect;
 mod install;
 mod package;
 mod patch;
+mod proof;
 mod reference;
 mod suggest;
 mod verify;
@@ -54,6 +55,11 @@ impl PlanArgs {
     /// The rules asked for.
     pub fn selection(&self) -> Selection {
         Selection { rules: self.rules.clone(), without: self.without.clone(), fps: self.fps }
+    }
+
+    /// The exe and the files of `rules`, which no output may replace.
+    pub fn inputs(&self, rules: &RuleSet) -> Vec<PathBuf> {
+        rules.files().chain([self.exe.clone()]).collect()
     }
 
     /// Reads the exe and the rules, and plans.

@@ -38,7 +38,8 @@ pub fn run(args: &Args) -> Result<()> {
     formats.sort();
     formats.dedup();
     let paths: Vec<_> = formats.iter().map(|format| args.output.join(format.file_name(&about))).collect();
-    let inputs = [args.plan.exe.as_path()];
+    let inputs = args.plan.inputs(rules);
+    let inputs: Vec<_> = inputs.iter().map(PathBuf::as_path).collect();
     for (format, path) in formats.iter().zip(&paths) {
         format.accept(plan, image)?;
         if args.output.is_dir() {
@@ -47,8 +48,11 @@ pub fn run(args: &Args) -> Result<()> {
     }
 
     let patched = Image::parse(plan.apply(image)?)?;
-    let verification =
-        if args.no_verify { "not verified (--no-verify)".to_owned() } else { super::verify::before_writing(&planned)? };
+    let verification = if args.no_verify {
+        "not verified (--no-verify)".to_owned()
+    } else {
+        super::proof::before_writing(&planned, &patched)?
+    };
     let given_name = args.plan.exe.file_name().unwrap_or_default().to_string_lossy();
     let exe_name = game::exe_name(rules).unwrap_or(&given_name);
     let release = Release {

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::diff::View;
-use super::{PlanArgs, say, verify};
+use super::{PlanArgs, proof, say};
 use crate::pe::Image;
-use crate::rules::{Source, map};
+use crate::rules::map;
 use crate::{Error, Result, output};
 
 /// Write a patched copy of the exe, after verifying it
@@ -43,9 +43,8 @@ pub fn run(args: &Args) -> Result<()> {
         say("This was a dry run: nothing was written.");
         return Ok(());
     };
-    let rule_files = planned.rules.profile.iter().chain(&planned.rules.rules).map(|rule| &rule.source);
-    let on_disk = rule_files.filter(|source| matches!(source, Source::Disk(_))).map(Source::path);
-    let inputs: Vec<_> = on_disk.chain([args.plan.exe.as_path()]).collect();
+    let inputs = args.plan.inputs(&planned.rules);
+    let inputs: Vec<_> = inputs.iter().map(PathBuf::as_path).collect();
     for path in std::iter::once(exe_path).chain(args.map.as_deref()) {
         output::check_destination(path, &inputs, args.force)?;
     }
@@ -56,7 +55,7 @@ pub fn run(args: &Args) -> Result<()> {
     let patched = planned.plan.pieces(&planned.image)?;
     args.view.show(&planned)?;
     if !args.no_verify {
-        verify::before_writing(&planned)?;
+        proof::before_writing(&planned, &Image::parse(patched.to_vec())?)?;
     }
     let map =
         args.map.as_deref().map(|path| Ok((path, map::write(&Image::parse(patched.to_vec())?, &planned.plan.symbols))));

@@ -16,7 +16,7 @@ use crate::{Error, Result};
 /// Write an effect's rule by watching it run, and verify it
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("which").required(true), after_help = "Examples:
-  quarterstep suggest GAME.exe --effect 144 -o blizzard.yaml
+  quarterstep suggest GAME.exe --effect 12 -o rule.yaml
   quarterstep suggest GAME.exe --all -o suggested
   quarterstep patch GAME.exe --rules suggested -o patched.exe")]
 pub struct Args {
@@ -41,9 +41,6 @@ fn id(text: &str) -> Result<u32, String> {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    if let Some(file) = args.output.as_ref().filter(|_| !args.all) {
-        check_destination(file, &[&args.plan.exe], args.force)?;
-    }
     let image = Image::open(&args.plan.exe)?;
     let suggester = Suggester::new(&image, &args.plan.selection())?;
     match (args.effect, &args.output) {
@@ -53,13 +50,15 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 fn one(args: &Args, suggester: &Suggester<'_>, id: u32) -> Result<()> {
+    let inputs: Vec<_> = suggester.inputs.iter().chain([&args.plan.exe]).map(PathBuf::as_path).collect();
+    args.output.iter().try_for_each(|file| check_destination(file, &inputs, args.force))?;
     let suggestion = suggester.suggest(id).map_err(|error| match (error.kind, &error.help) {
         (ErrorKind::Refused, None) => Error::refused(format!("effect {id} could not run: {}", error.message))
             .help("it needs something that the harness lacks; without a rule, a patch replays it at the right speed"),
         _ => error,
     })?;
     match &args.output {
-        Some(file) => write_file(file, suggestion.text.as_bytes(), &[&args.plan.exe], args.force)?,
+        Some(file) => write_file(file, suggestion.text.as_bytes(), &inputs, args.force)?,
         None => print(&suggestion.text)?,
     }
     say(format!("effect {id}: {}", suggestion.summary));

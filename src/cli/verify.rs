@@ -1,26 +1,21 @@
 //! `quarterstep verify`.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressStyle};
-
+use super::proof::with_progress;
 use super::{PlanArgs, Planned, print, say};
 use crate::diff::Diff;
 use crate::expr::parse_number;
 use crate::pe::Image;
 use crate::rules::RuleSet;
-use crate::verify::{self, Options, Status, Trial, Verdict};
+use crate::verify::{self, Options, Trial};
 use crate::{Error, Result, output, report};
-
-/// A run that ends sooner than this shows no progress.
-const QUIET_FOR: Duration = Duration::from_millis(500);
 
 /// Play each effect stock and patched in an emulator, and compare
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   quarterstep verify GAME.exe
-  quarterstep verify GAME.exe --effect 144 --seeds 20 --set actions=3
+  quarterstep verify GAME.exe --effect NAME --seeds 20
   quarterstep verify GAME.exe --patched patched.exe --report report.html")]
 pub struct Args {
     #[command(flatten)]
@@ -62,8 +57,8 @@ fn assignment(text: &str) -> Result<(String, u32), String> {
 
 pub fn run(args: &Args) -> Result<()> {
     let Planned { image, rules, plan } = &args.plan.plan()?;
-    let rule_files = rules.profile.iter().chain(&rules.rules).map(|rule| rule.source.path());
-    let inputs: Vec<_> = rule_files.chain([args.plan.exe.as_path()]).chain(args.patched.as_deref()).collect();
+    let inputs = args.plan.inputs(rules);
+    let inputs: Vec<_> = inputs.iter().chain(&args.patched).map(PathBuf::as_path).collect();
     args.report.iter().try_for_each(|path| output::check_destination(path, &inputs, args.force))?;
     let patched = match &args.patched {
         Some(path) => Image::open(path)?,
@@ -107,38 +102,4 @@ impl Args {
         }
         trials
     }
-}
-
-/// Verifies, with a progress bar on a terminal.
-pub fn with_progress(rules: &RuleSet, stock: &Image, patched: &Image, options: Options<'_>) -> Result<Verdict> {
-    let style =
-        ProgressStyle::with_template("verifying {bar:30} {pos}/{len} runs, {eta} left").expect("it is well formed");
-    let bar = ProgressBar::no_length().with_style(style);
-    let progress = |done: usize, all: usize| {
-        if bar.elapsed() >= QUIET_FOR {
-            bar.set_length(all as u64);
-            bar.set_position(done as u64);
-        }
-    };
-    let verdict = verify::verify(rules, stock, patched, &Options { progress: Some(&progress), ..options });
-    bar.finish_and_clear();
-    verdict
-}
-
-/// Verifies before `patch`, `package` or `install` writes anything: a mismatch refuses, and
-/// "could not verify" is said on standard error. Gives the verdict in a line, for a manifest.
-pub fn before_writing(planned: &Planned) -> Result<String> {
-    // A patch that cannot be verified at all should not pay for a copy of the exe.
-    let can_run = planned.rules.profile.as_ref().is_some_and(|profile| profile.file.harness.is_some());
-    let copy = can_run.then(|| Image::parse(planned.plan.apply(&planned.image)?)).transpose()?;
-    let verdict =
-        with_progress(&planned.rules, &planned.image, copy.as_ref().unwrap_or(&planned.image), Options::default())?;
-    let summary = verdict.summary();
-    if verdict.status == Status::Failed {
-        say(verdict.to_string().trim_end());
-        return Err(Error::refused(format!("{summary}; nothing was written"))
-            .help("correct the rule, leave it out with --without, or write the patch anyway with --no-verify"));
-    }
-    say(format!("{verdict}{summary}"));
-    Ok(summary)
 }

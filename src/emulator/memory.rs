@@ -5,11 +5,8 @@ use std::ops::Range;
 
 use memmap2::{MmapMut, MmapRaw};
 
-use crate::pe::Image;
+use crate::pe::{Image, PAGE};
 use crate::{Error, Result, Va};
-
-/// The size of a page.
-pub const PAGE: u32 = 0x1000;
 
 pub(super) const READ: u8 = 1;
 pub(super) const WRITE: u8 = 2;

@@ -9,13 +9,12 @@ use std::ops::Range;
 use std::rc::Rc;
 
 pub use fault::{Cause, Fault};
-pub use memory::PAGE;
 pub use unicorn_engine::RegisterX86 as Register;
 
 use self::engine::{Engine, PendingReturn, Stop};
 use self::memory::{EXECUTE, Memory, READ, WRITE};
 use crate::expr::{Env, Scalar, Value};
-use crate::pe::Image;
+use crate::pe::{Image, PAGE};
 use crate::{Error, Result, Va};
 
 /// The machine's own memory holds, in this order: traps for imports, the thread block, the stack and the heap.
@@ -218,17 +217,18 @@ impl<'a> Machine<'a> {
         });
     }
 
-    /// The address that calls to an import arrive at, if the exe has it.
-    pub fn import(&self, name: &str) -> Option<Va> {
-        self.image.imports().iter().position(|import| import.name == name).map(|index| self.import_trap(index))
+    /// The addresses that calls to an import arrive at: one for each slot that the exe has for it.
+    pub fn import_traps(&self, name: &str) -> Vec<Va> {
+        let slots = self.image.imports().iter().enumerate().filter(|(_, import)| import.name == name);
+        slots.map(|(index, _)| self.import_trap(index)).collect()
     }
 
     /// As [`Machine::stub`], for an import. An import that the exe lacks is ignored.
     pub fn stub_import(&mut self, name: &str, pops: u32, handler: impl FnMut(&mut Machine<'a>) -> Result<u32> + 'a) {
         let handler = Rc::new(RefCell::new(handler));
-        for (index, _) in self.image.imports().iter().enumerate().filter(|(_, import)| import.name == name) {
+        for trap in self.import_traps(name) {
             let handler = handler.clone();
-            self.stub(self.import_trap(index), pops, move |machine| handler.borrow_mut()(machine));
+            self.stub(trap, pops, move |machine| handler.borrow_mut()(machine));
         }
     }
 

@@ -11,7 +11,7 @@ const COMPARISON: u8 = 3;
 const UNARY: u8 = 10;
 const PAIRS: [&str; 9] = ["==", "!=", "<=", ">=", "<<", ">>", "+=", "-=", ".."];
 
-/// Reads a whole number of at most 32 bits: decimal, `0x61B740` or `61B740h`, with an optional minus.
+/// Reads a whole number of at most 32 bits: decimal, `0x401A30` or `401A30h`, with an optional minus.
 pub fn parse_number(text: &str) -> Result<i64> {
     let (sign, magnitude) = text.strip_prefix('-').map_or((1, text), |rest| (-1, rest));
     let lower = magnitude.to_ascii_lowercase();

@@ -2,13 +2,10 @@
 
 use std::fmt;
 
-use pelite::image::IMAGE_FILE_LARGE_ADDRESS_AWARE;
-use pelite::pe32::{Pe, PeFile};
 use serde::Serialize;
 use sha1::{Digest, Sha1};
 
 use crate::pe::Image;
-use crate::rules::profile::ProfileRule;
 use crate::rules::{Rule, RuleSet};
 use crate::{Error, Result};
 
@@ -39,11 +36,11 @@ pub fn identify(rules: &RuleSet, image: &Image) -> Option<Identity> {
         let hash: String = Sha1::digest(image.bytes()).iter().map(|byte| format!("{byte:02x}")).collect();
         match build.copies.iter().find(|(listed, _)| listed.eq_ignore_ascii_case(&hash)) {
             Some((_, name)) => name.clone(),
-            None if has_4gb_flag(image) => "an edited or unlisted copy with the 4 GB flag".to_owned(),
+            None if image.has_4gb_flag() => "an edited or unlisted copy with the 4 GB flag".to_owned(),
             None => "an edited or unlisted copy".to_owned(),
         }
     });
-    Some(Identity { game: title(rule, profile).to_owned(), build: build.name.clone(), copy })
+    Some(Identity { game: title(rule).to_owned(), build: build.name.clone(), copy })
 }
 
 /// Refuses an exe that is already patched, or is not a build that the profile supports.
@@ -54,7 +51,7 @@ pub(super) fn accept(rule: Option<&Rule>, image: &Image) -> Result<()> {
     }
     let Some(rule) = rule else { return Ok(()) };
     let Some(profile) = rule.file.profile.as_ref().filter(|profile| !profile.builds.is_empty()) else { return Ok(()) };
-    let title = title(rule, profile);
+    let title = title(rule);
     let error = match profile.build_of(image, &rule.names)?.map(|build| (&build.name, &build.unsupported)) {
         Some((_, None)) => return Ok(()),
         Some((name, Some(why))) => {
@@ -83,11 +80,7 @@ pub(super) fn check(rule: &Rule) -> Result<()> {
     Ok(())
 }
 
-fn title<'a>(rule: &'a Rule, profile: &'a ProfileRule) -> &'a str {
-    profile.title.as_ref().unwrap_or(&rule.name)
-}
-
-fn has_4gb_flag(image: &Image) -> bool {
-    PeFile::from_bytes(image.bytes())
-        .is_ok_and(|file| file.file_header().Characteristics & IMAGE_FILE_LARGE_ADDRESS_AWARE != 0)
+/// What the game of this profile is called.
+pub fn title(rule: &Rule) -> &str {
+    rule.file.profile.as_ref().and_then(|profile| profile.title.as_ref()).unwrap_or(&rule.name)
 }

@@ -43,10 +43,9 @@ pub(super) fn check(rule: &Rule) -> Result<()> {
 
 fn subject(expectation: &Located<ExpectRule>) -> Result<Subject<'_>> {
     let ExpectRule { at, within, value, is, calls, uses, bytes } = &expectation.value;
-    let has_bytes = bytes.as_ref().is_some_and(|pattern| pattern.0.iter().any(Option::is_some));
     let about_code = !(calls.is_empty() && uses.is_empty());
     match (at, within, value, is) {
-        (Some(at), None, None, None) if about_code || has_bytes => Ok(Subject::Instruction(at)),
+        (Some(at), None, None, None) if about_code || bytes.is_some() => Ok(Subject::Instruction(at)),
         (None, Some(within), None, None) if about_code && bytes.is_none() => Ok(Subject::Function(within)),
         (None, None, Some(value), Some(is)) if !about_code && bytes.is_none() => Ok(Subject::Value(value, is)),
         _ => Err(expectation.blame(

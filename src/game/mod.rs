@@ -6,7 +6,7 @@ mod protected;
 
 use std::collections::{BTreeMap, HashSet};
 
-pub use build::{Identity, identify};
+pub use build::{Identity, identify, title};
 pub use protected::{Protected, protected};
 
 use crate::pe::Image;
@@ -58,7 +58,12 @@ pub fn exe_name(rules: &RuleSet) -> Option<&str> {
 
 /// A name for each address that has one. A rule's own outranks the profile's, and both outrank a map's.
 pub fn symbols(rules: &RuleSet) -> BTreeMap<Va, &str> {
-    let declared = || with_profile(rules).map(|rule| &rule.names);
+    symbols_of(with_profile(rules))
+}
+
+/// As [`symbols`], for some rules, of which later ones outrank earlier ones.
+pub fn symbols_of<'a>(rules: impl Iterator<Item = &'a Rule> + Clone) -> BTreeMap<Va, &'a str> {
+    let declared = || rules.clone().map(|rule| &rule.names);
     let mut seen = HashSet::new();
     let maps = declared().flat_map(|names| names.maps()).filter(|map| seen.insert(std::ptr::from_ref(*map)));
     let mut symbols = BTreeMap::new();
@@ -71,6 +76,6 @@ pub fn symbols(rules: &RuleSet) -> BTreeMap<Va, &str> {
     symbols
 }
 
-fn with_profile(rules: &RuleSet) -> impl Iterator<Item = &Rule> {
+fn with_profile(rules: &RuleSet) -> impl Iterator<Item = &Rule> + Clone {
     rules.profile.iter().chain(&rules.rules)
 }

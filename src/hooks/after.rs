@@ -10,7 +10,7 @@ use crate::x86::function::Function;
 use crate::{Error, Result, Va};
 
 /// The most dwords that can be carried from a function's entry to its return.
-pub const MAX_VALUES: usize = 5;
+const MAX_VALUES: usize = 5;
 /// What lies between esp and the return address when the code runs: the values, and the esp to return with.
 pub const FRAME_SIZE: u32 = 4 * MAX_VALUES as u32 + 4;
 

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use iced_x86::{FlowControl, Instruction, InstructionInfoFactory, Mnemonic, OpAccess, Register};
+use iced_x86::{FlowControl, Instruction, InstructionInfoFactory, Mnemonic, Register};
 
+use crate::x86::decode::is_write;
 use crate::x86::{Code, Item, Label, Operation, Target, decode};
 
 /// How many items past a call are searched for the end of the hook.
@@ -64,10 +65,6 @@ struct Tracer<'a> {
     /// The labels that the hook's tables hold, which an indirect jump is taken to go to.
     cases: Vec<usize>,
     factory: InstructionInfoFactory,
-}
-
-pub fn writes(access: OpAccess) -> bool {
-    matches!(access, OpAccess::Write | OpAccess::CondWrite | OpAccess::ReadWrite | OpAccess::ReadCondWrite)
 }
 
 impl Flow {
@@ -209,7 +206,7 @@ impl<'a> Tracer<'a> {
             return after;
         }
         for used in self.factory.info(instruction).used_registers() {
-            if used.register().is_gpr() && writes(used.access()) {
+            if used.register().is_gpr() && is_write(used.access()) {
                 after.pointers[used.register().full_register32().number()] = None;
             }
         }
@@ -233,7 +230,7 @@ impl<'a> Tracer<'a> {
     /// What it adds to esp, if that is all that it does to it.
     fn shift(&mut self, instruction: &Instruction) -> Option<i32> {
         let info = self.factory.info(instruction);
-        let sets_operand = |index| instruction.op_register(index) == Register::ESP && writes(info.op_access(index));
+        let sets_operand = |index| instruction.op_register(index) == Register::ESP && is_write(info.op_access(index));
         match as_move(instruction) {
             Some((Register::ESP, Register::ESP, added)) => Some(added),
             _ if (0..instruction.op_count()).any(sets_operand) => None,

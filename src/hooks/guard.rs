@@ -4,7 +4,7 @@ use iced_x86::{
     Code as Opcode, CpuidFeature, FlowControl, Instruction, InstructionInfoFactory, Mnemonic, Register, RflagsBits,
 };
 
-use super::flow::{Flow, writes};
+use super::flow::Flow;
 use super::stack;
 use crate::rules::Names;
 use crate::rules::hooks::State;
@@ -134,7 +134,11 @@ impl Saved {
         let mut written = Vec::new();
         for Operation { instruction, .. } in code.operations() {
             let used = factory.info(instruction).used_registers();
-            written.extend(used.iter().filter(|it| writes(it.access())).map(|it| it.register().full_register32()));
+            written.extend(
+                used.iter()
+                    .filter(|it| crate::x86::decode::is_write(it.access()))
+                    .map(|it| it.register().full_register32()),
+            );
             calls |= matches!(instruction.flow_control(), FlowControl::Call | FlowControl::IndirectCall)
                 || instruction.mnemonic() == Mnemonic::Int;
             uses_fpu |= used.iter().any(|it| it.register().is_xmm() || it.register().is_mm())

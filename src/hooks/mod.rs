@@ -9,9 +9,10 @@ mod site;
 mod snippet;
 mod stack;
 
-pub use after::{MAX_VALUES, after_return};
+pub use after::after_return;
 use indexmap::IndexMap;
-use snippet::{Snippet, Workshop};
+pub(crate) use snippet::Snippet;
+use snippet::Workshop;
 
 use crate::plan::Builder;
 use crate::rules::hooks::DataRule;

@@ -28,14 +28,17 @@ impl<'a> Snippet<'a> {
         Snippet { text: asm.as_str().into(), home: Home::Rule(&asm.origin) }
     }
 
+    /// The text of a file that `rule` names.
+    pub fn of_file(rule: &Rule, file: &Located<String>) -> Result<Snippet<'a>> {
+        let (name, text) = rule.read(file)?;
+        Ok(Snippet { text: text.into(), home: Home::File(name) })
+    }
+
     /// The text of the key `asm` or the key `file`, if either is given.
     pub fn read(rule: &Rule, asm: Option<&'a Located<String>>, file: Option<&Located<String>>) -> Result<Option<Self>> {
         match (asm, file) {
             (Some(_), Some(file)) => Err(file.blame(Error::invalid("this has both `asm` and `file`").help("keep one"))),
-            (None, Some(file)) => {
-                let (name, text) = rule.read(file)?;
-                Ok(Some(Snippet { text: text.into(), home: Home::File(name) }))
-            }
+            (None, Some(file)) => Snippet::of_file(rule, file).map(Some),
             (asm, None) => Ok(asm.map(Snippet::inline)),
         }
     }

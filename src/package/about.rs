@@ -31,7 +31,7 @@ impl About {
         let own = || rules.rules.iter().chain(&rules.profile).filter(|rule| matches!(rule.source, Source::Disk(_)));
         let lead = own().find(|rule| rule.file.version.is_some()).or(own().next());
         let game = rules.profile.as_ref();
-        let title = game.map(|game| game.file.profile.as_ref().and_then(|it| it.title.as_ref()).unwrap_or(&game.name));
+        let title = game.map(crate::game::title);
         let game_name = game.map_or("game", |game| &game.name);
         let name = lead.map_or_else(|| format!("{game_name}-{}fps", rules.fps), |rule| rule.name.clone());
         let version = match lead.map(|rule| &rule.file.version) {
@@ -41,7 +41,7 @@ impl About {
         };
         let description = lead.and_then(|rule| rule.file.description.clone()).unwrap_or_else(|| {
             let names: Vec<_> = rules.rules.iter().map(|rule| rule.name.as_str()).collect();
-            format!("Patches {} with these rules: {}.", title.map_or("the game", |title| title), names.join(", "))
+            format!("Patches {} with these rules: {}.", title.unwrap_or("the game"), names.join(", "))
         });
         // Without the rate, so that a mod manager does not hold two rates of one patch at once.
         let identity = format!("quarterstep:{game_name}:{}", lead.map_or("", |rule| &rule.name));
@@ -51,7 +51,7 @@ impl About {
             version,
             author: lead.and_then(|rule| rule.file.author.as_deref()).map(plain),
             description: plain(&description),
-            game: title.map(|title| plain(title)),
+            game: title.map(plain),
         })
     }
 

@@ -1,6 +1,6 @@
 //! Writes the archive that the mod manager Junction VIII imports.
 
-use quick_xml::escape::escape;
+use html_escape::encode_text;
 
 use super::About;
 
@@ -40,6 +40,6 @@ pub fn mod_xml(about: &About, library: &str) -> String {
         ("Description", about.description.clone()),
         ("LoadLibrary", library.to_owned()),
     ];
-    let body: String = elements.map(|(tag, text)| format!("  <{tag}>{}</{tag}>\n", escape(&text))).concat();
+    let body: String = elements.map(|(tag, text)| format!("  <{tag}>{}</{tag}>\n", encode_text(&text))).concat();
     format!("<?xml version=\"1.0\" encoding=\"utf-8\"?>\n<ModInfo>\n{body}</ModInfo>\n")
 }

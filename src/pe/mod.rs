@@ -10,7 +10,10 @@ mod write;
 
 use std::ops::Range;
 
-use pelite::image::{IMAGE_DATA_DIRECTORY, IMAGE_DIRECTORY_ENTRY_BASERELOC, IMAGE_DLLCHARACTERISTICS_DYNAMIC_BASE};
+use pelite::image::{
+    IMAGE_DATA_DIRECTORY, IMAGE_DIRECTORY_ENTRY_BASERELOC, IMAGE_DLLCHARACTERISTICS_DYNAMIC_BASE,
+    IMAGE_FILE_LARGE_ADDRESS_AWARE,
+};
 pub use pieces::Pieces;
 pub use read::{MAX_FILE_SIZE, read_file};
 
@@ -174,6 +177,11 @@ impl Image {
     /// Whether it asks Windows to load it at a random address.
     pub fn has_random_base(&self) -> bool {
         self.headers.nt.OptionalHeader.DllCharacteristics & IMAGE_DLLCHARACTERISTICS_DYNAMIC_BASE != 0
+    }
+
+    /// Whether it may use addresses above 2 GiB.
+    pub fn has_4gb_flag(&self) -> bool {
+        self.headers.nt.FileHeader.Characteristics & IMAGE_FILE_LARGE_ADDRESS_AWARE != 0
     }
 
     /// Whether quarterstep wrote this file.

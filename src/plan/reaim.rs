@@ -42,7 +42,7 @@ fn keep_loops_inside_wrappers(image: &Image, sites: &mut Sites, inbound: &Inboun
         }
         let function = Function::at(image, start).map_err(|error| sites.blame(wrappers.changes[0], error))?;
         for from in jumps {
-            if let Ok(index) = function.instructions.binary_search_by_key(&from.0, |it| it.ip32()) {
+            if let Some(index) = function.index_of(from) {
                 let via = Via::Branch { instruction: function.instructions[index], sure: true };
                 loops.push((Entry { from, to: start, via }, Target::global(&wrappers.original), wrappers.changes[0]));
             }

@@ -18,6 +18,8 @@ pub(super) enum Standing {
     /// In the folder that holds a user's profile: that game's equivalent of built-in.
     BesideProfile,
     Named,
+    /// Given as text by a program, such as a draft that is tried in place of a saved rule.
+    Inline,
 }
 
 #[derive(Clone, Debug)]
@@ -40,7 +42,7 @@ pub(super) fn given(reader: &Reader, arguments: &[String], texts: &[(&str, &str)
         entries.extend(found);
     }
     for (name, text) in texts {
-        entries.push(Entry { document: reader.parse(Source::Disk(name.into()), text)?, standing: Standing::Named });
+        entries.push(Entry { document: reader.parse(Source::Disk(name.into()), text)?, standing: Standing::Inline });
     }
     let built_ins = if names.is_empty() { Vec::new() } else { built_ins(reader)? };
     for name in names {

@@ -160,7 +160,7 @@ impl Names {
             })
             .or_else(|| self.find_field(name).map(|field| number(field.offset)))
             .or_else(|| self.find_struct(name).map(|found| number(found.size)))
-            // An address such as B8B7F0h starts with a letter, and so arrives as a name.
+            // An address such as A01230h starts with a letter, and so arrives as a name.
             .or_else(|| parse_number(name).ok().filter(|_| name.len() > 5).map(Expr::Int))
     }
 

@@ -49,7 +49,7 @@ pub struct ProfileRule {
 pub struct BuildRule {
     /// What messages call it.
     pub name: String,
-    /// A test that holds for it, such as `[0x401004] == 0x3885048D`.
+    /// A test that holds for it, such as `[0x401000] == 0x83EC8B55`.
     pub when: Option<Formula>,
     /// Text that its file holds.
     pub contains: Option<String>,
@@ -64,7 +64,7 @@ pub struct BuildRule {
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ProtectedRule {
-    /// Who needs them, as a clause: "FFNx follows it at load".
+    /// Who needs them, as a clause: "the overlay hooks it".
     pub because: String,
     /// Whether that program also overwrites them, so that they may differ from the file while the game runs.
     #[serde(default)]

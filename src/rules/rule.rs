@@ -1,5 +1,6 @@
 //! A rule with its names and its rate resolved.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::document::{Document, depends_on_the_rate};
@@ -23,6 +24,7 @@ pub struct Rule {
     pub ratio: u32,
     /// The file that it was read from.
     pub source: Source,
+    included: Vec<Source>,
 }
 
 /// What a rule takes from the profile.
@@ -39,8 +41,28 @@ impl Rule {
         Ok((source.to_string(), source.read().map_err(|error| path.blame(error))?))
     }
 
+    /// The files on the disk that it is made of.
+    pub(super) fn files(&self) -> impl Iterator<Item = PathBuf> {
+        let (hooks, replace) = (self.file.hooks.iter().map(|it| &it.file), self.file.replace.iter().map(|it| &it.file));
+        let replay = self.file.engine.iter().flat_map(|engine| &engine.replay).map(|replay| &replay.file);
+        let assembly = hooks.chain(replace).flatten().chain(replay).filter_map(|path| self.source.sibling(path).ok());
+        let all = self.included.iter().chain([&self.source]).cloned().chain(assembly);
+        all.filter_map(|source| if let Source::Disk(path) = source { Some(path) } else { None })
+    }
+
     /// `document` at `fps` frames a second. With no `fps`, the rate is not checked and the ratio is 1.
     pub(super) fn resolve(document: Document, inherited: &Inherited, fps: Option<u32>) -> Result<Rule> {
+        if document.file.profile.is_none() {
+            let error = || {
+                Error::invalid(format!(
+                    "`engine` and `harness` belong in a profile, and `{}` is not one",
+                    document.name()
+                ))
+                .help("move it to the game's profile; `quarterstep rules` prints the built-in files to start from")
+            };
+            document.file.engine.iter().try_for_each(|engine| Err(engine.blame(error())))?;
+            document.file.harness.iter().try_for_each(|harness| Err(harness.blame(error())))?;
+        }
         let mut names = inherited.names.clone().map(Names::over).unwrap_or_default();
         let source_fps = document.file.source_fps.as_ref().map(|rate| rate.0).or(inherited.source_fps);
         let ratio = fps.map_or(Ok(1), |fps| ratio(&document, source_fps, fps))?;
@@ -64,7 +86,9 @@ impl Rule {
             }
             names.define_symbol(name, names.address(formula)?);
         }
-        Ok(Rule { name: document.name(), file: document.file, names, ratio, source: document.source })
+        document.file.arguments.keys().try_for_each(|function| names.address_of_key(function).map(drop))?;
+        let (name, included) = (document.name(), document.included.into_iter().collect());
+        Ok(Rule { name, file: document.file, names, ratio, source: document.source, included })
     }
 }
 

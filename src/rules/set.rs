@@ -1,5 +1,6 @@
 //! The rules chosen for one patch.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::catalogue::{self, Entry, Standing, in_parallel};
@@ -38,7 +39,7 @@ impl RuleSet {
         RuleSet::load_with(selection, &[], image)
     }
 
-    /// As [`RuleSet::load`], with more rules given as a file name and its text.
+    /// As [`RuleSet::load`], with more rules, given as a file name and its text, laid over those.
     pub fn load_with(selection: &Selection, texts: &[(&str, &str)], image: &Image) -> Result<RuleSet> {
         let reader = Reader::default();
         let given = catalogue::given(&reader, &selection.rules, texts)?;
@@ -49,6 +50,11 @@ impl RuleSet {
         };
         let built_ins = if game.is_some() { catalogue::built_ins(&reader)? } else { Vec::new() };
         RuleSet::from_entries(game.as_deref(), &built_ins, given, selection)
+    }
+
+    /// The files on the disk that the rules are made of.
+    pub fn files(&self) -> impl Iterator<Item = PathBuf> {
+        self.profile.iter().chain(&self.rules).flat_map(Rule::files)
     }
 
     /// The built-in profile that knows `image` as some build of its game, supported or not.

@@ -1,4 +1,4 @@
-//! Values that rules write as text. YAML's own numbers are never used: it would misread `61E740`.
+//! Values that rules write as text. YAML's own numbers are never used: it would misread `40E120`.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -176,7 +176,7 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for OneOrMore<T> {
         T::deserialize(de::value::StrDeserializer::new(text)).map(|one| OneOrMore(vec![one]))
     }
 
-    // YAML takes digits with a leading zero for text, and `61E740` for text or a float, so neither arrives here.
+    // YAML takes digits with a leading zero for text, and `40E120` for text or a float, so neither arrives here.
     fn visit_u64<E: de::Error>(self, number: u64) -> Result<Self, E> {
         self.visit_str(&number.to_string())
     }

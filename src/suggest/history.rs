@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::emulator::{Machine, PAGE};
-use crate::pe::Image;
+use crate::emulator::Machine;
+use crate::pe::{Image, PAGE};
 use crate::{Result, Va};
 
 /// Pages are compared in pieces of this size before they are compared by the dword.

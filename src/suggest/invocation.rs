@@ -4,10 +4,9 @@ use std::ops::Range;
 
 use super::model::{Key, Place};
 use crate::emulator::{Machine, Register};
+use crate::retime::exact::layout::ARGUMENT_COUNT;
 use crate::{Result, Va};
 
-/// How many of a call's arguments are kept.
-pub const ARGUMENTS: u32 = 8;
 /// How much is kept of what an argument points to.
 pub const POINTEE: u32 = 0x100;
 
@@ -49,8 +48,8 @@ impl Invocations {
             return Ok(None);
         }
         let (first, back) = (Va(machine.register(Register::ESP)) + 4, machine.return_address()?);
-        let mut windows = vec![(Place::Arguments, first, machine.read(first, 4 * ARGUMENTS)?.to_vec())];
-        for index in 0..ARGUMENTS {
+        let mut windows = vec![(Place::Arguments, first, machine.read(first, 4 * ARGUMENT_COUNT)?.to_vec())];
+        for index in 0..ARGUMENT_COUNT {
             let pointer = Va(machine.argument(index)?);
             if workspace.iter().any(|range| range.contains(&pointer))
                 && let Ok(bytes) = machine.read(pointer, POINTEE)

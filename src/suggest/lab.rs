@@ -11,13 +11,12 @@ use super::model::Key;
 use super::picture::Picture;
 use super::stage::Stage;
 use crate::emulator::{Access, Machine, Register};
+use crate::retime::exact::layout::{PACKET_BUFFER, SPARE};
 use crate::verify::Trial;
 use crate::verify::probes::Probes;
 use crate::verify::session::Session;
 use crate::{Result, Va};
 
-const PACKET_BUFFER: u32 = 0x8_0000;
-const SPARE: u32 = 0x1_0000;
 /// A changed field can make a loop endless, so an experiment gets fewer instructions than a frame.
 const BUDGET: u64 = 5_000_000;
 const MOST_POSES: usize = 512;
@@ -61,14 +60,7 @@ pub struct Finding {
 impl Finding {
     pub fn is_harmless(&self, address: Va) -> bool {
         // This is asked of every access, and most are to the stack.
-        let mut rest = &self.harmless[..];
-        while let [others @ .., range] = rest {
-            if range.start.0 <= address.0 && address.0 < range.end.0 {
-                return true;
-            }
-            rest = others;
-        }
-        false
+        self.harmless.iter().rev().any(|range| range.contains(&address))
     }
 }
 

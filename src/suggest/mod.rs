@@ -35,7 +35,9 @@ mod study;
 mod text;
 mod trials;
 
+use std::collections::HashMap;
 use std::fmt::{self, Write};
+use std::path::PathBuf;
 
 pub use folder::{Entry, suggest_all};
 
@@ -97,6 +99,10 @@ pub struct Suggester<'a> {
     image: &'a Image,
     selection: Selection,
     rules: RuleSet,
+    /// The name of each effect's present rule.
+    ruled: HashMap<u32, String>,
+    /// The files of the rules that were given, which no suggestion may replace.
+    pub inputs: Vec<PathBuf>,
 }
 
 impl<'a> Suggester<'a> {
@@ -104,13 +110,13 @@ impl<'a> Suggester<'a> {
     /// are left out.
     pub fn new(image: &'a Image, selection: &Selection) -> Result<Suggester<'a>> {
         let mut rules = RuleSet::load(selection, image)?;
-        let mut selection = selection.clone();
+        let inputs = rules.files().collect();
         let for_effects = rules.rules.extract_if(.., |rule| rule.file.effect.is_some());
-        selection.without.extend(for_effects.map(|rule| rule.name));
+        let ruled = for_effects.filter_map(|rule| Some((rule.file.effect?.0, rule.name))).collect();
         if rules.profile.as_ref().is_none_or(|profile| profile.file.harness.is_none()) {
             return Err(Error::invalid(verify::NO_HARNESS).help("pass the folder of the game's profile to --rules"));
         }
-        Ok(Suggester { image, selection, rules })
+        Ok(Suggester { image, selection: selection.clone(), rules, ruled, inputs })
     }
 
     /// The ids of the exe's effects. An exe that the rules do not fit is refused, because no effect could pass.
@@ -123,7 +129,9 @@ impl<'a> Suggester<'a> {
     pub fn suggest(&self, id: u32) -> Result<Suggestion> {
         let mut game = verify::game_of(&self.rules)?.ok_or_else(|| Error::invalid(verify::NO_HARNESS))?;
         stage::blind(&mut game.harness);
-        let stage = Stage::new(self.image, game.find(&id.to_string(), self.image)?)?;
+        let subject = game.find(&id.to_string(), self.image);
+        let stage =
+            Stage::new(self.image, subject.map_err(|error| error.help("give the id of one that the exe has"))?)?;
         let (name, trials) = (rule_name(id), Trials::of(&self.rules, &game.harness));
         let judge = Judge { stage: &stage, selection: &self.selection, name: &name, trials: &trials.all };
 
@@ -134,7 +142,8 @@ impl<'a> Suggester<'a> {
             verdict = judge.verify(&draft, &trials.all)?;
         }
         let outcome = verdict.or_else(|failure| judge.settle(&mut draft, failure))?;
-        Ok(conclude(&stage, &name, &draft, outcome))
+        let rival = self.ruled.get(&id).filter(|rival| **rival != name);
+        Ok(conclude(&stage, &name, &draft, outcome, rival))
     }
 }
 
@@ -143,7 +152,8 @@ fn rule_name(id: u32) -> String {
     format!("effect-{id:03}")
 }
 
-fn conclude(stage: &Stage<'_>, name: &str, draft: &Draft, outcome: Outcome) -> Suggestion {
+/// `rival` is the name of a rule that the effect already has.
+fn conclude(stage: &Stage<'_>, name: &str, draft: &Draft, outcome: Outcome, rival: Option<&String>) -> Suggestion {
     let written = text::write(stage, name, draft);
     let mut left: Vec<String> = draft.replayed.iter().map(|why| format!("all of {why}")).collect();
     for task in &draft.tasks {
@@ -163,14 +173,16 @@ fn conclude(stage: &Stage<'_>, name: &str, draft: &Draft, outcome: Outcome) -> S
         (_, true) => Grade::Smooth,
         _ => Grade::PartlySmooth,
     };
-    // Rounded down, so that 1.00 means all.
-    let share = format!("smooth share {:.2}", (outcome.smooth_share * 100.0).floor() / 100.0);
+    let share = format!("smooth share {}", outcome.share_text());
     let is_measured = outcome.kinds.iter().any(|kind| kind.ticks > 0);
     let share = if is_measured { share } else { "no motion that the harness can measure".to_owned() };
-    let summary = format!("{grade}; verified over {} frames in {} trials, {share}", outcome.frames, outcome.trials);
+    let mut summary = format!("{grade}; verified over {} frames in {} trials, {share}", outcome.frames, outcome.trials);
+    let rival = rival.filter(|_| grade != Grade::Smooth);
+    summary.extend(rival.map(|rival| format!("; optional, so that it does not replace `{rival}` unless it is named")));
     let mut text = format!("{HEADLINE}{summary}\n");
     for why in &left {
         let _ = writeln!(text, "# At the original rate: {}.", why.replace('\n', " "));
     }
+    text += rival.map_or("", |_| "optional: true\n");
     Suggestion { text: text + &written.text, grade, summary, left, outcome }
 }

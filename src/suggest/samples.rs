@@ -3,9 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::model::Key;
-
-/// A jump is this many times the steps on either side of it.
-const JUMP_FACTOR: i64 = 4;
+use crate::verify::JUMP_FACTOR;
 
 /// One node, entry or call, in one frame.
 #[derive(Clone, Copy, Debug)]
@@ -64,7 +62,7 @@ impl Samples {
         let before = row.checked_sub(1).filter(|&before| self.rows[before].continues);
         let after = Some(row + 1).filter(|&after| self.rows[row].continues && self.rows[after].continues);
         let pace = before.into_iter().chain(after).map(|row| i64::from(changes[row]).abs()).max();
-        pace.is_some_and(|pace| i64::from(changes[row]).abs() > JUMP_FACTOR * (pace + 1))
+        pace.is_some_and(|pace| i64::from(changes[row]).abs() > JUMP_FACTOR as i64 * (pace + 1))
     }
 }
 

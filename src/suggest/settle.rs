@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::model::{Body, Draft, Key, Method, Task};
 use super::stage::Stage;
-use super::text::{self, Written};
+use super::text::{self, Moved, Written};
 use crate::pe::Image;
 use crate::rules::exact::Order;
 use crate::rules::{RuleSet, Selection};
@@ -26,7 +26,7 @@ pub struct Failure {
 struct Complaint {
     task: Option<Va>,
     /// The table and field whose law the game does not follow.
-    law: Option<(Option<usize>, Key)>,
+    law: Option<Moved>,
     problem: String,
 }
 

@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
 
-use super::invocation::{ARGUMENTS, Invocation, POINTEE};
+use super::invocation::{Invocation, POINTEE};
 use super::lab::Finding;
 use super::model::{Key, Place};
 use super::samples::{Row, Samples};
 use super::series::Series;
 use super::study::Study;
+use crate::retime::exact::layout::ARGUMENT_COUNT;
 use crate::{Result, Va};
 
 /// How far back from a call the stores that built its arguments are looked for, in accesses.
@@ -89,7 +90,7 @@ fn by_entry(study: &mut Study<'_, '_>, tables: &[&Series]) -> Result<BTreeMap<Va
 /// What the task stored and this call then loaded, among its arguments and what they point to.
 fn built_for(invocation: &Invocation, trace: &Finding) -> BTreeSet<Key> {
     let locate = |address: Va| {
-        let reach = |place| if place == Place::Arguments { 4 * ARGUMENTS } else { POINTEE };
+        let reach = |place| if place == Place::Arguments { 4 * ARGUMENT_COUNT } else { POINTEE };
         let offsets = invocation.windows.iter().map(|(place, start, _)| (address.0.wrapping_sub(start.0), *place));
         offsets.filter(|&(offset, place)| offset < reach(place)).min()
     };

@@ -17,11 +17,14 @@ use crate::x86::function::Function;
 
 const WIDTH: usize = 120;
 
+/// A field that a law moves, and the index of its table unless it is in the node.
+pub type Moved = (Option<usize>, Key);
+
 /// A rule file, and what its lines are about.
 pub struct Written {
     pub text: String,
-    /// For each line from `tasks` on, counted from 1: its task, and the table and field that it moves.
-    pub subjects: BTreeMap<usize, (Va, Option<(Option<usize>, Key)>)>,
+    /// For each line from `tasks` on, counted from 1: its task, and what it moves.
+    pub subjects: BTreeMap<usize, (Va, Option<Moved>)>,
     /// What each task is called.
     pub names: BTreeMap<Va, String>,
 }
@@ -33,7 +36,7 @@ struct Writer<'a> {
     structs: String,
     arguments: IndexMap<Va, String>,
     expect: String,
-    tasks: Vec<(String, Va, Option<(Option<usize>, Key)>)>,
+    tasks: Vec<(String, Va, Option<Moved>)>,
     function: Va,
 }
 

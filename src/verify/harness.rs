@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::recording::{Channel, Class};
-use super::script::{Compiler, Script, Slot, Variables};
+use super::script::{Compiler, Script, Slot};
+use super::variables::Variables;
 use crate::expr::{Expr, parse_number};
 use crate::rules::exact::Passing;
 use crate::rules::harness::{AreaRule, DrawRule, FunctionRule, HarnessRule, PacketsRule, Steps};

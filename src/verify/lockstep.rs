@@ -54,6 +54,9 @@ impl Course {
 
     /// The next frame, and the cast to start before it, given whether the last cast has finished.
     pub fn next(&mut self, finished: bool) -> Result<Option<(u32, Option<u32>)>> {
+        if self.casts == 0 {
+            return Err(Error::refused("`casts` is 0, so nothing is played"));
+        }
         let starts = finished || self.frame == 0;
         if starts && self.cast == self.casts || self.frame == self.frames && self.frames > 0 {
             return Ok(None);

@@ -19,11 +19,13 @@ pub(crate) mod script;
 pub(crate) mod session;
 mod state;
 pub(crate) mod subject;
+mod variables;
 mod verdict;
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+pub(crate) use motion::JUMP_FACTOR;
 use rayon::prelude::*;
 pub use recording::{
     Channel, Class, Event, Generated, Identity, Kind, Packet, Recording, Shape, TaskCall, Thing, Tick,

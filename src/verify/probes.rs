@@ -9,7 +9,7 @@ use super::detours::Detours;
 use super::harness::{Draw, ENTRY, Function, NODE, Spawn, TASK};
 use super::laws::Forecast;
 use super::recording::{Event, Generated, Kind, TaskCall, Thing, Tick};
-use super::script::Variables;
+use super::variables::Variables;
 use crate::emulator::{Machine, Register};
 use crate::expr::{Expr, Value};
 use crate::retime::exact::model::Task;
@@ -66,12 +66,13 @@ impl<'a> Probes<'a> {
             probes.watch(machine, entry, false);
         }
         for (name, function) in &subject.harness.imports {
-            let Some(trap) = machine.import(name) else { continue };
-            let probes = probes.clone();
-            machine.probe(trap, move |machine| {
-                probes.function_reached(machine, trap, function)?;
-                if function.returns.is_none() { machine.leave(0, function.pops) } else { Ok(()) }
-            });
+            for trap in machine.import_traps(name) {
+                let probes = probes.clone();
+                machine.probe(trap, move |machine| {
+                    probes.function_reached(machine, trap, function)?;
+                    if function.returns.is_none() { machine.leave(0, function.pops) } else { Ok(()) }
+                });
+            }
         }
         probes
     }
@@ -180,7 +181,6 @@ impl<'a> Probes<'a> {
             let call = &mut state.tick.calls[index];
             state.open_call = call.parent;
             call.after = machine.read(node, size).unwrap_or_default().to_vec();
-            call.result = machine.register(Register::EAX);
             call.packets.end = probes.packets_so_far(machine)?;
             call.drew = state.tick.things.len() > things || !call.packets.is_empty();
             call.forecast = call.forecast.take().or_else(|| forecast(machine, Order::MoveThenDraw));

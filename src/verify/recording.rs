@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::laws::Forecast;
-use super::script::Return;
+use super::variables::Return;
 use crate::Va;
 
 /// One run of an exe. The stock exe has one tick to a frame.
@@ -57,8 +57,6 @@ pub struct TaskCall {
     pub before: Vec<u8>,
     /// The node on return.
     pub after: Vec<u8>,
-    /// What it returned.
-    pub result: u32,
     /// Whether the draw-only flag was set.
     pub frozen: bool,
     /// Whether it, or a task inside it, drew a thing or a packet.

@@ -8,9 +8,8 @@ use super::harness::Area;
 use super::recording::Tick;
 use super::session::Session;
 use super::verdict::Finding;
-use crate::emulator::PAGE;
 use crate::expr::Scalar;
-use crate::pe::Image;
+use crate::pe::{Image, PAGE};
 use crate::rules::Struct;
 use crate::{Result, Va};
 

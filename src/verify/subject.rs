@@ -117,7 +117,6 @@ impl<'a> Game<'a> {
         let rules_for = |id| self.rules.get(&id).map_or(&[][..], Vec::as_slice);
         let own = if id.is_some() { rules_for(id) } else { &[] };
         let rules = || rules_for(None).iter().chain(own);
-        let names = [&self.harness.profile.names].into_iter().chain(rules().map(|(rule, _)| &rule.names));
         let name = name.or(own.first().map(|(rule, _)| rule.name.as_str()));
         Subject {
             harness: &self.harness,
@@ -126,7 +125,7 @@ impl<'a> Game<'a> {
             variables,
             tasks: rules().flat_map(|(_, effect)| &effect.tasks).map(|task| (task.function, task)).collect(),
             tolerance: rules().rev().find_map(|(rule, _)| rule.file.tolerance.as_deref()),
-            symbols: names.flat_map(|names| names.own_symbols()).map(|(name, address)| (address, name)).collect(),
+            symbols: crate::game::symbols_of([self.harness.profile].into_iter().chain(rules().map(|(rule, _)| *rule))),
         }
     }
 }

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use iced_x86::{
-    Code as Opcode, Decoder, DecoderOptions, FlowControl, Formatter, Instruction, IntelFormatter, Mnemonic, OpKind,
-    Register,
+    Code as Opcode, Decoder, DecoderOptions, FlowControl, Formatter, Instruction, IntelFormatter, Mnemonic, OpAccess,
+    OpKind, Register,
 };
 
 use crate::Va;
@@ -49,6 +49,11 @@ pub fn branch_target(instruction: &Instruction) -> Option<Va> {
 pub fn ends_flow(instruction: &Instruction) -> bool {
     use FlowControl::{Exception, IndirectBranch, Return, UnconditionalBranch};
     matches!(instruction.flow_control(), Return | UnconditionalBranch | IndirectBranch | Exception)
+}
+
+/// Whether an operand may be written.
+pub fn is_write(access: OpAccess) -> bool {
+    matches!(access, OpAccess::Write | OpAccess::CondWrite | OpAccess::ReadWrite | OpAccess::ReadCondWrite)
 }
 
 /// Whether it is one of the instructions that compilers fill gaps with.

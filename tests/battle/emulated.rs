@@ -35,7 +35,7 @@ fn machine(image: &Image) -> Machine<'_> {
         machine.unprotect(Va(machine.argument(0)?), machine.argument(1)?);
         Ok(1)
     });
-    machine.probe(machine.import("ExitProcess").unwrap(), |machine| {
+    machine.probe(machine.import_traps("ExitProcess")[0], |machine| {
         machine.stop();
         Ok(())
     });

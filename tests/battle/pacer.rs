@@ -3,8 +3,9 @@
 use std::cell::Cell;
 
 use quarterstep::Va;
-use quarterstep::emulator::{Machine, PAGE, REGISTERS};
+use quarterstep::emulator::{Machine, REGISTERS};
 use quarterstep::expr::{Env, Scalar};
+use quarterstep::pe::PAGE;
 
 use crate::{Patched, stand_in};
 

@@ -86,3 +86,15 @@ fn bad_usage_exits_with_2() {
     scratch.run("patch missing.exe -o out.exe").fails(2, &["missing.exe"]);
     scratch.run("patch game.exe -o out.exe").fails(1, &["not a game that has built-in rules"]);
 }
+
+#[test]
+fn the_files_that_a_rule_names_are_inputs_too() {
+    let scratch = Scratch::new();
+    scratch.write("rule.yaml", "include: [game.map]\nhooks: [{ at: Update, file: hook.asm }]");
+    for (file, text) in [("game.map", "401000 Update"), ("hook.asm", "nop")] {
+        scratch.write(file, text);
+    }
+    for file in ["game.map", "hook.asm"] {
+        scratch.run(&format!("{PATCH} -o out.exe --map {file} --force")).fails(2, &["it is an input"]);
+    }
+}

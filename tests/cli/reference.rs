@@ -61,3 +61,26 @@ fn help_has_examples_and_completions_know_the_options() {
         assert!(scratch.run(&format!("completions {shell}")).succeeds().contains("no-verify"), "{shell}");
     }
 }
+
+#[test]
+fn check_finds_mistakes_in_an_engine_and_between_rules() {
+    let scratch = Scratch::new();
+    let profile = |engine: &str| {
+        let keys =
+            "name: ball\nsource_fps: 30\nprofile: {}\nsymbols: { Step: 0x401000 }\nstructs: { Ball: { size: 4 } }";
+        scratch.write("ball/profile.yaml", format!("{keys}\nengine: {{ {engine} }}"));
+    };
+    profile("tick: Stpe");
+    scratch.run("check ball").fails(2, &["did you mean `Step`?"]);
+    profile("tick: Step, replay: { position: Step, file: replay.asm }");
+    scratch.write("ball/replay.asm", "nop\nmov eax,");
+    scratch.run("check ball").fails(2, &["replay.asm:2:"]);
+    profile("tick: Step");
+    let rule = "game: ball\ntasks: { Step: { node: Ball } }";
+    scratch.write("ball/a.yaml", format!("effect: 1\n{rule}"));
+    scratch.run("check ball").fails(2, &["cannot tell which effect plays"]);
+    scratch.write("ball/a.yaml", rule);
+    scratch.run("check ball").succeeds();
+    scratch.write("ball/b.yaml", rule);
+    scratch.run("check ball").fails(2, &["a.yaml:2:", "b.yaml:2:", "are both 0x401000"]);
+}

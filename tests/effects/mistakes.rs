@@ -37,3 +37,17 @@ fn each_mistake_is_named_at_its_line_and_column() {
         assert!(error.help.is_some(), "{text}");
     }
 }
+
+#[test]
+fn keys_that_could_not_take_effect_are_refused() {
+    let twins = "game: ff8\ntasks: { 0x62A0A0: { node: Particle }, 0x62A09F + 1: { node: Particle } }";
+    for (rule, says) in [
+        (twins, "(at rule.yaml:2:10) are both 0x62A0A0"),
+        (&format!("source_fps: 30\n{START}    node: Ember"), "differ in `source_fps`"),
+        ("game: ff8\nengine: { tick: EffectTick }", "belong in a profile"),
+        ("game: ff8\narguments: { DrawSprit: { header: SpriteHeader } }", "did you mean `DrawSprite`"),
+    ] {
+        let error = Patched::try_new(VARIANTS[0], 60, &[], Some(rule)).err().expect(rule);
+        assert!(error.to_string().contains(says) && error.place.is_some(), "{error}");
+    }
+}

@@ -60,6 +60,11 @@ fn one_effect_is_written_only_where_nothing_is_lost() {
     assert_eq!(run(&folder, "suggest game.exe --effect 1 -o rule.yaml --force").0, 0);
     assert_eq!(fs::read_to_string(&rule).unwrap(), printed);
     assert_eq!(run(&folder, "check rule.yaml").0, 0);
+    assert_eq!(run(&folder, "suggest game.exe --effect 1 --rules rule.yaml").1, printed);
+    assert_says(
+        &run(&folder, "suggest game.exe --effect 1 --rules rule.yaml -o rule.yaml --force").2,
+        &["it is an input"],
+    );
 }
 
 #[test]

@@ -64,6 +64,7 @@ fn cure_moves_first_and_says_what_it_left() {
     for Suggestion { text, grade, left, .. } in suggested(1, 1, 0.0) {
         assert_says(&text, &["order: move_then_draw", "rewind:", "y += vy"]);
         assert_eq!(grade == Grade::Smooth, left.is_empty());
+        assert_eq!(grade != Grade::Smooth, text.contains("\noptional: true\n"), "it must not replace a better rule");
         assert_eq!(text.matches("# At the original rate:").count(), left.len());
     }
 }

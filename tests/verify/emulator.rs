@@ -3,9 +3,9 @@
 use std::cell::{Cell, RefCell};
 
 use quarterstep::Va;
-use quarterstep::emulator::{Cause, Fault, Machine, PAGE, Register};
+use quarterstep::emulator::{Cause, Fault, Machine, Register};
 use quarterstep::expr::Expr;
-use quarterstep::pe::Image;
+use quarterstep::pe::{Image, PAGE};
 
 use super::support::{TinyPe, compile_c};
 

@@ -5,6 +5,7 @@ use std::ops::Range;
 use crate::package::{Release, borrow};
 use crate::pe::Image;
 use crate::plan::Edit;
+use crate::x86::decode;
 use crate::x86::function::Function;
 use crate::{Result, Va, game};
 
@@ -67,7 +68,7 @@ fn surroundings(image: &Image, edit: &Edit, named: bool) -> Vec<Range<Va>> {
     let margin = start..edit.address + edit.old.len() as u32 + MARGIN;
     let function = named.then(|| Function::at(image, edit.address).ok()).flatten();
     let instructions = function.into_iter().flat_map(|function| function.instructions);
-    borrow::merged(instructions.map(|it| Va(it.ip32())..Va(it.next_ip32())).chain([margin]).collect())
+    borrow::merged(instructions.map(|it| decode::extent(&it)).chain([margin]).collect())
 }
 
 /// The parts of `range` outside `holes`, which are ascending and apart.
@@ -91,7 +92,7 @@ fn add_rows(rows: &mut Vec<[u32; 4]>, image: &Image, range: Range<Va>, site: Va)
     let pointers: Vec<_> =
         relocations[first..].iter().take_while(|&&at| at < range.end).map(|&at| at..at + 4).collect();
     for pointer in pointers.iter().filter(|pointer| range.start <= pointer.start && pointer.end <= range.end) {
-        let value = image.bytes_from(pointer.start).first_chunk().copied().map_or(0, u32::from_le_bytes);
+        let value = decode::pointer_at(image, pointer.start).unwrap_or_default().0;
         rows.push([pointer.start.0, RELOCATED | 4, value, site.0]);
     }
     let parts = without(range, &pointers);

@@ -7,10 +7,13 @@ use crate::rules::Names;
 use crate::rules::exact::Order;
 
 /// Stack arguments that are recorded and passed again.
-const ARGUMENT_COUNT: u32 = 8;
+pub const ARGUMENT_COUNT: u32 = 8;
 const STACK_SIZE: u32 = 0x1000;
 const LOG_SIZE: u32 = 0x10_0000;
-const PACKET_BUFFER: u32 = 0x8_0000;
+/// Where one tick's redraws put their packets.
+pub const PACKET_BUFFER: u32 = 0x8_0000;
+/// What a muted function that `returns: spare` gives out.
+pub const SPARE: u32 = 0x1_0000;
 /// A task is not redrawn with less room than this, which is more than one effect's whole buffer.
 const PACKET_MARGIN: u32 = 0x2_0000;
 
@@ -46,7 +49,7 @@ const ENGINE: [&str; 2] = ["flags", "position"];
 
 /// The runtime's buffers.
 pub const BUFFERS: [(&str, u32); 4] =
-    [("qs_stack", STACK_SIZE), ("qs_log", LOG_SIZE), ("qs_packets", 2 * PACKET_BUFFER), ("qs_spare", 0x1_0000)];
+    [("qs_stack", STACK_SIZE), ("qs_log", LOG_SIZE), ("qs_packets", 2 * PACKET_BUFFER), ("qs_spare", SPARE)];
 
 /// The runtime's dwords. The `qs_no_` ones stand in for globals that a game or an effect lacks.
 pub const VARIABLES: [&str; 21] = [

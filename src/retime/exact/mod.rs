@@ -1,7 +1,7 @@
 //! Exact rules: the game's code runs once a frame, and between frames it redraws copies that have moved part of the way.
 
 mod entries;
-mod layout;
+pub(crate) mod layout;
 pub mod model;
 mod motion;
 mod pointers;
@@ -11,6 +11,8 @@ mod scope;
 mod share;
 mod task_code;
 
+use std::collections::HashMap;
+
 use entries::Entries;
 use layout::RecordLayout;
 use model::Effect;
@@ -18,10 +20,10 @@ use motion::Shares;
 use runtime::Runtime;
 use task_code::TaskCode;
 
-use crate::Result;
 use crate::plan::Builder;
-use crate::rules::RuleSet;
 use crate::rules::exact::Redraw;
+use crate::rules::{Rule, RuleSet};
+use crate::{Error, Result};
 
 /// Adds the runtime and every rule's tasks to the plan.
 pub fn plan(rules: &RuleSet, builder: &mut Builder<'_>) -> Result<()> {
@@ -79,8 +81,30 @@ fn resolve(rules: &RuleSet) -> Result<Option<(Runtime<'_>, Vec<Effect>)>> {
         let stray = with_tasks.find_map(|rule| rule.file.tasks.first());
         return stray.map_or(Ok(None), |(name, _)| Err(resolve::no_engine(&name.origin)));
     };
-    let effects = with_tasks.map(|rule| Effect::resolve(rule, runtime.profile)).collect::<Result<_>>()?;
+    let goes_by_the_engine = |rule: &&Rule| !rule.file.tasks.is_empty() || rule.file.pacer.is_some();
+    for rule in rules.rules.iter().filter(goes_by_the_engine) {
+        if let Some(rate) = rule.file.source_fps.as_ref().filter(|_| rule.ratio != runtime.profile.ratio) {
+            let error =
+                Error::invalid(format!("`{}` and `{}` differ in `source_fps`", rule.name, runtime.profile.name));
+            return Err(rate.blame(error.help("remove it: tasks and the pacer go by the game's frames")));
+        }
+    }
+    let effects: Vec<_> = with_tasks.map(|rule| Effect::resolve(rule, runtime.profile)).collect::<Result<_>>()?;
+    refuse_twins(&effects)?;
     Ok(Some((runtime, effects)))
+}
+
+/// Only one entry can say how a function is redrawn while an effect plays.
+fn refuse_twins(effects: &[Effect]) -> Result<()> {
+    let mut seen = HashMap::new();
+    for (id, task) in effects.iter().flat_map(|effect| effect.tasks.iter().map(|task| (effect.id, task))) {
+        if let Some(twin) = seen.insert((id, task.function), task) {
+            let both =
+                format!("`{}` and `{}` (at {}) are both {}", task.name, twin.name, twin.origin.place(), task.function);
+            return Err(task.origin.blame(Error::invalid(both).help("give a function one entry under `tasks`")));
+        }
+    }
+    Ok(())
 }
 
 fn task_codes<'a>(effects: &'a [Effect], mut label: impl FnMut(&str) -> String) -> Vec<TaskCode<'a>> {

@@ -20,12 +20,13 @@ impl Effect {
         let address = |formula: &Option<Formula>| formula.as_ref().map(|at| rule.names.address(at)).transpose();
         let mut tasks: Vec<Task> = Vec::new();
         for (name, keys) in rule.file.tasks.iter() {
-            let task = TaskResolver { rule, profile, engine: engine_of(profile, &name.origin)?, name, keys }.task()?;
-            if let Some(twin) = tasks.iter().find(|known| known.function == task.function) {
-                let error = Error::invalid(format!("`{name}` and `{}` are both {}", twin.name, task.function));
-                return Err(name.blame(error.help("give a function one entry under `tasks`")));
+            let engine = engine_of(profile, &name.origin)?;
+            if let Some(id) = rule.file.effect.as_ref().filter(|_| engine.effect.is_none()) {
+                let error =
+                    Error::invalid(format!("the `engine` of `{}` cannot tell which effect plays", profile.name));
+                return Err(id.blame(error.help("give the engine an `effect`, or remove this one")));
             }
-            tasks.push(task);
+            tasks.push(TaskResolver { rule, profile, engine, name, keys }.task()?);
         }
         Ok(Effect {
             name: rule.name.clone(),

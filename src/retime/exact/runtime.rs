@@ -1,17 +1,21 @@
 //! Adds the runtime in `patches/` to a plan, fitted to one game's engine.
 
+use std::ops::Range;
+
 use super::layout::{self, Kept};
 use super::model::Region;
 use super::resolve::region;
 use super::scope::Scope;
 use super::task_code::{locate, pointer, region_rows};
-use crate::Result;
 use crate::expr::Expr;
+use crate::hooks::Snippet;
 use crate::plan::Builder;
 use crate::retime::clock;
 use crate::rules::exact::{EngineRule, ReplayRule, TickHook};
 use crate::rules::{Located, Names, Rule};
 use crate::x86::formula::Listing;
+use crate::x86::{Code, assemble};
+use crate::{Result, Va};
 
 const SOURCES: [&str; 3] = [
     include_str!("../../../patches/exact_record.asm"),
@@ -82,6 +86,8 @@ impl<'a> Runtime<'a> {
 
     /// Checks all that can be checked without an exe.
     pub fn check(&self) -> Result<()> {
+        self.profile.names.resolve(&self.engine.tick, |_| None)?;
+        self.engine.replay.iter().try_for_each(|replay| self.replay_code(replay, None).map(drop))?;
         self.description(&self.restored()?).map(drop)
     }
 
@@ -139,11 +145,20 @@ impl<'a> Runtime<'a> {
         for (label, size) in replay.data.iter() {
             builder.reserve(label, size.0);
         }
-        let (_, text) = self.profile.read(&replay.file)?;
-        builder.add_code(builder.assemble(&self.names, &text)?);
-        for (site, text) in replay.before.iter() {
-            builder.before(self.profile.names.address_of_key(site)?, builder.assemble(&self.names, text)?)?;
-        }
-        Ok(())
+        let (routines, hooks) = self.replay_code(replay, Some(builder.image.range()))?;
+        builder.add_code(routines);
+        hooks.into_iter().try_for_each(|(site, code)| builder.before(site, code))
+    }
+
+    /// The replay's routines, and each of its hooks with its site.
+    fn replay_code(&self, replay: &ReplayRule, image: Option<Range<Va>>) -> Result<(Code, Vec<(Va, Code)>)> {
+        let scope = assemble::Scope { names: &self.names, image, places: &[] };
+        let code =
+            |snippet: Snippet<'_>| assemble::assemble(&snippet.text, &scope).map_err(|fault| snippet.locate(fault));
+        let hook = |(site, text)| Ok((self.profile.names.address_of_key(site)?, code(Snippet::inline(text))?));
+        Ok((
+            code(Snippet::of_file(self.profile, &replay.file)?)?,
+            replay.before.iter().map(hook).collect::<Result<_>>()?,
+        ))
     }
 }

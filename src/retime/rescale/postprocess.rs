@@ -5,7 +5,7 @@ use crate::hooks::after_return;
 use crate::plan::Builder;
 use crate::rules::rescale::{FieldRule, PostprocessRule, Quantity};
 use crate::rules::{Field, Formula, Located, Names, Rule};
-use crate::x86::formula::Listing;
+use crate::x86::formula::{Listing, sized, widening_move};
 use crate::{Error, Result};
 
 /// A table with more entries is taken for a mistake: in the rule, it is refused, and in the game it is left alone.
@@ -139,25 +139,13 @@ fn field_of(rule: &Rule, line: &PostprocessRule, given: &Located<FieldRule>) -> 
 
 /// Rescales a field of the entry at esi. Integers round to the nearest, halves away from zero, and stop at their limits.
 fn rescale(code: &mut Listing, Field { scalar, offset }: Field, times: u32, over: u32) {
-    let (size, register) = match scalar.size() {
-        1 => ("byte", "al"),
-        2 => ("word", "ax"),
-        4 => ("dword", "eax"),
-        _ => ("qword", ""),
-    };
-    let field = format!("{size} ptr [esi + {offset}]");
+    let field = sized(scalar, &format!("esi + {offset}"));
     if scalar.is_float() {
         let (verb, by) = if over == 1 { ("fimul", times) } else { ("fidiv", over) };
         return code.line(format_args!("push {by}\nfld {field}\n{verb} dword ptr [esp]\nfstp {field}\npop eax"));
     }
     let (bits, signed) = (8 * scalar.size(), scalar.is_signed());
-    let load = if bits == 32 {
-        "mov"
-    } else if signed {
-        "movsx"
-    } else {
-        "movzx"
-    };
+    let (load, register) = (widening_move(scalar), ["al", "ax", "eax"][scalar.size().ilog2() as usize]);
     // The work is done on the magnitude, with ebx as the sign's mask.
     code.line(format_args!("{load} eax, {field}"));
     code.line(if signed { "cdq\nmov ebx, edx\nxor eax, ebx\nsub eax, ebx" } else { "xor ebx, ebx" });

@@ -8,6 +8,7 @@ use iced_x86::{FlowControl, Instruction, InstructionInfoFactory, Mnemonic, OpAcc
 use super::state::{REGISTERS, State};
 use crate::Va;
 use crate::pe::Image;
+use crate::x86::decode::is_write;
 use crate::x86::function::Function;
 
 /// The registers that a call may take arguments in.
@@ -117,8 +118,4 @@ pub fn is_call(instruction: &Instruction) -> bool {
 
 pub fn is_read(access: OpAccess) -> bool {
     !matches!(access, OpAccess::None | OpAccess::Write | OpAccess::NoMemAccess)
-}
-
-pub fn is_write(access: OpAccess) -> bool {
-    matches!(access, OpAccess::Write | OpAccess::CondWrite | OpAccess::ReadWrite | OpAccess::ReadCondWrite)
 }
