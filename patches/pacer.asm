@@ -106,6 +106,7 @@ counted:
     call qs_advance
 paused:
     popad
+    xor eax, eax                        ; a limiter may say that the pass was late, which games skip drawing for
     ret LIMITER_POPS
 
 start_schedule:

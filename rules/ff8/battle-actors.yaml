@@ -25,15 +25,21 @@ expect:
   - { at: RunUpTask, bytes: 8B 4C 24 04 53 55 56 }
 
 pacing:
-  - { name: choreography, function: Choreography, skip: true }
+  # It also animates the body and the weapon. Drawing uses up their bone matrices.
+  - name: choreography
+    function: Choreography
+    skip: true
+    instead:
+      - BuildBones([arg0 + Entity.weapon])   if [arg0 + Entity.weapon]
+      - BuildBones(arg0 + Entity.body)       if [arg0 + Entity.body + AnimationHeader.model]
 
-  # The stage's models too. Frame 0 sets the pose that the other frames add to, so it is never skipped.
-  # Drawing uses up the bone matrices.
+  # Other models, such as the stage's. Frame 0 sets the pose that the other frames add to, so it is never skipped.
   - name: poses
     function: AnimationStep
     if: u8[arg1 + AnimationState.frame] != 0
     skip: true
-    instead: [BuildBones(arg0)]
+    instead:
+      - BuildBones(arg0)   if [arg0 + AnimationHeader.model] and [[arg0 + AnimationHeader.model]]
 
   - name: status visuals
     call: StatusVisualsCall
@@ -44,10 +50,11 @@ pacing:
     call: EntityFadeCall
     if: u8[arg0 + Entity.fade_mode] == 5 or u8[arg0 + Entity.fade_mode] in 8..9
     skip: true
+  # Some fades count and end even when they are frozen, so each repeats the step that it has just taken.
   - name: appearing and dying
     call: EntityFadeCall
     freeze: true
-    hold: [{ at: arg0 + Entity.fade_step, size: 1 }]
+    set: ["u8[arg0 + Entity.fade_step] -= 1 if u8[arg0 + Entity.fade_step]"]
 
   # A task's argument is its node, and a result of 2 would end it.
   - { name: colour blink, function: ColourBlinkTask, hold: [{ at: arg0 + 0x10, size: 8 }], clear_result: 2 }

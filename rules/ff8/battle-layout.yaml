@@ -22,6 +22,8 @@ structs:
       position: i16 at 0x1C
       rotation: i16 at 0x40     # its matrix
       translation: i32 at 0x54
+      body: u32 at 0x60         # an AnimationHeader
+      weapon: u32 at 0x78       # points to one, or is null
       status: u32 at 0x88
   AnimationHeader: { size: 8, fields: { model: u32 at 4 } }
   AnimationState: { size: 8, fields: { frame: u8 at 6 } }

@@ -7,6 +7,7 @@ include: [battle-layout.yaml]
 symbols:
   FilePoll: 0x48D0C0
   LoadDelay: 0x482870
+  endCount: 0x1D27B0C   # counts down from the victory; at 0 the battle is being unloaded
 
 expect:
   - { at: BattleStep, bytes: A1 48 F8 CF 01 }
@@ -20,7 +21,7 @@ pacing:
     function: BattleStep
     skip: true
     returns: last
-    instead: [FilePoll(), BattleDriver()]
+    instead: [FilePoll(), "BattleDriver() if u8[endCount]"]
     only_after: BattleDriver
 
   # Draws read what earlier draws left there, so a frame must find what the last frame left.

@@ -4,15 +4,21 @@ game: ff8
 needs: [battle-camera]
 include: [battle-layout.yaml]
 
+symbols:
+  DriverTail: 0x5005A0
+
 pacing:
   # The driver works the camera out a frame ahead, so both ends of each step are known and nothing lags.
   - name: view
     call: ViewCall
     ahead: true
-    blend:
+    blend: &view
       cut_if: replaying   # replayed packets were projected with the frame's own view
       fields:
         - { at: cameraEye, type: i16, count: 3, cut_over: 1500 }
         - { at: cameraTarget, type: i16, count: 3, cut_over: 1500 }
         - { at: cameraZoom, type: i16 }
         - { at: cameraRoll, type: i16, turn: 4096 }
+
+  # The zoom is loaded after the view is built. It must be cut where the view is.
+  - { name: zoom, function: DriverTail, ahead: true, blend: *view }

@@ -28,7 +28,7 @@ pacing:
     blend:
       from: HitEffectsCall
       stepped_by: { function: AnimationStep, object: arg0, restarts_if: "u8[arg1 + AnimationState.frame] == 0" }
-      if: "[it + AnimationHeader.model]"
+      if: "[it + AnimationHeader.model] and [[it + AnimationHeader.model]]"
       fields:
         - { at: "[[it + AnimationHeader.model]] + Skeleton.root", type: i16, count: 3, cut_over: 1500 }
         - at: "[[it + AnimationHeader.model]] + Skeleton.first_angles"

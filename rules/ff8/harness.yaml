@@ -23,6 +23,7 @@ harness:
     targetList: 0x180
     models: 0x700
     skeletons: 0x3800
+    noMesh: 0x1000
     sequenceStates: 0x700
     tableBuffer: 0x20000
     packetBuffer: 0x24000
@@ -48,6 +49,7 @@ harness:
       - u32[entity + 0x64] = models + 0x100 * slot
       - u32[entity + 0x74] = sequenceStates + 0x100 * slot
       - u32[models + 0x100 * slot] = skeleton
+      - u32[models + 0x100 * slot + 4] = noMesh     # Cure draws its target itself
       - u8[skeleton] = 32
       - u16[skeleton + 2] = 0x100
       - u16[skeleton + 4] = 0x8503

@@ -194,6 +194,10 @@ impl fmt::Display for Expr {
     }
 }
 
+/// `Function(a, b) if condition`, as an expression that makes the call only where the condition holds.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Call(pub Expr);
+
 /// `target += value if condition`, or the same with `-=` or `=`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Statement {

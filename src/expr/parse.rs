@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use super::{Assign, Expr, OPERATORS, Op, Scalar, Statement};
+use super::{Assign, Call, Expr, OPERATORS, Op, Scalar, Statement};
 use crate::{Error, Result};
 
 /// Bounds the depth of every recursion over an expression.
@@ -40,6 +40,21 @@ impl FromStr for Expr {
         let expr = parser.expression(0)?;
         parser.expect("")?;
         Ok(expr)
+    }
+}
+
+impl FromStr for Call {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Call> {
+        let mut parser = Parser::new(text)?;
+        let call = parser.expression(0)?;
+        if !matches!(call, Expr::Call(..)) {
+            return Err(Error::invalid(format!("`{call}` is not a call")).help("write it like `Draw(arg0) if arg0`"));
+        }
+        let condition = parser.eat("if").then(|| parser.expression(0)).transpose()?;
+        parser.expect("")?;
+        Ok(Call(condition.into_iter().fold(call, |call, condition| Expr::binary(Op::And, condition, call))))
     }
 }
 

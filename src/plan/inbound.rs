@@ -153,7 +153,8 @@ impl<'a> Inbound<'a> {
                 .filter(|to| to.0.abs_diff(value.0) < FUNCTION_REACH && decode::is_code(image, *to))
         };
         let earlier = (0..MAX_TABLE_ENTRIES).map(|index| Va(slot.0.wrapping_sub(4 * index)));
-        if earlier.take_while(|&at| code_near(at).is_some()).any(|at| self.tables().contains(&at)) {
+        let mut table_starts = earlier.take_while(|&at| code_near(at).is_some());
+        if table_starts.clone().any(|at| self.tables().contains(&at)) {
             return Some(Via::JumpTable);
         }
         let is_operand = || {
@@ -169,15 +170,26 @@ impl<'a> Inbound<'a> {
             slot.0.is_multiple_of(4)
                 && neighbours.into_iter().any(|to| Approach::to(image, to).starts_instruction() == Some(true))
         };
-        let is_real =
-            !image.relocations().is_empty() || decode::is_code(image, slot) && is_operand() || has_a_like_neighbour();
+        // Colours and coordinates look like addresses too. So one in the midst of code must be in a table that is used.
+        let may_start_a_function = || {
+            let before = Approach::to(image, value).instructions;
+            before.last().is_none_or(|last| decode::ends_flow(last) || decode::is_filler(last) || last.is_call_near())
+        };
+        let is_named = |table: Va| self.code().any(|code| memmem::find(code, &table.0.to_le_bytes()).is_some());
+        let is_real = !image.relocations().is_empty()
+            || decode::is_code(image, slot) && is_operand()
+            || has_a_like_neighbour() && (may_start_a_function() || table_starts.any(is_named));
         is_real.then_some(Via::Pointer)
+    }
+
+    fn code(&self) -> impl Iterator<Item = &[u8]> {
+        let sections = self.image.sections().iter().filter(|section| section.executable);
+        sections.map(|section| self.image.bytes_from(section.range.start))
     }
 
     fn tables(&self) -> &HashSet<Va> {
         self.tables.get_or_init(|| {
-            let code = self.image.sections().iter().filter(|section| section.executable);
-            let jumps = code.map(|section| self.image.bytes_from(section.range.start)).flat_map(|bytes| {
+            let jumps = self.code().flat_map(|bytes| {
                 memmem::find_iter(bytes, &[0xFF, 0x24]).filter_map(|at| decode::first(&bytes[at..], Va(0)))
             });
             jumps.filter(|jump| jump.memory_index_scale() == 4).map(|jump| Va(jump.memory_displacement32())).collect()

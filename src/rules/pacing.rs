@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Count, Formula, Line, Located};
-use crate::expr::Scalar;
+use super::{Count, Formula, Line, Located, Parsed};
+use crate::expr::{Call, Scalar};
 
 /// Replaces a loop's frame limiter, and counts the ticks.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -60,7 +60,7 @@ pub struct PacingRule {
     pub returns: Option<Formula>,
     /// Calls to make in place of a skipped one.
     #[serde(default)]
-    pub instead: Vec<Formula>,
+    pub instead: Vec<Located<Parsed<Call>>>,
     /// Makes the calls of `instead` only if the frame's real tick called this function.
     pub only_after: Option<Formula>,
 
@@ -132,7 +132,7 @@ pub struct BlendRule {
     pub from: Option<Formula>,
     /// Calls to make whenever an object's values have been changed or put back.
     #[serde(default)]
-    pub then: Vec<Formula>,
+    pub then: Vec<Located<Parsed<Call>>>,
 }
 
 /// A table of objects.

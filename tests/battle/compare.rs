@@ -48,6 +48,7 @@ pub fn everything(stock: &Trace, patched: &Trace, ratio: usize) -> Verdict {
     frames(stock, patched, ratio)?;
     no_flicker(stock, patched, ratio)?;
     camera(stock, patched, ratio)?;
+    bones(stock, patched, ratio)?;
     models(stock, patched, ratio)
 }
 
@@ -96,6 +97,10 @@ struct Between<'a> {
 impl Between<'_> {
     fn values(&self, item: &str) -> Option<[Vec<i64>; 3]> {
         Some([self.from.numbers(item)?, self.to.numbers(item)?, self.tick.numbers(item)?])
+    }
+
+    fn models(&self) -> impl Iterator<Item = [Vec<i64>; 3]> {
+        (0..7).map(|slot| format!("e{slot}")).chain(["weapon".to_owned()]).filter_map(|item| self.values(&item))
     }
 
     fn is_on_the_way(&self, from: &[i64], to: &[i64], shown: &[i64]) -> bool {
@@ -156,21 +161,29 @@ pub fn camera(stock: &Trace, patched: &Trace, ratio: usize) -> Verdict {
     Ok(())
 }
 
+/// A model's last value comes from its bone matrices, which are far out unless they were rebuilt.
+pub fn bones(stock: &Trace, patched: &Trace, ratio: usize) -> Verdict {
+    for between in ticks_between(stock, patched, ratio) {
+        for [from, to, shown] in between.models().map(|all| all.map(|values| values[4])) {
+            let is_near = (from.min(to) - 3..=from.max(to) + 3).contains(&shown);
+            demand!(is_near, "at {} ms a model's bones are stale", between.tick.ms);
+        }
+    }
+    Ok(())
+}
+
 /// Models are on their way, but for the first step of a move or a clip, which is not known a frame ahead.
 pub fn models(stock: &Trace, patched: &Trace, ratio: usize) -> Verdict {
     for (what, values, least_percent) in [("position", 0..3, 90), ("pose", 3..4, 98)] {
         let (mut steps, mut smooth) = (0, 0);
         for between in ticks_between(stock, patched, ratio) {
-            for all in (0..7).filter_map(|slot| between.values(&format!("e{slot}"))) {
+            for all in between.models() {
                 let [from, to, shown] = all.each_ref().map(|all| &all[values.clone()]);
                 let is_smooth = between.is_on_the_way(from, to, shown);
                 let ms = between.tick.ms;
                 demand!(is_smooth || shown == from || shown == to, "at {ms} ms {shown:?} is off {from:?} to {to:?}");
                 steps += u32::from(from != to);
                 smooth += u32::from(from != to && is_smooth);
-                // The last value comes from the bone matrices, which are far out unless they were rebuilt.
-                let [from, to, shown] = all.map(|all| all[4]);
-                demand!((from.min(to) - 3..=from.max(to) + 3).contains(&shown), "at {ms} ms a model's bones are stale");
             }
         }
         demand!(steps > 0 && 100 * smooth >= least_percent * steps, "{smooth} of {steps} ticks' {what}s are smooth");

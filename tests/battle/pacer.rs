@@ -56,7 +56,7 @@ impl Clock {
     /// Works for `work_ms`, runs the limiter, and gives the milliseconds that both took.
     fn pass(&self, machine: &mut Machine<'_>, work_ms: f64) -> f64 {
         let start = self.seconds.replace(self.seconds.get() + work_ms / 1000.0);
-        machine.run_call_site(LIMITER_CALL, &[]).unwrap();
+        assert_eq!(machine.run_call_site(LIMITER_CALL, &[]).unwrap(), 0, "no pass is said to be late");
         (self.seconds.get() - start) * 1000.0
     }
 }
@@ -106,7 +106,8 @@ fn it_goes_on_at_its_rate_after_the_clock_jumps_either_way() {
 fn it_counts_ticks_and_changes_only_the_elapsed_time() {
     let (patched, clock) = (patched(60), Clock::new(ACPI_HZ, true));
     let mut machine = clock.machine(&patched);
-    let registers = || REGISTERS.iter().filter(|(name, _)| *name != "esp").map(|(_, register)| *register).zip(1..);
+    let registers =
+        || REGISTERS.iter().filter(|(name, _)| !["eax", "esp"].contains(name)).map(|(_, register)| *register).zip(1..);
     registers().for_each(|(register, value)| machine.set_register(register, value));
     for tick in 1..=9 {
         let ms = clock.pass(&mut machine, if tick == 1 { 0.0 } else { 3.0 });

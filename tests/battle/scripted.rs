@@ -122,6 +122,7 @@ fn a_group_can_be_left_out_unless_another_needs_it() {
     let trace = Trace::fast(&stepping.image, &[]);
     assert_right(compare::timeline(&STOCK_TRACE, &trace, 2), "the timeline");
     assert_right(compare::frames(&STOCK_TRACE, &trace, 4), "the frames");
+    assert_right(compare::bones(&STOCK_TRACE, &trace, 4), "the bones");
     assert!(compare::camera(&STOCK_TRACE, &trace, 4).is_err() && compare::models(&STOCK_TRACE, &trace, 4).is_err());
 }
 

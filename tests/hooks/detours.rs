@@ -105,6 +105,17 @@ fn bytes_that_only_look_like_a_way_in_do_not_refuse_a_site() {
 }
 
 #[test]
+fn without_relocations_a_pair_of_numbers_is_a_way_in_only_if_the_code_names_it() {
+    let game = |operand| {
+        let code =
+            "main: xor eax, eax | inner: add eax, 2 | next: mov ecx, OPERAND | ret | align 4 | pair: dd inner, next";
+        Game::build(&code.replace("OPERAND", operand), false)
+    };
+    assert_eq!(game("0").patched(&clobbering("at: main")).runs_of_hook(&[]), 1);
+    assert_says(&game("pair").refusal(&clobbering("at: main")), &["the pointer", "leads to 0x401002"]);
+}
+
+#[test]
 fn a_jump_table_after_a_call_that_never_returns_is_not_taken_for_branches() {
     // The first entry reads as `jo site + 2`.
     let text =

@@ -5,10 +5,10 @@ use std::fmt::Display;
 use super::scope::{ARGUMENT_COUNT, FIRST_ARGUMENT, Rates, SAVED_REGISTERS, Scope, Sees};
 use super::site::{Hook, Site};
 use super::{blend, gate, repeat, spread};
-use crate::expr::{Expr, Op};
+use crate::expr::{Call, Expr, Op};
 use crate::retime::clock::FRAME;
 use crate::rules::pacing::{MemoryRule, PacingRule};
-use crate::rules::{Count, Formula, Located, Rule, RuleSet};
+use crate::rules::{Count, Formula, Located, Parsed, Rule, RuleSet};
 use crate::x86::formula::Listing;
 use crate::{Error, Result};
 
@@ -125,10 +125,10 @@ impl<'a> Entry<'a, '_> {
     }
 
     /// Makes each of `calls`.
-    pub fn call_each(&mut self, calls: &[Formula], sees: Sees) -> Result<()> {
-        calls.iter().try_for_each(|call| match call.parsed {
-            Expr::Call(..) => self.evaluate(call, sees),
-            _ => Err(call.blame(Error::invalid(format!("`{call}` is not a call")).help("write it like `Draw(arg0)`"))),
+    pub fn call_each(&mut self, calls: &[Located<Parsed<Call>>], sees: Sees) -> Result<()> {
+        calls.iter().try_for_each(|call| {
+            let resolved = self.scope.expression(&call.0, sees);
+            resolved.and_then(|resolved| self.code.listing.int(&resolved)).map_err(|error| call.blame(error))
         })
     }
 

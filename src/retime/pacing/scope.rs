@@ -115,16 +115,17 @@ pub struct Scope<'a> {
 impl Scope<'_> {
     /// `formula` with its names replaced.
     pub fn resolve(&self, formula: &Formula, sees: Sees) -> Result<Expr> {
-        let named = formula.substitute(&mut |name| self.lookup(name, sees));
-        named.and_then(|expr| self.rates.look_up(&expr)).map_err(|error| formula.blame(error))
+        self.expression(formula, sees).map_err(|error| formula.blame(error))
+    }
+
+    /// As [`Scope::resolve`], with errors that have no place yet.
+    pub fn expression(&self, expr: &Expr, sees: Sees) -> Result<Expr> {
+        self.rates.look_up(&expr.substitute(&mut |name| self.lookup(name, sees))?)
     }
 
     /// `line` with its names replaced.
     pub fn statement(&self, line: &Line) -> Result<Statement> {
-        let resolve = |expr: &Expr| {
-            let named = expr.substitute(&mut |name| self.lookup(name, Sees::Call));
-            named.and_then(|expr| self.rates.look_up(&expr)).map_err(|error| line.blame(error))
-        };
+        let resolve = |expr: &Expr| self.expression(expr, Sees::Call).map_err(|error| line.blame(error));
         Ok(Statement {
             target: resolve(&line.target)?,
             assign: line.assign,

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::slice;
+use std::sync::Mutex;
 
 use iced_x86::{Code as Opcode, Instruction, Mnemonic, Register};
 use keystone_engine::{Arch, Keystone, Mode, OptionType, OptionValue};
@@ -22,6 +23,9 @@ type Written = (Option<u8>, Spelling, Vec<Operand>);
 
 thread_local! {
     static ENGINE: Keystone = {
+        // Keystone fills its global tables when it is first opened, and crashes if another thread opens it meanwhile.
+        static OPENING: Mutex<()> = Mutex::new(());
+        let _alone = OPENING.lock();
         let engine = Keystone::new(Arch::X86, Mode::MODE_32).expect("Keystone is built with x86");
         // Until an option is set, its radix is uninitialised.
         engine.option(OptionType::SYNTAX, OptionValue::SYNTAX_INTEL).expect("x86 has Intel syntax");

@@ -41,11 +41,13 @@ FUNCTION(0x509440) void animation_start(AnimHeader *header, AnimState *state, s3
     *state = (AnimState){.id = clip, .total = clips[clip].frames};
 }
 
-/* Steps a model that has just been drawn, and returns 1 if its clip ended. Drawing uses up the bone matrices, so they
-   have to be built again before the next picture. */
+/* Drawing uses up the bone matrices, so they have to be built again before the next picture. */
+void bones_spoil(AnimHeader *header) {
+    for (s32 i = 0; i < BONES; i++) header->model->skeleton->bones[i].matrix = view;
+}
+
+/* Steps a model that has just been drawn, and returns 1 if its clip ended. */
 s32 animate(AnimHeader *header, AnimState *state) {
-    Skeleton *skeleton = header->model->skeleton;
-    for (s32 i = 0; i < BONES; i++) skeleton->bones[i].matrix = view;
     if (!animation_step(header, state)) return 0;
     animation_start(header, state, CLIP_IDLE);
     animation_step(header, state);

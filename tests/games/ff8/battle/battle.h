@@ -33,6 +33,8 @@ extern s32 paused;
 u32 script_pad(void);
 
 /* logic.c */
+enum { NOT_ENDING = 255 };
+extern u8 end_count;
 void logic_start(void);
 void battle_hit(s32 slot);
 
@@ -52,6 +54,7 @@ void entity_fade(Entity *entity, s32 mode);
 /* animation.c */
 void skeleton_build(Skeleton *skeleton);
 void animation_start(AnimHeader *header, AnimState *state, s32 clip);
+void bones_spoil(AnimHeader *header);
 s32 animate(AnimHeader *header, AnimState *state);
 
 /* camera.c */

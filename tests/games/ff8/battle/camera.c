@@ -103,10 +103,9 @@ OUT_OF_LINE void build_view(void) {
     look.t = (Vec32){camera_shake[0] - eye.x, camera_shake[1] - eye.y, camera_shake[2] - eye.z};
     matrix_xyz(&(Vec){0, 0, camera_roll}, &roll);
     matrix_compose(&roll, &look, &view);
-    gte_set(camera_zoom, GTE_ZOOM);
 
     in_view.eye = camera_eye, in_view.target = camera_target;
-    in_view.zoom = camera_zoom, in_view.roll = camera_roll;
+    in_view.roll = camera_roll;
     memcpy(in_view.shake, camera_shake, sizeof in_view.shake);
 }
 
@@ -114,6 +113,11 @@ OUT_OF_LINE void build_view(void) {
 FUNCTION(0x5033E0) void view_update(void) {
     if (battle_phase == PHASE_RUNNING) build_view();
     memset(camera_shake, 0, sizeof camera_shake);
+}
+
+/* The driver's tail does this, after the view has been built. */
+void zoom_load(void) {
+    if (battle_phase == PHASE_RUNNING) gte_set(in_view.zoom = camera_zoom, GTE_ZOOM);
 }
 
 void camera_report(void) {
@@ -130,6 +134,7 @@ void camera_start(void) {
     script_frame = 0;
     camera_play(&opening);
     build_view();
+    gte_set(in_view.zoom = camera_zoom, GTE_ZOOM);
 }
 
 FUNCTION(0x47CF50) void screen_feedback(s32 mode) { feedback_mode = mode; }

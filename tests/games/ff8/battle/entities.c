@@ -21,6 +21,9 @@ static struct Body {
     Skeleton skeleton;
     Choreography choreography;
     StatusCounters status;
+    Weapon weapon;
+    Model weapon_model;
+    Skeleton weapon_skeleton;
 } bodies[2][ENTITIES];
 
 AT(0x1D76708) Marker marker;
@@ -28,7 +31,7 @@ AT(0x1D76708) Marker marker;
 u32 entity_tick(EntityTask *task);
 void choreography(Entity *entity);
 
-enum { FADE_FRAMES = 12, POISONED_SLOT = 2 };
+enum { FADE_FRAMES = 12, ARMED_SLOT = 1, POISONED_SLOT = 2 };
 
 void entity_fade(Entity *entity, s32 mode) { entity->fade_mode = mode, entity->fade_step = 0; }
 
@@ -39,6 +42,8 @@ void entity_step(Entity *entity, s32 direction) {
 
 void choreography_body(Entity *entity) {
     Choreography *script = entity->sequence;
+    if (entity->weapon) animate(&entity->weapon->anim, &entity->weapon->anim_state);
+    if (animate(&entity->anim, &entity->anim_state) && entity == entities) trace_timeline("pose-loop");
     if (!script->steps) return;
     entity->pos.z += script->speed;
     if (!--script->steps) trace_timeline("step-end %d", entity - entities);
@@ -54,12 +59,16 @@ void entity_draw(Entity *entity) {
     const Bone *bones = entity->anim.model->skeleton->bones;
     trace_screen("e%d=%d,%d,%d,%d,%d", entity - entities, entity->pos.x, entity->pos.y, entity->pos.z, bones[2].angles[0],
                  bones[3].matrix.t.z);
+    if (!entity->weapon) return;
+    bones = entity->weapon->anim.model->skeleton->bones;
+    trace_screen("weapon=0,0,0,%d,%d", bones[2].angles[0], bones[3].matrix.t.z);
 }
 
 void entity_animate(Entity *entity) {
     if (!(entity->flags & ENTITY_PRESENT)) return;
+    bones_spoil(&entity->anim);
+    if (entity->weapon) bones_spoil(&entity->weapon->anim);
     choreography(entity);
-    if (animate(&entity->anim, &entity->anim_state) && entity == entities) trace_timeline("pose-loop");
 }
 
 FUNCTION(0x50A0A0) void status_visuals(Entity *entity) {
@@ -71,7 +80,7 @@ FUNCTION(0x50A0A0) void status_visuals(Entity *entity) {
     counters[15] += 8;
 }
 
-/* The step counts on under draw-only, but the fade does not end. Sinking draws nothing and ignores the flag. */
+/* The step counts on under draw-only, and the fade may end. Sinking draws nothing. */
 FUNCTION(0x50C110) void entity_fade_tick(Entity *entity) {
     s32 mode = entity->fade_mode;
     if (mode == FADE_NONE) return;
@@ -81,7 +90,7 @@ FUNCTION(0x50C110) void entity_fade_tick(Entity *entity) {
         draw_panel(40, 100, 20 * (mode == FADE_APPEAR ? FADE_FRAMES - entity->fade_step : entity->fade_step));
         trace_screen("veil%d=%d", entity - entities, entity->fade_step);
     }
-    if (++entity->fade_step < FADE_FRAMES || (draw_only() && mode != FADE_SINK)) return;
+    if (++entity->fade_step < FADE_FRAMES) return;
     entity->fade_mode = FADE_NONE;
     if (mode != FADE_APPEAR) entity->flags &= ~ENTITY_PRESENT;
     trace_timeline(mode == FADE_APPEAR ? "appeared %d" : mode == FADE_SINK ? "sank %d" : "died %d", entity - entities);
@@ -95,6 +104,15 @@ static u32 marker_tick(Task *task) {
     marker.bob_vel += marker.bob > 0 ? -1 : 1;
     marker.age++;
     return 0;
+}
+
+static void arm(Entity *entity, struct Body *body) {
+    skeleton_build(&body->weapon_skeleton);
+    body->weapon_model.skeleton = &body->weapon_skeleton;
+    body->weapon.anim.model = &body->weapon_model;
+    animation_start(&body->weapon.anim, &body->weapon.anim_state, CLIP_IDLE);
+    animation_step(&body->weapon.anim, &body->weapon.anim_state);
+    entity->weapon = &body->weapon;
 }
 
 void entities_start(void) {
@@ -118,6 +136,7 @@ void entities_start(void) {
         entity->status = &body->status;
         animation_start(&entity->anim, &entity->anim_state, CLIP_IDLE);
         animation_step(&entity->anim, &entity->anim_state);
+        if (slot == ARMED_SLOT) arm(entity, body);
         if (slot >= PARTY) entity_fade(entity, FADE_APPEAR);
         ((EntityTask *)queue_add(&entity_queue, entity_tick))->entity = entity;
     }

@@ -8,7 +8,7 @@ typedef struct {
 
 enum { WIND_UP = 8, CAST_TIMEOUT = 200, COOL_DOWN = 10, AI_WAIT = 100, END_COUNT = 30 };
 
-AT(0x1D27B0C) s32 end_count;
+AT(0x1D27B0C) u8 end_count;
 
 static struct {
     const Command *command;
@@ -21,7 +21,6 @@ void logic_start(void) {
     memset(&logic, 0, sizeof logic);
     logic.ai_wait = AI_WAIT;
     logic.texture_restored = 0xFF;
-    end_count = 0;
 }
 
 /* A summon that lands before Boost has finished deals nothing. */
@@ -116,7 +115,7 @@ void logic_actions(void) {
 }
 
 void logic_end_count(void) {
-    if (!end_count) return;
+    if (end_count == NOT_ENDING) return;
     if (--end_count == 14) fade_out();
     if (end_count) return;
     trace_timeline("battle-end");

@@ -116,6 +116,7 @@ function 0x5005A0, present
     push eax
     call_at 0x5006DF, ot_show
     add esp, 4
+    call _zoom_load
     call_at 0x5007A9, packets_reset
     call_at 0x5008A1, scratch_reset
     ret

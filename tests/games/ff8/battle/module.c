@@ -48,6 +48,7 @@ void battle_enter(s32 phase) {
     battle_phase = phase;
     battle_flags = 0;
     module_over = 0;
+    end_count = NOT_ENDING;
     sixtieths -= sixtieths % 60; /* so that a short last pass does not shift the clock for good */
     hud_start();
     battle_init();

@@ -49,6 +49,7 @@ static u32 stage_tick(Task *task) {
 
     sky_angle += 8;
     stage_texture_step(&(Rect){832, 0, 32, 32}, &water);
+    bones_spoil(&windmill.anim);
     if (animate(&windmill.anim, &windmill.anim_state)) trace_timeline("stage-pose-loop");
     return 0;
 }

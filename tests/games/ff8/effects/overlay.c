@@ -49,6 +49,6 @@ FUNCTION(0x8D7110) void overlay_draw(Overlay *overlay) {
     if (!(target->flags & ENTITY_NO_SHADOW)) frame_cursor = draw_shadow(target, depth_buckets(), 2, frame_cursor);
     matrix_compose(&actor_camera, &target->matrix, &overlay->world);
     overlay_draw_model(overlay, target->anim.model);
-    if (target->weapon) overlay_draw_model(overlay, target->weapon);
+    if (target->weapon) overlay_draw_model(overlay, target->weapon->anim.model);
     trace_screen("overlay=%d", target - entities);
 }

@@ -31,6 +31,10 @@ typedef struct {
     u16 id, cursor, unused;
     u8 frame, total;
 } AnimState;
+typedef struct {
+    AnimHeader anim;
+    AnimState anim_state;
+} Weapon;
 
 typedef struct {
     u16 flags, unused_02;
@@ -43,7 +47,7 @@ typedef struct {
     AnimHeader anim;
     AnimState anim_state;
     void *sequence;
-    Model *weapon;
+    Weapon *weapon;
     u32 hidden_parts, unused_80[2];
     struct StatusCounters *status;
     u8 unused_8C[0x10];
