@@ -80,12 +80,13 @@ FUNCTION(0x50A0A0) void status_visuals(Entity *entity) {
     counters[15] += 8;
 }
 
-/* The step counts on under draw-only, and the fade may end. Sinking draws nothing. */
+/* The step counts on under draw-only, and the fade may end. Sinking draws nothing, and its event ignores the flag. */
 FUNCTION(0x50C110) void entity_fade_tick(Entity *entity) {
     s32 mode = entity->fade_mode;
     if (mode == FADE_NONE) return;
     if (mode == FADE_SINK) {
         entity->pos.y += 60;
+        if (entity->fade_step == 3) trace_timeline("splash");
     } else {
         draw_panel(40, 100, 20 * (mode == FADE_APPEAR ? FADE_FRAMES - entity->fade_step : entity->fade_step));
         trace_screen("veil%d=%d", entity - entities, entity->fade_step);
