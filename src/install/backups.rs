@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{hash_of, read_if_there};
+use super::{hash_of, is_unpatched, read_if_there};
 use crate::package::sha256;
 use crate::{Error, Result, output};
 
 pub const FOLDER: &str = "quarterstep-backup";
-pub const RECORD_SUFFIX: &str = ".json";
+const RECORD_SUFFIX: &str = ".json";
 const BACKUP_SUFFIX: &str = ".bak";
 
 /// The SHA-256 of an exe before and after a patch.
@@ -56,8 +56,23 @@ impl Backups {
 
     /// Every backup of this exe that is on the disk.
     pub fn files(&self) -> Vec<PathBuf> {
-        let is_ours = |name: &str| name.starts_with(&format!("{}.", self.exe_name)) && name.ends_with(BACKUP_SUFFIX);
+        let is_ours = |name: &str| owner(name) == Some(&self.exe_name) && name.ends_with(BACKUP_SUFFIX);
         super::folder::entries(&self.folder, is_ours)
+    }
+
+    /// How to restore by hand, for when the record is lost. `None` if no backup is a sound, unpatched exe.
+    pub fn advice_without_record(&self) -> Option<String> {
+        let is_original = |path: &PathBuf| {
+            read_if_there(path)
+                .ok()
+                .flatten()
+                .is_some_and(|bytes| self.file(&sha256(&bytes)) == *path && is_unpatched(bytes))
+        };
+        let originals: Vec<_> =
+            self.files().into_iter().filter(is_original).map(|it| it.display().to_string()).collect();
+        let exe = self.folder.with_file_name(&self.exe_name);
+        (!originals.is_empty())
+            .then(|| format!("to restore the original, copy {} over {}", originals.join(" or "), exe.display()))
     }
 
     /// The hash of the exe that the one with the hash `patched` was made from.
@@ -120,6 +135,11 @@ impl Backups {
         let text = serde_json::to_vec_pretty(&self.installs).expect("a record has only text");
         output::write_durably(&self.record(), &text)
     }
+}
+
+/// The name of the exe that the record or backup called `file` belongs to.
+pub fn owner(file: &str) -> Option<&str> {
+    file.strip_suffix(RECORD_SUFFIX).or_else(|| Some(file.strip_suffix(BACKUP_SUFFIX)?.rsplit_once('.')?.0))
 }
 
 fn remove(path: &Path) -> Result<()> {

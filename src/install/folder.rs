@@ -1,9 +1,10 @@
 //! What a game's folder holds.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::backups::{FOLDER, RECORD_SUFFIX};
+use super::backups::{FOLDER, owner};
 
 /// The folder that Junction VIII makes in the game's when it converts the game or sets its exe's 4 GB flag.
 const JUNCTION_BACKUPS: &str = "J8-BACKUP";
@@ -22,10 +23,10 @@ pub fn exes_in(folder: &Path) -> Vec<PathBuf> {
     entries(folder, |name| name.to_ascii_lowercase().ends_with(".exe"))
 }
 
-/// The exes in `folder` that have a record of an install, whether or not they are still there.
-pub fn exes_installed_in(folder: &Path) -> Vec<PathBuf> {
-    let records = entries(&folder.join(FOLDER), |name| name.ends_with(RECORD_SUFFIX));
-    records.iter().filter_map(|record| record.file_stem()).map(|name| folder.join(name)).collect()
+/// The exes in `folder` that have a record or a backup, whether or not they are still there.
+pub fn exes_backed_up_in(folder: &Path) -> BTreeSet<PathBuf> {
+    let files = entries(&folder.join(FOLDER), |_| true);
+    files.iter().filter_map(|file| owner(file.file_name()?.to_str()?)).map(|name| folder.join(name)).collect()
 }
 
 /// Whether Junction VIII has been at work beside `exe`. It will not start an exe that has been patched.

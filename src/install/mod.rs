@@ -11,7 +11,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use backups::Backups;
-pub use folder::{exes_in, exes_installed_in, managed_by_junction};
+pub use folder::{exes_in, managed_by_junction};
 use lock::Lock;
 
 use crate::package::sha256;
@@ -29,6 +29,7 @@ impl Target {
     /// Reads `exe`, and gives its original: the exe itself, or the backup of it if it is an installed patch.
     pub fn open(exe: &Path) -> Result<(Target, Image)> {
         let image = Image::open(exe)?;
+        refuse_link(exe)?;
         output::check_destination(exe, &[], true)?;
         let found = sha256(image.bytes());
         let backups = Backups::of(exe)?;
@@ -37,8 +38,8 @@ impl Target {
             None if image.is_patched() => {
                 let error = Error::refused(format!("{} is already patched, and not as install left it", exe.display()));
                 return Err(error.help(match backups.latest() {
-                    Some(_) => "bring the original back with `quarterstep uninstall --force`",
-                    None => "put the original exe back first",
+                    Some(_) => "bring the original back with `quarterstep uninstall --force`".to_owned(),
+                    None => backups.advice_without_record().unwrap_or("put the original exe back first".to_owned()),
                 }));
             }
             None => image,
@@ -74,9 +75,15 @@ pub struct Uninstalled {
 
 /// Puts the original of `exe` back. With `force`, this also replaces an exe that install did not write, and keeps it.
 pub fn uninstall(exe: &Path, force: bool) -> Result<Uninstalled> {
+    let home = output::folder_of(exe);
+    if !home.is_dir() {
+        return Err(Error::invalid(format!("there is no folder {}", home.display())).help("give the game's own folder"));
+    }
     let _lock = Lock::take(exe)?;
     let mut backups = Backups::of(exe)?;
-    let latest = backups.latest().ok_or_else(|| nothing_installed(exe))?.to_owned();
+    let Some(latest) = backups.latest().map(str::to_owned) else {
+        return Err(lost_record(exe, &backups).unwrap_or_else(|| nothing_installed(exe)));
+    };
     let current = read_if_there(exe)?;
     let found = current.as_deref().map(sha256);
     let original = match (current, &found) {
@@ -88,19 +95,47 @@ pub fn uninstall(exe: &Path, force: bool) -> Result<Uninstalled> {
             backups.store(&stranger)?;
             Some(latest)
         }
-        (Some(stranger), _) if Image::parse(stranger.clone()).is_ok_and(|image| !image.is_patched()) => None,
+        (Some(stranger), _) if is_unpatched(stranger.clone()) => None,
         (Some(_), _) => {
             let error = Error::refused(format!("{} has been changed since it was installed", exe.display()));
             return Err(error.help("--force restores the original, and keeps the changed file among the backups"));
         }
     };
     if let Some(original) = &original {
+        refuse_link(exe)?;
         output::write_durably(exe, &backups.read(original)?)?;
     }
     if let Some(in_place) = original.as_ref().or(found.as_ref()) {
         backups.forget(in_place)?;
     }
     Ok(Uninstalled { restored: original.is_some(), kept: backups.files() })
+}
+
+/// The exes in `folder` that [`uninstall`] has something to do or to say about, whether or not they are still there.
+pub fn exes_installed_in(folder: &Path) -> Vec<PathBuf> {
+    let is_installed = |exe: &PathBuf| {
+        Backups::of(exe).map_or(true, |backups| backups.latest().is_some() || lost_record(exe, &backups).is_some())
+    };
+    folder::exes_backed_up_in(folder).into_iter().filter(is_installed).collect()
+}
+
+/// The error for an exe that has no record, if it needs its backup. Which backup is its own would be a guess.
+fn lost_record(exe: &Path, backups: &Backups) -> Option<Error> {
+    let is_stock = read_if_there(exe).ok().flatten().is_some_and(is_unpatched);
+    let advice = backups.advice_without_record().filter(|_| !is_stock)?;
+    Some(Error::refused(format!("the record of what was installed in {} is missing", exe.display())).help(advice))
+}
+
+/// Replacing a link would lose it, and writing through it would change a file that something else may own.
+fn refuse_link(exe: &Path) -> Result<()> {
+    let Ok(target) = fs::read_link(exe) else { return Ok(()) };
+    let target = output::folder_of(exe).join(target);
+    Err(Error::refused(format!("{} is a link to {}", exe.display(), target.display()))
+        .help("give the path of that file, or replace the link with a copy of it"))
+}
+
+fn is_unpatched(exe: Vec<u8>) -> bool {
+    Image::parse(exe).is_ok_and(|image| !image.is_patched())
 }
 
 /// The error for an exe or a folder that has no record of an install.

@@ -115,6 +115,41 @@ fn an_exe_edited_after_install_is_replaced_only_by_force_and_is_kept() {
 }
 
 #[test]
+fn without_its_record_the_backup_is_named() {
+    let shop = Workshop::tiny();
+    run(&mut shop.command(INSTALL));
+    fs::remove_file(shop.at("quarterstep-backup/game.exe.json")).unwrap();
+    let backup = shop.backups().remove(0);
+    let advice = format!("{} over", backup.rsplit('/').next().unwrap());
+    assert_fails(shop.uninstall().arg("--force"), 1, &advice);
+    assert_fails(&mut shop.command(INSTALL), 1, &advice);
+    shop.write("game.exe", shop.read(&backup));
+    assert_fails(&mut shop.uninstall(), 1, "nothing is installed");
+    run(&mut shop.command(INSTALL));
+    run(&mut shop.uninstall());
+    shop.assert_as_new();
+    assert_fails(quarterstep().arg("uninstall").arg(shop.at("nope/x")), 2, "there is no folder");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_is_never_replaced() {
+    let shop = Workshop::tiny();
+    let link_to = |name: &str| {
+        fs::rename(shop.at("game.exe"), shop.at(name)).unwrap();
+        std::os::unix::fs::symlink(name, shop.at("game.exe")).unwrap();
+    };
+    link_to("real");
+    assert_fails(&mut shop.command(INSTALL), 1, "is a link to");
+    assert!(shop.at("game.exe").is_symlink() && shop.read("real") == tiny_exe());
+    fs::rename(shop.at("real"), shop.at("game.exe")).unwrap();
+    run(&mut shop.command(INSTALL));
+    link_to("moved");
+    assert_fails(&mut shop.uninstall(), 1, "is a link to");
+    assert!(shop.at("game.exe").is_symlink() && shop.has(&tiny_exe()));
+}
+
+#[test]
 fn a_second_command_is_turned_away() {
     let shop = Workshop::tiny();
     let lock = fs::File::create(shop.at(".quarterstep-lock")).unwrap();
