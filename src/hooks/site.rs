@@ -7,7 +7,7 @@ use crate::expr::Expr;
 use crate::pe::Image;
 use crate::plan::Builder;
 use crate::rules::hooks::Pattern;
-use crate::rules::{Formula, Located, Names, Parsed};
+use crate::rules::{Assembly, Formula, Located, Names, Parsed};
 use crate::x86::encode::Position;
 use crate::x86::{Code, Item, Target, decode};
 use crate::{Error, Result, Va};
@@ -95,14 +95,14 @@ fn only_match(image: &Image, pattern: &Bytes, in_data: bool) -> Result<Va> {
 /// What a site must hold.
 pub enum Expectation<'a> {
     Bytes(&'a Bytes),
-    Assembly(&'a Located<String>, Code),
+    Assembly(&'a Located<Assembly>, Code),
 }
 
 impl<'a> Expectation<'a> {
     /// That of the key `expect` or the key `expect_bytes`, if either is given.
     pub fn read(
         workshop: &Workshop<'_>,
-        asm: Option<&'a Located<String>>,
+        asm: Option<&'a Located<Assembly>>,
         bytes: Option<&'a Bytes>,
     ) -> Result<Option<Self>> {
         let Some(asm) = asm else { return Ok(bytes.map(Expectation::Bytes)) };

@@ -7,7 +7,7 @@ use iced_x86::{Code as Opcode, Instruction, MemoryOperand};
 use indexmap::IndexMap;
 
 use crate::error::Place;
-use crate::rules::{Located, Origin, Rule};
+use crate::rules::{Assembly, Located, Origin, Rule};
 use crate::x86::assemble::{Fault, Scope, assemble, blame_item};
 use crate::x86::{Code, Item, Operation, Target};
 use crate::{Error, Result, Va};
@@ -24,8 +24,8 @@ enum Home<'a> {
 }
 
 impl<'a> Snippet<'a> {
-    pub fn inline(asm: &'a Located<String>) -> Snippet<'a> {
-        Snippet { text: asm.as_str().into(), home: Home::Rule(&asm.origin) }
+    pub fn inline(asm: &'a Located<Assembly>) -> Snippet<'a> {
+        Snippet { text: Cow::Borrowed(asm), home: Home::Rule(&asm.origin) }
     }
 
     /// The text of a file that `rule` names.
@@ -35,7 +35,11 @@ impl<'a> Snippet<'a> {
     }
 
     /// The text of the key `asm` or the key `file`, if either is given.
-    pub fn read(rule: &Rule, asm: Option<&'a Located<String>>, file: Option<&Located<String>>) -> Result<Option<Self>> {
+    pub fn read(
+        rule: &Rule,
+        asm: Option<&'a Located<Assembly>>,
+        file: Option<&Located<String>>,
+    ) -> Result<Option<Self>> {
         match (asm, file) {
             (Some(_), Some(file)) => Err(file.blame(Error::invalid("this has both `asm` and `file`").help("keep one"))),
             (None, Some(file)) => Snippet::of_file(rule, file).map(Some),

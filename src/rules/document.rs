@@ -5,7 +5,8 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use super::source::{Source, has_extension};
 use super::{Located, Named, Names, RuleFile, from_yaml, map};
-use crate::{Error, Result, Va};
+use crate::error::Place;
+use crate::{Error, Result};
 
 const MAX_INCLUDE_DEPTH: usize = 16;
 
@@ -39,7 +40,7 @@ impl Reader {
     }
 
     pub fn parse(&self, source: Source, text: &str) -> Result<Document> {
-        let mut file: RuleFile = from_yaml(&source.to_string(), text)?;
+        let mut file = keys(&source.to_string(), text)?;
         // What is included comes first, so that the file's own names can build on it.
         let own = RuleFile {
             symbols: std::mem::take(&mut file.symbols),
@@ -98,9 +99,9 @@ impl Reader {
         let parse = || {
             let (name, text) = (source.to_string(), source.read()?);
             Ok(if has_extension(source.path(), "map") {
-                Included::Map(Arc::new(map_names(&map::parse(&name, &text)?)))
+                Included::Map(Arc::new(map::names(&map::parse(&name, &text)?)))
             } else {
-                Included::Yaml(Arc::new(from_yaml(&name, &text)?))
+                Included::Yaml(Arc::new(keys(&name, &text)?))
             })
         };
         slot.get_or_init(parse).clone()
@@ -126,9 +127,17 @@ impl Document {
     pub fn blame(&self, error: Error) -> Error {
         match &self.file.name {
             Some(name) => name.blame(error),
-            None => error.at(crate::error::Place { file: self.source.to_string(), line: 1, column: 1 }),
+            None => error.at(Place { file: self.source.to_string(), line: 1, column: 1 }),
         }
     }
+}
+
+fn keys(file: &str, text: &str) -> Result<RuleFile> {
+    from_yaml::<Option<_>>(file, text)?.ok_or_else(|| {
+        Error::invalid("this file is empty, or holds only comments")
+            .help("save the rule in it, or remove the file")
+            .at(Place { file: file.to_owned(), line: 1, column: 1 })
+    })
 }
 
 /// Whether `file` has any key that edits the exe.
@@ -140,22 +149,6 @@ pub(super) fn changes_the_game(file: &RuleFile) -> bool {
 pub(super) fn depends_on_the_rate(file: &RuleFile) -> bool {
     file.pacer.is_some()
         || !(file.tasks.is_empty() && file.scale.is_empty() && file.postprocess.is_empty() && file.pacing.is_empty())
-}
-
-/// A map's symbols under their own and their C names. One that stands for two addresses is left out.
-fn map_names(symbols: &[(&str, Va)]) -> Names {
-    let mut names = Names::default();
-    let c_names = symbols.iter().filter_map(|&(name, address)| Some((map::undecorated(name)?, address)));
-    for spelling in [c_names.collect(), symbols.to_vec()] {
-        let mut addresses = HashMap::new();
-        for (name, address) in spelling {
-            addresses.entry(name).or_insert(Some(address)).take_if(|earlier| *earlier != address);
-        }
-        for (name, address) in addresses.into_iter().filter_map(|(name, address)| Some((name, address?))) {
-            names.define_symbol(name, address);
-        }
-    }
-    names
 }
 
 fn merge(into: &mut RuleFile, from: &RuleFile) -> Result<()> {

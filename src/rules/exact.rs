@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Count, Formula, Line, Located, Named};
+use super::{Assembly, Count, Formula, Line, Located, Named};
 
 /// A function that draws something, and how that thing moves.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -212,5 +212,5 @@ pub struct ReplayRule {
     pub data: Named<Count>,
     /// Assembly to run before instructions of the game. It saves the registers that it needs to.
     #[serde(default)]
-    pub before: Named<Located<String>>,
+    pub before: Named<Located<Assembly>>,
 }

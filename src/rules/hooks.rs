@@ -6,7 +6,7 @@ use std::str::FromStr;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Count, Formula, Located, Parsed};
+use super::{Assembly, Count, Formula, Located, Parsed};
 use crate::{Error, Result};
 
 /// A variable or table that a rule's hooks can name. It has `size` or `asm`.
@@ -16,7 +16,7 @@ pub struct DataRule {
     /// So many bytes, which start as zeros.
     pub size: Option<Count>,
     /// Its first content, as `db`, `dw`, `dd` and `dq` lines.
-    pub asm: Option<Located<String>>,
+    pub asm: Option<Located<Assembly>>,
 }
 
 /// Assembly, and when it runs: `at`, `after`, `instead_of` or `instead_of_call`.
@@ -34,11 +34,11 @@ pub struct HookRule {
     /// Bytes that occur once in the code, like `8B 44 ?? 04`. Their address is `match`, and is the default for `at`.
     pub pattern: Option<Located<Parsed<Pattern>>>,
     /// The instructions that the site must hold.
-    pub expect: Option<Located<String>>,
+    pub expect: Option<Located<Assembly>>,
     /// The bytes that the site must hold, with `??` for any.
     pub expect_bytes: Option<Located<Parsed<Pattern>>>,
     /// The hook's assembly.
-    pub asm: Option<Located<String>>,
+    pub asm: Option<Located<Assembly>>,
     /// A file in the rule's folder that holds the hook's assembly.
     pub file: Option<Located<String>>,
     /// What the hook means to change. All else is put back.
@@ -56,11 +56,11 @@ pub struct ReplaceRule {
     /// Bytes that occur once in the exe, like `8B 44 ?? 04`. Their address is `match`, and is the default for `at`.
     pub pattern: Option<Located<Parsed<Pattern>>>,
     /// The instructions or data that are replaced, as assembly.
-    pub expect: Option<Located<String>>,
+    pub expect: Option<Located<Assembly>>,
     /// The bytes that are replaced, with `??` for any.
     pub expect_bytes: Option<Located<Parsed<Pattern>>>,
     /// The new instructions or data.
-    pub asm: Option<Located<String>>,
+    pub asm: Option<Located<Assembly>>,
     /// A file in the rule's folder that holds them.
     pub file: Option<Located<String>>,
     /// The new bytes, as many as the old. `??` keeps a byte.

@@ -1,8 +1,9 @@
 //! Reads the map files of linkers and disassemblers, and writes one for debuggers.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fmt::Write;
 
+use super::Names;
 use crate::error::Place;
 use crate::pe::Image;
 use crate::{Error, Result, Va};
@@ -53,9 +54,34 @@ pub fn write(image: &Image, symbols: &BTreeMap<Va, String>) -> String {
     map
 }
 
-/// The C name behind a decorated one: `Update` for `_Update` and `_Update@8`.
-pub(super) fn undecorated(name: &str) -> Option<&str> {
-    name.strip_prefix(['_', '@'])?.split('@').next().filter(|name| !name.is_empty())
+/// A map's symbols under their own names and, where those leave them free, their C names.
+pub(super) fn names(symbols: &[(&str, Va)]) -> Names {
+    let c_names = symbols.iter().filter_map(|&(name, address)| Some((undecorated(name)?, address)));
+    let mut meanings = HashMap::new();
+    for spelling in [c_names.collect(), symbols.to_vec()] {
+        let mut ranges = HashMap::new();
+        for (name, address) in spelling {
+            let (lowest, highest) = ranges.entry(name).or_insert((address, address));
+            (*lowest, *highest) = (address.min(*lowest), address.max(*highest));
+        }
+        meanings.extend(ranges);
+    }
+    let mut names = Names::default();
+    for (name, (lowest, highest)) in meanings {
+        if lowest == highest {
+            names.define_symbol(name, lowest)
+        } else {
+            names.note_ambiguous(name, [lowest, highest])
+        }
+    }
+    names
+}
+
+/// The C name behind a decorated one: `Update` for `_Update`, `_Update@8`, `@Update@8` and GNU ld's `Update@8`.
+fn undecorated(name: &str) -> Option<&str> {
+    let bare = name.strip_prefix(['_', '@']).unwrap_or(name);
+    let stem = bare.split_once('@').filter(|(_, size)| size.parse::<u32>().is_ok()).map_or(bare, |(stem, _)| stem);
+    (!stem.is_empty() && stem != name).then_some(stem)
 }
 
 fn is_comment(word: &str) -> bool {

@@ -12,6 +12,9 @@ use super::{Count, Formula, Located, Named, Parsed};
 use crate::expr::{Expr, Scalar, parse_number};
 use crate::{Error, Result, Va};
 
+/// `like` copies fields, so a small file could otherwise fill the memory.
+const MAX_FIELDS: usize = 100_000;
+
 /// A struct as a rule declares it.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -64,7 +67,10 @@ pub struct Names {
     /// Shared, because a map can be large and every rule of a game may include it.
     maps: Vec<Arc<Names>>,
     symbols: BTreeMap<String, Va>,
+    /// Names that a map gives to several addresses, with two of those.
+    ambiguous: BTreeMap<String, [Va; 2]>,
     structs: BTreeMap<String, Struct>,
+    field_count: usize,
     numbers: BTreeMap<String, u32>,
 }
 
@@ -84,6 +90,10 @@ impl Names {
         self.symbols.insert(name.to_owned(), address);
     }
 
+    pub(super) fn note_ambiguous(&mut self, name: &str, addresses: [Va; 2]) {
+        self.ambiguous.insert(name.to_owned(), addresses);
+    }
+
     /// Names a plain number, such as `ratio`.
     pub fn define_number(&mut self, name: &str, number: u32) {
         self.numbers.insert(name.to_owned(), number);
@@ -98,6 +108,11 @@ impl Names {
         })?;
         let mut fields = base.map(|base| base.fields.clone()).unwrap_or_default();
         fields.extend(rule.fields.iter().map(|(name, field)| (name.value.clone(), field.parsed)));
+        self.field_count += fields.len();
+        if self.field_count > MAX_FIELDS {
+            let error = Error::invalid(format!("this rule's structs have more than the limit of {MAX_FIELDS} fields"));
+            return Err(name.blame(error.help("declare only those that it uses; `like` counts its fields again")));
+        }
         if let Some((outside, _)) =
             fields.iter().find(|(_, field)| field.offset.saturating_add(field.scalar.size()) > size)
         {
@@ -167,6 +182,10 @@ impl Names {
     /// As [`Names::find`], with an error that suggests a symbol or one of `also_known`.
     pub fn lookup<'a>(&'a self, name: &str, also_known: impl IntoIterator<Item = &'a str>) -> Result<Expr> {
         self.find(name).ok_or_else(|| {
+            if let Some([one, other]) = self.layers().find_map(|names| names.ambiguous.get(name)) {
+                return Error::invalid(format!("`{name}` is ambiguous: a map gives it to both {one} and {other}"))
+                    .help(format!("choose under `symbols`, like `{name}: {one}`"));
+            }
             let error = Error::invalid(format!("`{name}` is not a known name"));
             if name.len() > 4 && name.chars().all(|c| c.is_ascii_hexdigit()) {
                 return error.help(format!("if it is an address, write 0x{name}"));

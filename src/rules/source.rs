@@ -88,9 +88,9 @@ impl Source {
         }
     }
 
-    /// Its text: UTF-8, or what its byte order mark says.
+    /// Its text: UTF-8, or what its byte order mark says. Every kind of line end becomes `\n`.
     pub fn read(&self) -> Result<String> {
-        let decode = |bytes: &[u8]| encoding_rs::UTF_8.decode(bytes).0.into_owned();
+        let decode = |bytes: &[u8]| encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n");
         match self {
             Source::Disk(path) => read_limited(path).map(|bytes| decode(&bytes)),
             Source::BuiltIn(path) => BUILT_IN

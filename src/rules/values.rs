@@ -11,7 +11,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::{self, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use super::Located;
+use super::{Located, yaml};
 use crate::expr::{Expr, Statement, parse_number};
 use crate::{Error, Result};
 
@@ -90,6 +90,45 @@ impl<T: FromStr<Err = Error>> Visitor<'_> for FromText<T> {
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<T, E> {
         text.parse().map_err(E::custom)
+    }
+}
+
+/// Assembly whose lines are as they were written. Were they joined, a comment would swallow those after it.
+#[derive(Clone, Debug, Default)]
+pub struct Assembly(String);
+
+impl Deref for Assembly {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl<'de> Deserialize<'de> for Assembly {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_str(Assembly::default())
+    }
+}
+
+impl<'de> Visitor<'de> for Assembly {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("assembly")
+    }
+
+    // What is borrowed stands in the file as it is, which saves looking for folds.
+    fn visit_borrowed_str<E: de::Error>(self, text: &'de str) -> Result<Self, E> {
+        Ok(Assembly(text.to_owned()))
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Self, E> {
+        if yaml::was_folded(text) {
+            let error = Error::invalid("YAML joins the lines of this assembly into one");
+            return Err(E::custom(error.help("put `|` after the key, as in `asm: |`, and the lines below it")));
+        }
+        Ok(Assembly(text.to_owned()))
     }
 }
 
@@ -205,6 +244,7 @@ macro_rules! inline_schema {
 }
 
 inline_schema!(Parsed<T> where T, |_| json_schema!({ "type": ["string", "number"] }));
+inline_schema!(Assembly, |generator| String::json_schema(generator));
 inline_schema!(Count, |_| json_schema!({ "type": ["string", "integer"] }));
 inline_schema!(Named<T> where T: JsonSchema, |generator| IndexMap::<String, T>::json_schema(generator));
 inline_schema!(OneOrMore<T> where T: JsonSchema, |generator| {

@@ -4,15 +4,17 @@
 //! read, and a position is found by reading the file again and failing at that number.
 
 use std::cell::RefCell;
+use std::collections::HashSet;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::{DeserializeOwned, Visitor};
 use serde::{Deserialize, Deserializer};
 
+use super::events::{Event, Events};
 use super::{complaint, limits};
 use crate::error::Place;
 use crate::{Error, Result};
@@ -21,6 +23,7 @@ struct Source {
     file: String,
     text: String,
     read_again: fn(&str) -> Option<serde_yaml::Error>,
+    folded: OnceLock<HashSet<String>>,
 }
 
 struct Reading {
@@ -40,6 +43,7 @@ pub fn from_yaml<T: DeserializeOwned>(file: &str, text: &str) -> Result<T> {
         file: file.to_owned(),
         text: text.to_owned(),
         read_again: |text| serde_yaml::from_str::<T>(text).err(),
+        folded: OnceLock::new(),
     });
     reading(&source, None, || serde_yaml::from_str(text)).map_err(|error| complaint::reword(file, text, &error))
 }
@@ -49,6 +53,16 @@ fn reading<T>(source: &Arc<Source>, fail_at: Option<u32>, read: impl FnOnce() ->
     let result = read();
     READING.set(None);
     result
+}
+
+/// Whether YAML made `value`, in the file that is being read, by joining several lines.
+pub(super) fn was_folded(value: &str) -> bool {
+    let folded = |(_, event)| if let Event::Scalar { folded, .. } = event { folded } else { None };
+    READING.with_borrow(|reading| {
+        reading.as_ref().is_some_and(|Reading { source, .. }| {
+            source.folded.get_or_init(|| Events::new(&source.text).filter_map(folded).collect()).contains(value)
+        })
+    })
 }
 
 /// Where a value was written.

@@ -33,6 +33,13 @@ const MISTAKES: &[(&str, &str, &[&str])] = &[
     ("symbols: { 0x401000: Update }", "1:12", &["cannot be a symbol's name"]),
     ("symbols: { Update: 0x401000, A: Updat + 1 }", "1:33", &["did you mean `Update`?"]),
     ("structs:\n  S: { size: 4, fields: { x: i32 at 2 } }", "2:30", &["`x` lies outside `S`"]),
+    ("", "1:1", &["is empty"]),
+    ("# name: a\n\n---\n", "1:1", &["only comments"]),
+    ("hooks:\n  - at: 0x401000\n    asm:\n      inc eax ; é\n      inc ebx", "4:7", &["`asm: |`"]),
+    ("hooks:\n  - at: 0x401000\n    asm: >\n      inc eax ; one\n      inc ebx", "3:10", &["`asm: |`"]),
+    ("replace:\n  - expect: 'inc eax ; one\n      inc ebx'", "2:13", &["joins the lines"]),
+    ("data:\n  a:\n    asm: dd 1 ; one\n      dd 2", "3:10", &["joins the lines"]),
+    ("engine:\n  replay:\n    before:\n      F: nop ; one\n        nop", "4:10", &["joins the lines"]),
     ("source_fps: 0", "1:13", &["between 1 and 120"]),
     ("include: [bad.yaml]", "1:11", &["cycle of includes"]),
     ("include: [missing.yaml]", "1:11", &["cannot read missing.yaml"]),
@@ -99,7 +106,10 @@ fn what_lies_past_a_limit_is_refused_under_a_cap_on_memory_and_time() {
     let laughs: String =
         (0..12).map(|level| format!("l{}: &l{0} {}\n", level + 1, list(&format!("*l{level}"), 9))).collect();
     let wide = format!("imports:\n  a: &a {}\n", list("f", 20_000));
+    let fields: String = (0..20_000).map(|index| format!("      f{index}: u8 at 0\n")).collect();
+    let likes: String = (0..20_000).map(|index| format!("  S{}: {{ like: S{index} }}\n", index + 1)).collect();
     let cases = [
+        (format!("structs:\n  S0:\n    size: 1\n    fields:\n{fields}{likes}"), "limit of 100000 fields"),
         (format!("hooks: {}", "[".repeat(1_000_000)), "nests deeper than the limit"),
         (format!("symbols: {}", "{a: ".repeat(500_000)), "nests deeper than the limit"),
         (format!("hooks:\n  {}x", "- ".repeat(200_000)), "invalid type"),

@@ -11,8 +11,8 @@ fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
     format!("\u{FEFF}{text}").encode_utf16().flat_map(bytes).collect()
 }
 
-/// `text` as Windows editors save it.
-fn savings(text: &str) -> [Vec<u8>; 5] {
+/// `text` as editors save it.
+fn savings(text: &str) -> [Vec<u8>; 6] {
     let crlf = text.replace('\n', "\r\n");
     let windows_1252 = crlf.chars().map(|c| u8::try_from(c).unwrap()).collect();
     [
@@ -21,6 +21,7 @@ fn savings(text: &str) -> [Vec<u8>; 5] {
         utf16(text, u16::to_be_bytes),
         windows_1252,
         crlf.into(),
+        text.replace('\n', "\r").into(),
     ]
 }
 
@@ -33,6 +34,9 @@ fn a_rule_may_be_saved_or_typed_in_many_ways() {
         ("0x40100A", "40100Ah"),
         ("0x40100A", "'0x0040100A'"),
         ("shr eax, 1   ;", "SHR\tEAX,\t1\t; déjà"),
+        ("asm: |", "asm: >"),
+        ("asm: |", "asm:"),
+        ("Slows the ball.", "Slows\n  the ball."),
         ("name: slow", "---\nname: slow   "),
         ("83 C0 01 31 C9", "83c00131c9"),
     ];

@@ -99,6 +99,26 @@ fn gnu_maps_give_only_symbols() {
 }
 
 #[test]
+fn gnu_maps_give_stdcall_functions_their_c_names() {
+    let rule = with_map(&format!("{GNU_MAP}  0x00401300  sc@8\n  0x00401400  @fast@4\n")).unwrap();
+    assert_eq!(["sc", "sc@8", "fast"].map(|name| symbol(&rule, name).unwrap()), [0x40_1300, 0x40_1300, 0x40_1400]);
+}
+
+#[test]
+fn a_name_with_two_addresses_is_called_ambiguous_until_a_symbol_chooses() {
+    let map = "401230 Update\n401300 Update\n";
+    fails(with_map(map), &["a.yaml:2:18", "`Update` is ambiguous", "0x401230 and 0x401300"]);
+    let rule = first_of(&[("a.yaml", "include: [a.map]\nsymbols: { Update: 0x401300 }"), ("a.map", map)]).unwrap();
+    assert_eq!(symbol(&rule, "Update"), Some(0x40_1300));
+}
+
+#[test]
+fn an_empty_file_is_a_mistake_but_a_rule_that_changes_nothing_is_not() {
+    fails(first_of(&[("a.yaml", "include: [b.yaml]"), ("b.yaml", "")]), &["b.yaml:1:1", "is empty"]);
+    first_of(&[("a.yaml", "name: a\neffect: 3")]).unwrap();
+}
+
+#[test]
 fn plain_maps_are_hexadecimal_and_every_line_must_make_sense() {
     let rule = with_map(PLAIN_MAP).unwrap();
     assert_eq!(["Update", "Draw", "Init"].map(|name| symbol(&rule, name).unwrap()), [0x40_1230, 0x40_1300, 0x61_E740]);
