@@ -25,7 +25,7 @@ fn operands_are_arithmetic_on_symbols_fields_and_the_ratio() {
          mov eax, [eax + esp] => mov eax, [esp+eax]
          mov eax, fs:[0] => mov eax, fs:[0]
          mov eax, [fs:0x18] => mov eax, fs:[0x18]
-         mov eax, [0x80000000] => mov eax, [0x80000000]
+         mov eax, gs:[0x80000000] => mov eax, gs:[0x80000000]
          mov eax, [ebp - 0x80] => mov eax, [ebp-0x80]
          and eax, 0xFFFFFFF0 => and eax, 0xFFFFFFF0
          and ax, 0xFFF0 => and ax, 0xFFF0

@@ -121,6 +121,26 @@ fn an_address_without_its_prefix_is_never_misread() {
 }
 
 #[test]
+fn a_fixed_address_in_an_operand_must_lie_in_the_exe() {
+    let image = TinyPe::new(&[0x90; 16]).data(&[0; 32]).image();
+    let plan =
+        |asm| plan_rule(&image, &format!("symbols: {{ Hp: 410000 }}\nhooks: [{{ at: 0x401000, asm: '{asm}' }}]"));
+    for asm in ["inc dword [410000]", "inc dword [Hp + 0x10]", "inc dword Hp[ecx*4]", "lea eax, ds:[Hp]"] {
+        assert_says(&plan(asm).unwrap_err(), &["rule.yaml:2:", "outside the exe", "did you mean 0x410000?"]);
+    }
+    assert_says(&plan("inc dword [4]").unwrap_err(), &["outside the exe", "through a register"]);
+    for asm in [
+        "mov eax, fs:[0x30]",
+        "mov eax, [0x7FFE0008]",
+        "lea eax, [ecx*4 + 100000]",
+        "mov eax, [ecx*4 - 4]",
+        "mov eax, [ecx + Hp]",
+    ] {
+        plan(asm).unwrap();
+    }
+}
+
+#[test]
 fn check_assembles_a_file_with_no_exe() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("rule.yaml"), "name: x\nhooks: [{ instead_of: 0x401000, file: hook.asm }]").unwrap();

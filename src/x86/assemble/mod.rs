@@ -1,6 +1,7 @@
 //! The one assembler. Keystone accepts bad text in silence, so lines are parsed here, Keystone is given
 //! one canonical instruction at a time, and what it returns is decoded and compared with what was written.
 
+mod absolute;
 mod data;
 mod keystone;
 mod line;
@@ -171,7 +172,7 @@ impl<'t> Assembler<'_, 't> {
             ("dq", None) => self.data(line, 8, code),
             _ => {
                 let spelling = mnemonic::spelling(&word).map_err(|error| Flaw(line.word, error))?;
-                let operands = line.operands.iter().map(|text| self.operand(text));
+                let operands = line.operands.iter().map(|text| self.operand(&word, text));
                 keystone::assemble(line, spelling, operands.collect::<Parse<Vec<Operand>>>()?, code)
             }
         }

@@ -66,7 +66,7 @@ pub struct Memory {
 }
 
 impl<'t> Assembler<'_, 't> {
-    pub(super) fn operand(&self, text: &'t str) -> Parse<'t, Operand> {
+    pub(super) fn operand(&self, mnemonic: &str, text: &'t str) -> Parse<'t, Operand> {
         if let Some(register) = register_named(text) {
             return Ok(Operand::Register(register));
         }
@@ -74,7 +74,7 @@ impl<'t> Assembler<'_, 't> {
         let size = SIZES.iter().find(|(name, _)| name.eq_ignore_ascii_case(word)).map(|&(_, size)| size);
         let rest = if size.is_some() { after } else { without(&["short", "near"], text) };
         if rest.contains('[') && !rest.starts_with(['"', '\'']) {
-            return self.memory(without(&["ptr"], rest), size).map(Operand::Memory);
+            return self.memory(mnemonic, without(&["ptr"], rest), size).map(Operand::Memory);
         }
         let needs_brackets = || Flaw::new(text, format!("`{text}` is not an operand"), "put an address in [brackets]");
         if size.is_some_and(|size| size != 4) || without(&["ptr"], rest).len() < rest.len() {
@@ -108,7 +108,7 @@ impl<'t> Assembler<'_, 't> {
     }
 
     /// `fs:table[eax*4 + 8]`, where the segment may also be inside the brackets.
-    fn memory(&self, text: &'t str, size: Option<usize>) -> Parse<'t, Memory> {
+    fn memory(&self, mnemonic: &str, text: &'t str, size: Option<usize>) -> Parse<'t, Memory> {
         let (outer_segment, rest) = split_segment(text);
         let Some((before, inside)) = rest.strip_suffix(']').and_then(|rest| rest.split_once('[')) else {
             return Err(Flaw::new(text, "this operand does not end with `]`", "write it like `[ebx + esi*4 + 8]`"));
@@ -123,8 +123,11 @@ impl<'t> Assembler<'_, 't> {
             Flaw::new(text, format!("x86 cannot address `{text}`"), help)
         })?;
         let plain = Va(sum.number as u32);
-        let in_game = self.scope.image.as_ref().is_some_and(|image| image.contains(&plain))
-            && !matches!(segment, Some(Register::FS | Register::GS));
+        let is_flat = !matches!(segment, Some(Register::FS | Register::GS));
+        if is_flat && base == Register::None {
+            self.check_absolute(mnemonic, &sum, text)?;
+        }
+        let in_game = is_flat && self.scope.image.as_ref().is_some_and(|image| image.contains(&plain));
         let address = sum.target().or(in_game.then_some(Target::Game(plain)));
         let displacement = if address.is_some() { PLACEHOLDER } else { sum.number } as i32;
         Ok(Memory { size, segment, base, index, scale, displacement, address })

@@ -9,7 +9,7 @@ use crate::x86::Target;
 use crate::{Error, Result, Va};
 
 /// Windows maps nothing below this, so without an exe a lesser symbol is taken for a number.
-const LOWEST_ADDRESS: u32 = 0x1_0000;
+pub const LOWEST_ADDRESS: u32 = 0x1_0000;
 
 /// A number, plus an address, plus multiples of registers.
 #[derive(Clone, Default)]
