@@ -1,48 +1,23 @@
 //! Follows a hook's flow: where it leaves, how deep its stack is, and which registers point into that.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use iced_x86::{FlowControl, Instruction, InstructionInfoFactory, Mnemonic, Register};
 
+use super::known::{Depth, Pointer, Stack};
 use crate::x86::decode::is_write;
 use crate::x86::{Code, Item, Label, Operation, Target, decode};
 
-/// How many items past a call are searched for the end of the hook.
+/// How many items beside a call are searched for what it does to the stack.
 const LOOK_AHEAD: usize = 256;
+/// Where `pushad` puts esp, counted from the esp that it finds.
+const ESP_IN_PUSHAD: i32 = -20;
 
-/// A stack address, counted from the game's esp as if nothing were saved.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Pointer {
-    pub offset: i32,
-    /// Whether its register really points below what is saved. That always holds for esp.
-    pub below: bool,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Depth {
-    Known(i32),
-    /// The hook has aligned esp or made room of a size that varies, so what it reaches from esp is its own.
-    Own,
-    /// A callee may have removed its arguments.
-    Lost,
-    /// Paths of different depths have met.
-    Uneven,
-    /// esp was loaded with something else.
-    Foreign,
-}
-
-/// What is known before an item runs.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Stack {
-    pub depth: Depth,
-    /// By register number.
-    pointers: [Option<Pointer>; 8],
-}
-
-/// What can run from a hook's start, not counting the routines that it calls.
+/// What can run from the start of a hook or of a routine in it, not counting the routines that it calls.
+#[derive(Default)]
 pub struct Flow {
-    /// For each item and for the end; `None` where execution never comes.
-    pub stacks: Vec<Option<Stack>>,
+    /// By index, for each item that execution comes to, and for the end.
+    pub stacks: BTreeMap<usize, Stack>,
     /// The indices of the jumps and returns that leave the hook, and of the end if execution reaches it.
     pub exits: BTreeSet<usize>,
     /// Whether bytes given as data are run.
@@ -59,7 +34,7 @@ enum Jump {
     Out,
 }
 
-struct Tracer<'a> {
+pub struct Tracer<'a> {
     items: &'a [Item],
     labels: HashMap<&'a Label, usize>,
     /// The labels that the hook's tables hold, which an indirect jump is taken to go to.
@@ -69,41 +44,7 @@ struct Tracer<'a> {
 
 impl Flow {
     pub fn trace(code: &Code) -> Flow {
-        let mut tracer = Tracer::new(&code.items);
-        let mut flow = Flow { stacks: vec![None; code.items.len() + 1], exits: BTreeSet::new(), runs_data: false };
-        let mut pending = vec![(0, Stack { depth: Depth::Known(0), pointers: [None; 8] })];
-        let mut at_cases = None;
-        while let Some((index, arriving)) = pending.pop() {
-            let stack = flow.stacks[index].map_or(arriving, |known| known.meet(&arriving));
-            if flow.stacks[index].replace(stack) == Some(stack) {
-                continue;
-            }
-            match code.items.get(index) {
-                Some(Item::Operation(operation)) => {
-                    let after = tracer.step(index, &operation.instruction, stack);
-                    if !decode::ends_flow(&operation.instruction) {
-                        pending.push((index + 1, after));
-                    }
-                    match tracer.jump(operation) {
-                        Jump::None => {}
-                        Jump::To(target) => pending.push((target, after)),
-                        Jump::Out => flow.exits.extend([index]),
-                        Jump::ToCase => {
-                            let met = at_cases.map_or(after, |known: Stack| known.meet(&after));
-                            if at_cases.replace(met) != Some(met) {
-                                pending.extend(tracer.cases.iter().map(|&case| (case, met)));
-                            }
-                        }
-                    }
-                }
-                Some(item) => {
-                    flow.runs_data |= matches!(item, Item::Bytes(_) | Item::Pointer(_));
-                    pending.push((index + 1, stack));
-                }
-                None => flow.exits.extend([index]),
-            }
-        }
-        flow
+        Tracer::new(&code.items).trace(0, Stack::START)
     }
 
     /// The index of data that execution runs into, although the hook refers to it as data.
@@ -112,42 +53,9 @@ impl Flow {
         let named: HashSet<_> =
             operands.filter_map(|it| if let Target::Label(label, _) = it { Some(label) } else { None }).collect();
         (1..code.items.len()).find(|&index| {
-            self.stacks[index].is_some()
+            self.stacks.contains_key(&index)
                 && matches!(&code.items[index - 1..], [Item::Label(label), Item::Bytes(_) | Item::Pointer(_), ..] if named.contains(label))
         })
-    }
-
-    pub fn runs_off_end(&self) -> bool {
-        self.exits.contains(&(self.stacks.len() - 1))
-    }
-}
-
-impl Stack {
-    fn meet(mut self, other: &Stack) -> Stack {
-        self.depth = match (self.depth, other.depth) {
-            (Depth::Foreign, _) | (_, Depth::Foreign) => Depth::Foreign,
-            (a, b) if a == b => a,
-            (Depth::Known(_), Depth::Known(_)) | (Depth::Uneven, _) | (_, Depth::Uneven) => Depth::Uneven,
-            _ => Depth::Lost,
-        };
-        self.pointers
-            .iter_mut()
-            .zip(other.pointers)
-            .for_each(|(own, other)| *own = own.filter(|it| Some(*it) == other));
-        self
-    }
-
-    pub fn pointer(&self, register: Register) -> Option<Pointer> {
-        match (register, self.depth) {
-            (Register::ESP, Depth::Known(offset)) => Some(Pointer { offset, below: true }),
-            _ => register.is_gpr32().then(|| self.pointers[register.number()]).flatten(),
-        }
-    }
-}
-
-impl Depth {
-    fn plus(self, change: i32) -> Depth {
-        if let Depth::Known(offset) = self { Depth::Known(offset.wrapping_add(change)) } else { self }
     }
 }
 
@@ -167,7 +75,7 @@ pub fn as_move(instruction: &Instruction) -> Option<(Register, Register, i32)> {
 }
 
 impl<'a> Tracer<'a> {
-    fn new(items: &'a [Item]) -> Tracer<'a> {
+    pub fn new(items: &'a [Item]) -> Tracer<'a> {
         let labels = items.iter().enumerate().filter_map(|(index, item)| match item {
             Item::Label(label) => Some((label, index)),
             _ => None,
@@ -177,6 +85,61 @@ impl<'a> Tracer<'a> {
         let pointers = items.iter().filter(|item| matches!(item, Item::Pointer(_))).flat_map(Item::targets);
         tracer.cases = pointers.filter_map(|target| tracer.index_of(target)).collect();
         tracer
+    }
+
+    /// The flow from the item at `start`, which is entered with `stack`.
+    pub fn trace(&mut self, start: usize, stack: Stack) -> Flow {
+        let level = if let Depth::Known(offset) = stack.depth { offset } else { 0 };
+        let (mut flow, mut pending) = (Flow::default(), vec![(start, stack)]);
+        let mut at_cases = None;
+        while let Some((index, arriving)) = pending.pop() {
+            let stack = flow.stacks.get(&index).map_or(arriving, |known| known.meet(&arriving));
+            if flow.stacks.insert(index, stack) == Some(stack) {
+                continue;
+            }
+            match self.items.get(index) {
+                Some(Item::Operation(operation)) => {
+                    let after = self.step(index, &operation.instruction, stack, level);
+                    if !decode::ends_flow(&operation.instruction) {
+                        pending.push((index + 1, after));
+                    }
+                    match self.jump(operation) {
+                        Jump::None => {}
+                        Jump::To(target) => pending.push((target, after)),
+                        Jump::Out => flow.exits.extend([index]),
+                        Jump::ToCase => {
+                            let met = at_cases.map_or(after, |known: Stack| known.meet(&after));
+                            if at_cases.replace(met) != Some(met) {
+                                pending.extend(self.cases.iter().map(|&case| (case, met)));
+                            }
+                        }
+                    }
+                }
+                Some(item) => {
+                    flow.runs_data |= matches!(item, Item::Bytes(_) | Item::Pointer(_));
+                    pending.push((index + 1, stack));
+                }
+                None => flow.exits.extend([index]),
+            }
+        }
+        flow
+    }
+
+    /// The index of the hook's own routine that the item at `index` calls.
+    pub fn callee(&self, index: usize) -> Option<usize> {
+        let Item::Operation(operation) = self.items.get(index)? else { return None };
+        self.index_of(operation.branch.as_ref().filter(|_| operation.instruction.is_call_near())?)
+    }
+
+    /// How many bytes the straight run of instructions before `index` is sure to have left on the stack.
+    pub fn pushed_before(&mut self, index: usize) -> i32 {
+        let run = self.items[..index].iter().rev().take(LOOK_AHEAD).map_while(|item| match item {
+            Item::Operation(it) if !it.instruction.is_call_near() && !it.instruction.is_call_near_indirect() => {
+                self.shift(&it.instruction)
+            }
+            _ => None,
+        });
+        run.fold((0_i32, 0), |(sum, most), shift| (sum.wrapping_sub(shift), sum.wrapping_sub(shift).max(most))).1
     }
 
     fn index_of(&self, target: &Target) -> Option<usize> {
@@ -195,29 +158,47 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    /// What is known after the instruction at `index`.
-    fn step(&mut self, index: usize, instruction: &Instruction, before: Stack) -> Stack {
+    /// What is known after the instruction at `index`, in code that was entered at the depth `level`.
+    fn step(&mut self, index: usize, instruction: &Instruction, before: Stack, level: i32) -> Stack {
         let mut after = before;
         if matches!(instruction.flow_control(), FlowControl::Call | FlowControl::IndirectCall) {
             after.pointers[..=Register::EDX.number()].fill(None);
+            after.numbers.fill(None);
             if let Depth::Known(offset) = before.depth {
-                after.depth = self.depth_after_call(index, offset).map_or(Depth::Lost, Depth::Known);
+                let left = self.depth_after_call(index, offset.wrapping_sub(level));
+                after.set_depth(left.map_or(Depth::Lost, |left| Depth::Known(left.wrapping_add(level))));
             }
             return after;
         }
         for used in self.factory.info(instruction).used_registers() {
             if used.register().is_gpr() && is_write(used.access()) {
-                after.pointers[used.register().full_register32().number()] = None;
+                let register = used.register().full_register32().number();
+                (after.pointers[register], after.numbers[register]) = (None, None);
             }
         }
         let loaded = |from, added: i32| before.pointer(from).map(|it| it.offset.wrapping_add(added));
-        after.depth = match (self.shift(instruction), as_move(instruction), instruction.mnemonic()) {
+        after.set_depth(match (self.shift(instruction), as_move(instruction), instruction.mnemonic()) {
             (Some(change), ..) => before.depth.plus(change),
             (_, Some((_, from, added)), _) => loaded(from, added).map_or(Depth::Foreign, Depth::Known),
             (.., Mnemonic::Leave) => loaded(Register::EBP, 4).map_or(Depth::Foreign, Depth::Known),
             (.., Mnemonic::And | Mnemonic::Sub | Mnemonic::Add) => Depth::Own,
             _ => Depth::Foreign,
-        };
+        });
+        match (instruction.mnemonic(), as_move(instruction), before.depth) {
+            (Mnemonic::Mov, ..) if instruction.op0_register().is_gpr32() => {
+                let number = instruction.try_immediate(1).ok().map(|number| number as i32);
+                after.numbers[instruction.op0_register().number()] = number;
+            }
+            (Mnemonic::Pushad, _, Depth::Known(top)) => {
+                if let Some(free) = after.saved_esps.iter_mut().find(|slot| slot.is_none()) {
+                    *free = Some(top.wrapping_add(ESP_IN_PUSHAD));
+                }
+            }
+            (_, Some((Register::ESP, Register::ESP, ..0)), Depth::Known(top)) => {
+                after.room_end = after.room_end.or(Some(top));
+            }
+            _ => {}
+        }
         if let Some((to, from, added)) = as_move(instruction).filter(|(to, ..)| *to != Register::ESP) {
             after.pointers[to.number()] = before.pointer(from).map(|source| {
                 let offset = source.offset.wrapping_add(added);

@@ -68,7 +68,7 @@ pub fn guard(mut code: Code, role: Role, changes: Option<&[State]>) -> Result<Co
         return Ok(code);
     }
 
-    let restore = saved.restore();
+    let (restore, runs_off_end) = (saved.restore(), flow.exits.contains(&code.items.len()));
     let mut items = saved.save();
     let mut detached = Vec::new();
     for (index, mut item) in std::mem::take(&mut code.items).into_iter().enumerate() {
@@ -87,12 +87,12 @@ pub fn guard(mut code: Code, role: Role, changes: Option<&[State]>) -> Result<Co
         }
         items.push(item);
     }
-    if flow.runs_off_end() {
+    if runs_off_end {
         items.extend(restore);
     }
     if !detached.is_empty() {
         let end = code.new_label();
-        items.extend(flow.runs_off_end().then(|| Operation::jump(Target::Label(end.clone(), 0)).into()));
+        items.extend(runs_off_end.then(|| Operation::jump(Target::Label(end.clone(), 0)).into()));
         items.extend(detached);
         items.push(Item::Label(end));
     }

@@ -73,6 +73,24 @@ fn esp_means_the_games_stack() {
         "push 0 | call stdcall | mov eax, [esp + 4] | mov [out], eax",
         "push [esp + 4] | call own | jmp done | own: mov eax, [esp + 4] | mov [out], eax | ret 4 | done:",
         "xor eax, eax | jmp [cases + eax*4] | cases: dd first | first: mov eax, [esp + 4] | mov [out], eax",
+        "call own | jmp done | own: mov eax, [esp + 8] | mov [out], eax | ret | done:",
+        "call a | jmp done | a: push 0 | call cdecl | pop ecx | call b | ret | \
+         b: push [esp + 12] | pop [out] | ret | done:",
+        "call own | jmp done | own: push ebp | mov ebp, esp | push [ebp + 12] | pop [out] | leave | ret | done:",
+        "push 0 | call own | pop eax | push 0 | push [esp + 8] | call own | add esp, 8 | jmp done | \
+         own: push [esp + 4] | pop [out] | ret | done:",
+        "mov ebp, esp | push 0 | call stdcall | push [ebp + 4] | call own | mov esp, ebp | jmp done | \
+         own: push [esp + 4] | pop [out] | ret | done:",
+        "push [esp + 4] | call count | jmp done | count: mov eax, [esp + 4] | dec eax | js back | inc dword [out] | \
+         push eax | call count | back: ret 4 | done:",
+        "push 7 | mov ecx, 2 | mov eax, [esp + ecx*4] | mov [out], eax | pop eax",
+        "push 7 | mov ecx, [value] | sub ecx, 6 | mov eax, [esp + 4 + ecx*4] | mov [out], eax | pop eax",
+        "sub esp, 32 | mov ecx, [value] | mov eax, [esp + 36] | mov [esp + ecx*4], eax | \
+         push [esp + 28] | pop [out] | add esp, 32",
+        "mov ebp, esp | sub esp, 8 | push [ebp + 4] | pop [esp] | mov ecx, [value] | sub ecx, 7 | \
+         push [ecx + ebp - 8] | pop [out] | mov esp, ebp",
+        "pushad | popad | sub esp, 32 | mov eax, [esp + 36] | mov [esp + 12], eax | mov [out], eax | add esp, 32",
+        "pushfd | pushad | mov eax, [esp + 28] | lea eax, [esp + 36] | push [eax + 4] | pop [out] | popad | popfd",
     ];
     for asm in ways {
         let mut outcome = game.patched(&at_site(asm)).run(&[42, 0]);
@@ -109,8 +127,20 @@ fn a_hook_that_cannot_be_kept_apart_from_the_game_is_refused() {
         ("mov eax, 1 | ret", "returns no value"),
         ("push 1 | call stdcall | push [esp + 4] | call stdcall", "cannot be told"),
         ("xor eax, eax | add eax, esp", "cannot be read like this"),
+        ("push 7 | mov ecx, [value] | mov dword [esp + ecx*4], 50 | pop eax", "may reach the game's stack"),
+        ("pushad | mov eax, [esp + 12] | mov dword [eax + 4], 50 | popad", "`pushad` saves"),
+        ("pushfd | pushad | mov ebp, esp | push [ebp + 12] | pop eax | popad | popfd", "`pushad` saves"),
+        ("call own | push 1 | call own | pop eax | jmp done | own: inc dword [esp + 4] | ret | done:", "unclear where"),
+        ("push 1 | call stdcall | call own | jmp done | own: inc dword [esp + 8] | ret | done:", "unclear where"),
     ];
     for (asm, said) in cases {
         assert_says(&game.refusal(&at_site(asm)), &[said]);
     }
+}
+
+#[test]
+fn routines_that_are_called_in_countless_ways_are_refused() {
+    let routine = |n: u32| format!("r{n}: call r{0} | sub esp, {1} | call r{0} | add esp, {1} | ret | ", n + 1, 4 << n);
+    let asm = format!("call r0 | jmp done | {}r26: ret | done:", (0..26).map(routine).collect::<String>());
+    assert_says(&Game::new(PLAIN).refusal(&at_site(&asm)), &["too many ways"]);
 }
