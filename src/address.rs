@@ -1,13 +1,29 @@
 //! Virtual addresses, as a debugger shows them.
 
 use std::fmt;
-use std::ops::{Add, Sub};
+use std::ops::{Add, Range, Sub};
 
 use serde::{Serialize, Serializer};
+
+use crate::Error;
 
 /// An address in the game as loaded at its preferred base.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Va(pub u32);
+
+impl Va {
+    /// The address in `exe` that has the digits of `decimal`, which may have been typed without its `0x`.
+    pub fn meant_by(decimal: u32, exe: &Range<Va>) -> Option<Va> {
+        u32::from_str_radix(&decimal.to_string(), 16).ok().map(Va).filter(|meant| exe.contains(meant))
+    }
+
+    /// The error for an address that is not in `exe`. It blames a missing `0x` if one of `decimals` may lack it.
+    pub fn outside(self, exe: &Range<Va>, decimals: impl IntoIterator<Item = u32>, otherwise: &str) -> Error {
+        let hint = |decimal| Some(format!("`{decimal}` is decimal; did you mean {}?", Va::meant_by(decimal, exe)?));
+        Error::refused(format!("{self} is outside the exe, which is loaded at {exe:?}"))
+            .help(decimals.into_iter().find_map(hint).as_deref().unwrap_or(otherwise))
+    }
+}
 
 impl Add<u32> for Va {
     type Output = Va;

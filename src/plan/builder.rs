@@ -80,17 +80,14 @@ impl<'a> Builder<'a> {
     pub fn address(&self, names: &Names, formula: &Formula) -> Result<Va> {
         let value = names.resolve(formula, |_| None)?.eval(self.image).map_err(|error| formula.blame(error))?;
         let (address, exe, text) = (value.address(), self.image.range(), &formula.text);
-        let as_hex = u32::from_str_radix(text, 16).ok().filter(|_| text.bytes().all(|digit| digit.is_ascii_digit()));
-        let as_hex = as_hex.map(Va).filter(|other| exe.contains(other));
-        let outside = || Error::refused(format!("{address} is outside the exe, which is loaded at {exe:?}"));
-        let error = match (exe.contains(&address), as_hex) {
-            (true, None) => return Ok(address),
-            (true, Some(other)) => {
-                Error::invalid(format!("`{text}` is in the exe both as a decimal and as hexadecimal"))
-                    .help(format!("write {other}, or {address} for the decimal"))
+        let decimal = text.parse().ok();
+        let error = match decimal.and_then(|decimal| Va::meant_by(decimal, &exe)) {
+            _ if !exe.contains(&address) => {
+                address.outside(&exe, decimal, "use the address that a disassembler shows, not a file offset")
             }
-            (false, Some(other)) => outside().help(format!("`{text}` is decimal; did you mean {other}?")),
-            (false, None) => outside().help("use the address that a disassembler shows, not a file offset"),
+            None => return Ok(address),
+            Some(other) => Error::invalid(format!("`{text}` is in the exe both as a decimal and as hexadecimal"))
+                .help(format!("write {other}, or {address} for the decimal")),
         };
         Err(formula.blame(error))
     }

@@ -5,9 +5,9 @@ use std::ops::Range;
 use super::line::in_word;
 use super::sum::{LOWEST_ADDRESS, Sum};
 use super::{Assembler, Flaw, Parse};
+use crate::Va;
 use crate::expr::Expr;
 use crate::x86::Target;
-use crate::{Error, Va};
 
 /// `KUSER_SHARED_DATA`, which Windows maps here in every process.
 const SHARED_PAGE: Range<Va> = Va(0x7FFE_0000)..Va(0x7FFE_1000);
@@ -28,16 +28,11 @@ impl<'t> Assembler<'_, 't> {
         if exe.contains(&address) || SHARED_PAGE.contains(&address) {
             return Ok(());
         }
-        let mut decimals = text.split(|c| !in_word(c)).filter_map(|word| match self.scope.names.find(word) {
+        let decimals = text.split(|c| !in_word(c)).filter_map(|word| match self.scope.names.find(word) {
             Some(Expr::Address(symbol)) => Some(symbol.0),
             _ => word.parse().ok(),
         });
-        let hint = decimals.find_map(|decimal| {
-            let meant = u32::from_str_radix(&decimal.to_string(), 16).ok().map(Va).filter(|it| exe.contains(it))?;
-            Some(format!("`{decimal}` is decimal; did you mean {meant}?"))
-        });
         let help = "use the address that a disassembler shows; reach memory outside the exe through a register";
-        let error = Error::refused(format!("{address} is outside the exe, which is loaded at {exe:?}"));
-        Err(Flaw(text, error.help(hint.as_deref().unwrap_or(help))))
+        Err(Flaw(text, address.outside(exe, decimals, help)))
     }
 }
