@@ -53,10 +53,13 @@ pub struct ScaleRule {
     /// With `counter`: the frames that hold an event, which must happen on one tick only.
     #[serde(default)]
     pub once: Vec<Count>,
+    /// With `add`, `step_of` or `counter`: whether other code that works from the field's old value means the value
+    /// before the step or after it. It is needed only where the code does not show that.
+    pub others: Option<Order>,
 
     /// Only what works on this field, or ends up in it: `Struct.field`, an offset, or a global.
     pub field: Option<Formula>,
-    /// The field's type, where no struct declares it.
+    /// The field's type, where no struct declares it. With `step_of`, it is the step's type.
     #[serde(rename = "type")]
     pub scalar: Option<Scalar>,
     /// With `argument`: only in calls to this function.
@@ -85,6 +88,16 @@ impl fmt::Display for Quantity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)
     }
+}
+
+/// Where something comes in the source, relative to a field's step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Order {
+    /// It means the old value, as in `c++ == 4`.
+    Before,
+    /// It means the stepped value, as in `++c == 5`.
+    After,
 }
 
 /// How many matches a rule expects.

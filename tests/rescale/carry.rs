@@ -90,3 +90,32 @@ fn a_small_speed_still_slows() {
         assert_eq!(run.machine.read_u32(run.thing + 12).unwrap(), 22, "{variant}");
     }
 }
+
+#[test]
+fn code_that_a_step_is_folded_into_shares_its_remainder() {
+    let source = "
+        void cycle(Thing *p) { p->i += 3; if (p->i >= 300) p->i = 0, p->j++; }
+        void fade(Thing *p) { p->i -= 3; if (p->i < 0) p->i = 0; }
+        void wrap(Thing *p) { p->i -= 3; if (p->i < 0) p->i += 300, p->j++; }
+        void follow(Thing *p) { p->i += 3; p->j = p->i + 5; }";
+    let rule = "scale:
+      - { in: cycle, add: 3 }
+      - { in: fade, add: -3 }
+      - { in: wrap, add: -3, others: after }
+      - { in: follow, add: 3, others: after }";
+    for variant in VARIANTS {
+        let built = Built::new(source, variant);
+        let patched = built.patched(rule, 4);
+        for function in ["cycle", "fade", "wrap", "follow"] {
+            let (mut stock, mut run) = (built.run(&built.image), built.run(&patched));
+            stock.machine.write_u32(stock.thing, 150).unwrap();
+            run.machine.write_u32(run.thing, 150).unwrap();
+            for frame in 0..220 {
+                stock.call(function, &[stock.thing.0]);
+                (0..4).for_each(|_| _ = run.call(function, &[run.thing.0]));
+                let [old, new] = [&stock, &run].map(|it| it.machine.read(it.thing, 8).unwrap());
+                assert_eq!(old, new, "{variant}, {function}, frame {frame}");
+            }
+        }
+    }
+}

@@ -25,6 +25,10 @@ void cases(Thing *p) {
 }
 void wide(unsigned long long *total) { *total += 3; }
 void rare(Thing *p) { if (roll() < 300) give(1); }
+void spark(Thing *p) { if ((p->u & 31) == 0) p->i++; }
+void coin(Thing *p) { if ((p->y & 31) == 0) p->i++; }
+void follow(Thing *p) { p->i += 16; p->j = p->i + 5; }
+int late(Thing *p) { return p->i++ >= 30; }
 void creep(Thing *p) { p->i += 1; }";
 
 #[test]
@@ -63,6 +67,10 @@ fn a_rule_that_does_not_fit_is_refused_in_every_build() {
 fn what_cannot_be_changed_alone_is_refused() {
     let built = Built::new(SOURCE, "gcc-speed");
     assert_says(&built.refusal("scale: [{ in: digits, divide_by: 10 }]"), &["the remainder by 10"]);
+    assert_says(&built.refusal("scale: [{ in: spark, one_in: 32 }]"), &["reads one byte", "`type`"]);
+    assert_says(&built.refusal("scale: [{ in: coin, one_in: 32, type: u8 }]"), &["would be 1 in 85", "128"]);
+    assert_says(&built.refusal("scale: [{ in: follow, add: 16 }]"), &["0x15` at 0x", "`others: after`"]);
+    assert_says(&built.refusal("scale: [{ in: late, counter: Thing.i }]"), &["`cmp", "`others: before`"]);
     let both = "scale: [{ in: twice, divide_by: 10, count: 2 }, { in: twice, step_of: Thing.s }]";
     assert_says(&built.refusal(both), &["same calculation"]);
     assert_says(&built.refusal("scale: [{ in: cases, counter: Thing.s }]"), &["jmp", "is not a threshold"]);
@@ -77,6 +85,7 @@ fn keys_that_do_not_go_together_are_invalid() {
         ("add: 1, as: chance", "cannot be a chance"),
         ("add: 1, of: give", "`of` means nothing"),
         ("add: 1, once: [3]", "`once` means nothing"),
+        ("set_to: 1, others: after", "`others` means nothing"),
         ("add: 1, out_of: 4", "`out_of` means nothing"),
         ("compare_with: 1, carry: true", "`carry` means nothing"),
         ("step_of: Thing.i, to: 3", "`to` means nothing"),

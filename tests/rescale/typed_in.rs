@@ -73,6 +73,10 @@ fn thresholds() {
             ("if (p->i < «-3→-12» || p->i >= «5→20») give(1)", "compare_with: -3 | compare_with: 5"),
             ("if (p->s == «37→148») { p->j++; p->s++; return 1; } p->s++", "compare_with: 37"),
             ("if (p->s >= «40→160») give(1); if (p->t >= 40) p->j++", "compare_with: 40, field: Thing.s"),
+            ("if (p->i == «10→40» || p->i == 14) p->j++", "compare_with: 10"),
+            ("if (p->s == 3 || p->s == «35→140») p->j++", "compare_with: 35"),
+            ("if (p->y == «10→40» || p->y == «26→104») p->j++", "compare_with: 10 | compare_with: 26"),
+            ("if (p->i == «6→24» || p->i == 8) p->j++", "compare_with: 6"),
             ("if (p->i >= «40→10») give(1)", "compare_with: 40, as: rate"),
         ],
     );
@@ -114,10 +118,44 @@ fn steps() {
             ("p->i -= «p->j→p->j / 4»; p->j -= p->j / «10→40»", "step_of: Thing.i | divide_by: 10"),
             ("p->i += «p->s→p->s / 16»", "step_of: Thing.i, as: acceleration"),
             ("p->s += «p->y→p->y / 4»", "step_of: Thing.s"),
+            ("p->y += «200→50»", "add: 200, type: u8"),
+            ("p->w += «40000→10000»", "add: 40000"),
+            ("p->y += «50→200»", "add: 50, as: duration, field: Thing.y"),
+            ("p->b += p->y«→ / 4»", "step_of: Thing.b"),
+            ("p->y += p->b«→ / 4»", "step_of: Thing.y"),
+            ("p->b += p->y«→ / 4»", "step_of: 18, type: u8"),
             ("p->i += (p->j + a)«→ / 4»", "step_of: Thing.i"),
             ("p->i += roll()«→ / 4»", "step_of: Thing.i"),
             ("if (a > 0) p->s -= p->t«→ / 4»; else p->s -= p->b«→ / 4»", "step_of: Thing.s, count: all"),
             ("if ((p->i -= a«→ / 4») == 0) give(1)", "step_of: Thing.i"),
+        ],
+    );
+}
+
+#[test]
+fn a_step_that_is_folded_into_other_code() {
+    check(
+        4,
+        &[
+            ("p->i += «16→4»; p->j = p->i + 5", "add: 16, others: after"),
+            ("p->j = p->i + 21; p->i += «16→4»", "add: 16, others: before"),
+            ("p->s += «16→4»; p->t = p->s + 5", "step_of: Thing.s, others: after"),
+            ("p->i >>= 1; give(0); p->i -= «64→16»; if (p->i < 0) p->i = 0", "add: -64"),
+            ("p->i >>= 1; give(0); p->i += «16→4»; if (p->i > 155) p->i = 155", "add: 16"),
+            ("p->i >>= 1; give(0); p->i += «16→4»; if (p->i >= 100) p->i = 0, p->j++", "add: 16"),
+            ("p->i >>= 1; give(0); p->i -= «8→2»; if (p->i < 0) p->i += 300, p->j++", "add: -8, others: after"),
+            ("p->i >>= 1; give(0); p->i += «16→4»; if (p->i >= «40→80») p->j++", "add: 16 | compare_with: 40, to: 80"),
+            ("if (p->i > 100) give(1); p->i += «16→4»", "add: 16, count: all"),
+            ("if (p->i < 100) p->i += «16→4»", "add: 16"),
+            ("if (a > 0) p->i += «16→4»; else p->i -= 16", "add: 16"),
+            ("if (p->s == 37) { p->j++; p->s += «8→2»; return 1; } p->s += «8→2»", "add: 8, count: all"),
+            ("if (++p->i == «5→20») p->i = 0, p->j++", "compare_with: 5"),
+            ("if («++p->i == 5→++p->i >= 20 && p->i < 24») p->i = 0, p->j++", "counter: Thing.i"),
+            ("if (++p->i >= «30→120») p->i = 0, p->j++", "counter: Thing.i"),
+            ("if (++p->i >= «30→120») p->i = 0", "counter: Thing.i"),
+            ("if (p->i >= «30→120») p->i = 0; p->i++", "counter: Thing.i"),
+            ("if (++p->i == «5→20») give(1)", "counter: Thing.i, once: [5], others: after"),
+            ("if (p->i++ >= «30→120») give(1)", "counter: Thing.i, others: before"),
         ],
     );
 }
@@ -199,6 +237,9 @@ fn chances() {
             ("if (roll() / 32768.0f < «0.39f→0.11624363f») give(1)", "compare_with: 0.39, as: chance"),
             ("if (roll() % «10→38» == 0) give(1)", "one_in: 10"),
             ("if (roll() % «8→30» == 0) give(1)", "one_in: 8"),
+            ("if (roll() % «256→1022» == 0) give(1)", "one_in: 256"),
+            ("if (p->u % «32→126» == 0) give(1)", "one_in: 32, type: u32"),
+            ("if (p->w % «256→1022» == 0) give(1)", "one_in: 256, field: Thing.w"),
             ("if (p->s % «8→32» == 0) give(1)", "one_in: 8, as: duration"),
             ("if (p->u % «3→12») give(1)", "one_in: 3, as: duration"),
         ],

@@ -1,11 +1,12 @@
 //! Rescale rules: the game's code runs on every tick, with its constants rewritten and its tables post-processed.
 //!
 //! `flow` reads a function into a graph of values, `find` runs pieces of that on numbers to learn what they
-//! compute, `select` picks what a rule names, and `edit` changes it.
+//! compute, `select` picks what a rule names, `order` what must change with it, and `edit` changes it.
 
 mod edit;
 mod find;
 mod flow;
+mod order;
 mod postprocess;
 mod request;
 mod role;
@@ -15,7 +16,7 @@ mod survey;
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 
-use edit::{Editor, Moves, Patchwork, clash};
+use edit::{Editor, Moves, Patchwork, asked_cuts, clash};
 use find::Form;
 use flow::Id;
 use request::Request;
@@ -60,16 +61,21 @@ fn scale(rule: &Rule, builder: &mut Builder<'_>) -> Result<()> {
         }
     }
 
-    let mut patchwork = Patchwork::default();
-    let mut edits = Vec::new();
-    for (survey, request, found) in matches {
-        let moves = &claims.moves[&key(survey, found.constant.node)];
-        let edit =
-            Editor::new(survey, request, builder).edit(found, moves).map_err(|error| request.line.blame(error))?;
-        patchwork.include(edits.len(), &edit);
-        edits.push((request, edit));
+    // A step may move a test that another line moves too, so the steps go first.
+    let mut numbered: Vec<_> = matches.iter().copied().enumerate().collect();
+    numbered.sort_by_key(|(_, (_, _, found))| matches!(found.constant.form, Form::Test(_)));
+    let mut edits = BTreeMap::new();
+    for (number, (survey, request, found)) in numbered {
+        let neighbours = matches.iter().filter(|other| std::ptr::eq(other.0, survey));
+        let neighbours: Vec<_> = neighbours.map(|&(_, request, found)| (request.role, found)).collect();
+        let moves = claims.moves.entry(survey.flow.function.entry).or_default();
+        let edit = order::followers(survey, request, found, &neighbours)
+            .and_then(|echoes| Editor::new(survey, request, moves, builder).edit(found, &echoes));
+        edits.insert(number, (request, edit.map_err(|error| request.line.blame(error))?));
     }
-    for (number, (request, edit)) in edits.iter().enumerate() {
+    let mut patchwork = Patchwork::default();
+    edits.iter().for_each(|(&number, (_, edit))| patchwork.include(number, edit));
+    for (&number, (request, edit)) in &edits {
         let line = request.line;
         let about = line.field.as_ref().or(line.of.as_ref()).or(request.role.names_field().then_some(request.key));
         let subject = about.map_or_else(|| line.function.to_string(), |about| format!("{}: {about}", line.function));
@@ -91,17 +97,17 @@ fn key(survey: &Survey, node: Id) -> Key {
 struct Claims {
     /// For each node, the parts of it that are taken. `None` is all of it, as for a whole step.
     parts: HashMap<Key, Vec<Option<(Role, usize)>>>,
-    moves: HashMap<Key, Moves>,
+    /// For each function, where its tests go.
+    moves: HashMap<Va, HashMap<Id, Moves>>,
 }
 
 impl Claims {
     fn add(&mut self, survey: &Survey, request: &Request<'_>, found: Match<'_>) -> Result<()> {
         let constant = found.constant;
-        let moves = self.moves.entry(key(survey, constant.node)).or_default();
-        let mut clashes = Moves::asked(&survey.flow, request, found)?
-            .0
+        let moves = self.moves.entry(survey.flow.function.entry).or_default().entry(constant.node).or_default();
+        let mut clashes = asked_cuts(&survey.flow, request, found)?
             .into_iter()
-            .any(|(old, new)| moves.0.insert(old, new).is_some());
+            .any(|(old, new)| moves.cuts.insert(old, new).is_some());
         let role = constant.readings[0].role;
         let (nodes, part) = match &constant.form {
             Form::Test(_) if request.role != Role::OneIn => (&[][..], None),

@@ -3,7 +3,7 @@
 use super::role::Role;
 use crate::expr::{Expr, Scalar};
 use crate::rules::rescale::{Matches, Quantity, ScaleRule};
-use crate::rules::{Formula, Located, Names, Rule};
+use crate::rules::{Formula, Located, Names, Rule, Struct};
 use crate::{Error, Result, Va};
 
 /// What to find, and what to make of it.
@@ -18,6 +18,8 @@ pub struct Request<'a> {
     pub field: Option<u32>,
     /// The field's type, if the rule states it.
     pub scalar: Option<Scalar>,
+    /// The struct that the field belongs to, if the rule names one.
+    pub owner: Option<&'a Struct>,
     pub callee: Option<Va>,
     pub quantity: Quantity,
     pub matches: Matches,
@@ -29,7 +31,7 @@ pub struct Request<'a> {
 }
 
 impl<'a> Request<'a> {
-    pub fn read(rule: &Rule, line: &'a Located<ScaleRule>) -> Result<Request<'a>> {
+    pub fn read(rule: &'a Rule, line: &'a Located<ScaleRule>) -> Result<Request<'a>> {
         let names = &rule.names;
         names.resolve(&line.function, |_| None)?;
         let (role, key) = role_of(line)?;
@@ -41,10 +43,8 @@ impl<'a> Request<'a> {
             return Err(given.blame(error.help(format!("use one of: {}", kinds.join(", ")))));
         }
         let field = if role.names_field() { Some(key) } else { line.field.as_ref() };
-        let declared = field.and_then(|field| match &field.parsed {
-            Expr::Name(name) => names.find_field(name),
-            _ => None,
-        });
+        let path = field.and_then(|field| if let Expr::Name(name) = &field.parsed { Some(name) } else { None });
+        let declared = path.and_then(|path| names.find_field(path));
         let optional = |formula: &Option<Formula>| formula.as_ref().map(|it| number(names, it)).transpose();
         let default_matches = if role == Role::Counter { Matches::All } else { Matches::Exactly(1) };
         Ok(Request {
@@ -54,6 +54,7 @@ impl<'a> Request<'a> {
             number: if role.names_field() { 0.0 } else { number(names, key)? },
             field: field.map(|field| names.address(field)).transpose()?.map(|offset| offset.0),
             scalar: line.scalar.or(declared.map(|field| field.scalar)),
+            owner: path.and_then(|path| names.find_struct(path.split_once('.')?.0)),
             callee: line.of.as_ref().map(|callee| names.address(callee)).transpose()?,
             quantity,
             matches: line.count.as_ref().map_or(default_matches, |count| count.parsed),
@@ -145,6 +146,11 @@ fn check_keys(line: &Located<ScaleRule>, role: Role) -> Result<()> {
         ("to", line.to.is_some() && role.names_field(), "a key that gives a number"),
         ("of", line.of.is_some() && role != Role::Argument, "`argument`"),
         ("once", !line.once.is_empty() && role != Role::Counter, "`counter`"),
+        (
+            "others",
+            line.others.is_some() && !(role.names_field() || role == Role::Add),
+            "`add`, `step_of` or `counter`",
+        ),
         ("carry", line.carry.is_some() && !steps, "`add`, `step_of`, `multiply_by`, `divide_by` or `shift_by`"),
         (
             "out_of",

@@ -1,6 +1,7 @@
 //! Picks the constants that a rule means, or says what the function has instead.
 
 use super::find::{Constant, Encoding, Form, Reading};
+use super::order::{counter_lead, possible_leads};
 use super::request::Request;
 use super::role::Role;
 use super::survey::Survey;
@@ -14,6 +15,8 @@ const MAX_LISTED: usize = 24;
 pub struct Match<'a> {
     pub constant: &'a Constant,
     pub reading: Reading,
+    /// The step by which a test's numbers fall short of the source's, because it tests the value from before that.
+    pub lead: i64,
 }
 
 pub fn select<'a>(survey: &'a Survey, request: &Request<'_>) -> Result<Vec<Match<'a>>> {
@@ -21,7 +24,7 @@ pub fn select<'a>(survey: &'a Survey, request: &Request<'_>) -> Result<Vec<Match
     let matching = |constant: &'a Constant, lead: i64| {
         let is_it =
             |reading: &&Reading| reading.role == request.role && same(reading.number + lead as f64, request.number);
-        constant.readings.iter().find(is_it).map(|&reading| Match { constant, reading })
+        constant.readings.iter().find(is_it).map(|&reading| Match { constant, reading, lead })
     };
     let mut found: Vec<Match> = candidates().filter_map(|constant| matching(constant, 0)).collect();
     let suffices = |count: usize| match request.matches {
@@ -29,11 +32,10 @@ pub fn select<'a>(survey: &'a Survey, request: &Request<'_>) -> Result<Vec<Match
         Matches::All => count.min(1).cmp(&1),
     };
     if suffices(found.len()).is_lt() && matches!(request.role, Role::CompareWith | Role::Exceeds) {
-        // `++c >= 48` may be compiled as a test of the old value against 47.
-        found.extend(candidates().filter_map(|constant| match &constant.form {
-            Form::Test(test) if test.lead != 0 => matching(constant, test.lead),
-            _ => None,
-        }));
+        found.extend(candidates().filter_map(|it| possible_leads(survey, it).find_map(|lead| matching(it, lead))));
+    }
+    for found in found.iter_mut().filter(|_| request.role == Role::Counter) {
+        found.lead = counter_lead(survey, request, found.constant)?;
     }
     if suffices(found.len()).is_eq() { Ok(found) } else { Err(mismatch(survey, request, &found)) }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use super::find::{self, Constant, Form, Reading};
+use super::find::{self, Constant, Form, Reading, Stride};
 use super::flow::Flow;
 use super::role::{Role, written};
 use crate::pe::Image;
@@ -14,6 +14,7 @@ use crate::{Result, Va};
 pub struct Survey {
     pub(super) flow: Flow,
     pub(super) constants: Vec<Constant>,
+    pub(super) strides: Vec<Stride>,
 }
 
 /// A rule that matches one constant, and any others that cannot be told from it.
@@ -27,12 +28,12 @@ impl Survey {
     /// Reads the function at `entry`.
     pub fn at(image: &Image, entry: Va) -> Result<Survey> {
         let flow = Flow::at(image, entry)?;
-        let mut constants = find::constants(&flow);
+        let (mut constants, strides) = find::constants(&flow);
         for reading in constants.iter_mut().flat_map(|constant| &mut constant.readings) {
             let is_address = image.section_at(Va(reading.number as u32)).is_some();
             reading.listed &= !(is_address && matches!(reading.role, Role::Argument | Role::SetTo));
         }
-        Ok(Survey { flow, constants })
+        Ok(Survey { flow, constants, strides })
     }
 
     pub(super) fn address(&self, constant: &Constant) -> Va {

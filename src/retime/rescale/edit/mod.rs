@@ -1,5 +1,6 @@
 //! Turns matches into edits of single instructions, and hands those to the plan.
 
+mod echo;
 mod floats;
 mod frame;
 mod literal;
@@ -7,12 +8,12 @@ mod search;
 mod term;
 mod test;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use iced_x86::{Instruction, OpKind, Register};
-pub use test::Moves;
+pub use test::{Moves, asked_cuts};
 
-use super::find::Form;
+use super::find::{Echo, Form};
 use super::flow::{Flow, Id, Op, Spelling, extend};
 use super::request::Request;
 use super::select::Match;
@@ -69,21 +70,28 @@ pub struct Editor<'a, 'image> {
     survey: &'a Survey,
     flow: &'a Flow,
     request: &'a Request<'a>,
+    /// Where all the rule's lines together put the function's tests.
+    moves: &'a mut HashMap<Id, Moves>,
     builder: &'a mut Builder<'image>,
     edit: Edit,
 }
 
 impl<'a, 'image> Editor<'a, 'image> {
-    pub fn new(survey: &'a Survey, request: &'a Request<'a>, builder: &'a mut Builder<'image>) -> Editor<'a, 'image> {
-        Editor { survey, flow: &survey.flow, request, builder, edit: Edit::default() }
+    pub fn new(
+        survey: &'a Survey,
+        request: &'a Request<'a>,
+        moves: &'a mut HashMap<Id, Moves>,
+        builder: &'a mut Builder<'image>,
+    ) -> Editor<'a, 'image> {
+        Editor { survey, flow: &survey.flow, request, moves, builder, edit: Edit::default() }
     }
 
-    /// `moves` is where all the rule's lines together put the thresholds of the match, if it is a test.
-    pub fn edit(mut self, found: Match<'_>, moves: &Moves) -> Result<Edit> {
+    /// `echoes` is what must change with the match, if it is a step.
+    pub fn edit(mut self, found: Match<'_>, echoes: &[&Echo]) -> Result<Edit> {
         let node = found.constant.node;
         match &found.constant.form {
-            Form::Term(term) => self.term(node, term),
-            Form::Test(test) => self.test(test, found, moves),
+            Form::Term(term) => self.term(node, term, echoes),
+            Form::Test(test) => self.test(test, found),
             Form::Literal(literal) => self.literal(literal),
             Form::FloatOperand { side } => self.float_operand(node, *side, found.reading),
         }?;

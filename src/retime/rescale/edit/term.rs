@@ -1,12 +1,13 @@
 //! Rescales a division, shift, multiplier or step: by its own constants, or else by correcting its result.
 
-use iced_x86::{Mnemonic, Register, RflagsBits};
+use iced_x86::{Instruction, Mnemonic, Register, RflagsBits};
 
 use super::frame::{Frame, address, name, narrowed, sized};
 use super::search::Search;
 use super::{Editor, Stage};
+use crate::expr::Scalar;
 use crate::plan::Builder;
-use crate::retime::rescale::find::{Fraction, Rounding, Term, destinations};
+use crate::retime::rescale::find::{Echo, Fraction, Rounding, Term, destinations};
 use crate::retime::rescale::flow::{Holder, Id, Noise, Op, Slice, View, mask};
 use crate::retime::rescale::role::Role;
 use crate::rules::Names;
@@ -30,17 +31,14 @@ pub fn add_carry_routine(builder: &mut Builder<'_>) -> Result<()> {
 }
 
 impl Editor<'_, '_> {
-    pub(super) fn term(&mut self, root: Id, term: &Term) -> Result<()> {
+    pub(super) fn term(&mut self, root: Id, term: &Term, echoes: &[&Echo]) -> Result<()> {
         let role = self.request.role;
         if let Some(other) = &term.entangled {
             let address = Va(self.flow.instruction(root).ip32());
             return Err(Error::refused(format!("the compiler also uses the result at {address} for {other}"))
                 .help("changing one would change both; use a hook"));
         }
-        let named = self.request.number.abs() as i64;
-        let is_wrapped = role == Role::MultiplyBy && named != term.factor.times;
-        let wrapped = is_wrapped.then(|| Term { sign: -term.sign, factor: Fraction::whole(named), ..term.clone() });
-        let term = wrapped.as_ref().unwrap_or(term);
+        let term = &self.as_named(root, term);
         let new = self.new_factor(term)?;
         let carries = new.over > 1 && self.request.line.carry.unwrap_or(role == Role::Add);
         let remark = if carries { ", carrying the remainder" } else { "" };
@@ -48,11 +46,51 @@ impl Editor<'_, '_> {
         if new == term.factor && !carries {
             return Ok(());
         }
-        match (!carries && role != Role::StepOf).then(|| self.own_constants(root, term, new)).flatten() {
+        self.explain_echoes(echoes);
+        match (carries, echoes) {
+            (true, []) => self.correct(root, term, new, true),
+            (true, _) => self.follow_carried(root, term, new, echoes),
+            (false, _) if role == Role::StepOf => self.correct(root, term, new, false),
+            (false, _) => self.rescale(root, term, new),
+        }?;
+        self.follow_fixed(term, new, if carries { &[] } else { echoes })
+    }
+
+    /// Gives a term a new factor that carries nothing.
+    pub(super) fn rescale(&mut self, root: Id, term: &Term, new: Fraction) -> Result<()> {
+        match self.own_constants(root, term, new) {
             Some(constants) => self.set_constants(&constants),
-            None => self.correct(root, term, new, carries)?,
+            None => self.correct(root, term, new, false)?,
         }
         Ok(())
+    }
+
+    /// The term with the signs that the rule gives it, where a narrow result hides them.
+    fn as_named(&self, root: Id, term: &Term) -> Term {
+        let (mut term, named) = (term.clone(), self.request.number as i64);
+        match self.request.role {
+            Role::MultiplyBy if named.abs() != term.factor.times => {
+                (term.sign, term.factor) = (-term.sign, Fraction::whole(named.abs()));
+            }
+            Role::Add if term.bits < 32 => term.factor = Fraction::whole(named),
+            Role::StepOf if term.bits < 32 => {
+                for (view, _) in term.amount.terms.iter_mut().filter(|(view, _)| view.bits == term.bits) {
+                    view.signed = self.step_type(root, view.node).is_none_or(|scalar| scalar.is_signed());
+                }
+            }
+            _ => {}
+        }
+        term
+    }
+
+    /// The type of a step: the rule's `type`, or that of the neighbouring field that it comes from.
+    fn step_type(&self, root: Id, step: Id) -> Option<Scalar> {
+        self.request.line.scalar.or_else(|| {
+            let (flow, owner) = (self.flow, self.request.owner?);
+            let (from, to) = (flow.place(step)?, flow.place(*destinations(flow, root).first()?)?);
+            let field = owner.fields.values().find(|field| field.offset == from.constant.cast_unsigned())?;
+            flow.same_base(&from, &to).then_some(field.scalar)
+        })
     }
 
     fn new_factor(&self, term: &Term) -> Result<Fraction> {
@@ -73,7 +111,11 @@ impl Editor<'_, '_> {
             return Err(Error::refused(format!("the divisor would become {}", new.over))
                 .help("it must be from 1 to 2147483647"));
         }
-        let fits = View { signed: true, bits: term.bits, ..term.variable }.range().contains(&new.times);
+        let signed = View { signed: true, bits: term.bits, ..term.variable }.range();
+        let is_unsigned = request.role == Role::Add
+            && request.scalar.map_or(!signed.contains(&old), |scalar| !scalar.is_signed())
+            && term.bits < 32;
+        let fits = signed.contains(&new.times) || is_unsigned && new.times.abs() <= mask(term.bits).into();
         if fits { Ok(new) } else { Err(self.too_narrow(new.times, term.bits)) }
     }
 
@@ -111,46 +153,74 @@ impl Editor<'_, '_> {
 
     /// Adds the difference between the new term and the old to the result.
     fn correct(&mut self, root: Id, term: &Term, new: Fraction, carries: bool) -> Result<()> {
+        let mut frame = self.correction(root);
+        self.difference(&mut frame, root, term, new, carries)?;
+        self.add_to_result(frame, root, term.bits, term.sign);
+        Ok(())
+    }
+
+    /// A frame in which to change the result of `root`.
+    pub(super) fn correction(&self, root: Id) -> Frame {
+        Frame::new(root, if accumulates(self.flow.instruction(root)) { Stage::Prepare } else { Stage::Correct }, true)
+    }
+
+    /// Leaves the new term less the old in eax.
+    pub(super) fn difference(
+        &mut self,
+        frame: &mut Frame,
+        root: Id,
+        term: &Term,
+        new: Fraction,
+        carries: bool,
+    ) -> Result<()> {
         let (flow, instruction) = (self.flow, self.flow.instruction(root));
-        let result = flow.nodes[root].result.expect("a term is only found in a result");
-        // Correcting what is added to, beforehand, lets the game's own instruction set the flags.
-        let accumulates =
-            matches!(instruction.mnemonic(), Mnemonic::Add | Mnemonic::Sub | Mnemonic::Inc | Mnemonic::Dec)
-                && (instruction.op1_register() == Register::None
-                    || instruction.op0_register() != instruction.op1_register());
-        let mut frame = Frame::new(root, if accumulates { Stage::Prepare } else { Stage::Correct }, true);
-        self.load_sum(&mut frame, "ebx", &term.amount)?;
+        self.load_sum(frame, "ebx", &term.amount)?;
         if term.amount.terms.len() + usize::from(term.amount.constant != 0) > 1 && term.bits < 32 {
-            frame.line(format_args!("movsx ebx, {}", name(narrowed(Register::EBX, term.bits))));
+            let is_unsigned =
+                self.request.role == Role::StepOf && self.request.line.scalar.is_some_and(|it| !it.is_signed());
+            let widen = if is_unsigned { "movzx" } else { "movsx" };
+            frame.line(format_args!("{widen} ebx, {}", name(narrowed(Register::EBX, term.bits))));
         }
         if carries {
             let place = destinations(flow, root).into_iter().find_map(|store| flow.place(store)).ok_or_else(|| {
                 Error::refused(format!("the result at {} is not stored in a field", Va(instruction.ip32())))
                     .help("a remainder is carried for the field that it belongs to; remove `carry`")
             })?;
-            self.load_sum(&mut frame, "esi", &place)?;
+            self.load_sum(frame, "esi", &place)?;
             frame.line(format_args!("imul eax, ebx, {}\nmov ecx, {}\ncall qs_carry", new.times, new.over));
             self.edit.carries = true;
         } else {
             frame.line(apply(new, term.rounding));
         }
         frame.line(format_args!("mov esi, eax\n{}\nsub esi, eax\nmov eax, esi", apply(term.factor, term.rounding)));
-        let target = frame.operand(result, term.bits);
-        let change = name(narrowed(Register::EAX, term.bits));
-        frame.line(format_args!("{} {target}, {change}", if term.sign > 0 { "add" } else { "sub" }));
+        Ok(())
+    }
 
-        let sets_flags = !accumulates && instruction.rflags_modified() & RflagsBits::ZF != 0;
+    /// Ends a [`Editor::correction`] by adding eax, with `sign`, to the result.
+    pub(super) fn add_to_result(&mut self, mut frame: Frame, root: Id, bits: u32, sign: i32) {
+        let (flow, instruction) = (self.flow, self.flow.instruction(root));
+        let result = flow.nodes[root].result.expect("a term is only found in a result");
+        let target = frame.operand(result, bits);
+        let change = name(narrowed(Register::EAX, bits));
+        frame.line(format_args!("{} {target}, {change}", if sign > 0 { "add" } else { "sub" }));
+
+        let sets_flags = !accumulates(instruction) && instruction.rflags_modified() & RflagsBits::ZF != 0;
         let tested = flow
             .users(root)
             .any(|user| matches!(flow.op(user), Op::Flags { .. }) && flow.nodes[user].at == flow.nodes[root].at);
         let retest = match result {
             _ if !(sets_flags && tested) => String::new(),
             Holder::Register(register) => format!("cmp {}, 0", name(register)),
-            _ => format!("cmp {}, 0", sized(term.bits, &address(instruction, 0))),
+            _ => format!("cmp {}, 0", sized(bits, &address(instruction, 0))),
         };
         self.close(frame, &retest);
-        Ok(())
     }
+}
+
+/// Correcting what such an instruction adds to, beforehand, lets the game's own instruction set the flags.
+fn accumulates(instruction: &Instruction) -> bool {
+    matches!(instruction.mnemonic(), Mnemonic::Add | Mnemonic::Sub | Mnemonic::Inc | Mnemonic::Dec)
+        && (instruction.op1_register() == Register::None || instruction.op0_register() != instruction.op1_register())
 }
 
 /// Assembly that leaves ebx times `factor` in eax.

@@ -3,14 +3,18 @@
 mod division;
 mod floats;
 mod literal;
+mod paths;
 mod product;
 mod step;
+mod stride;
 mod test;
 
 use std::collections::VecDeque;
 
 pub use literal::{Encoding, Literal};
-pub use test::{Shape, Test, modulus};
+pub use paths::Paths;
+pub use stride::{Echo, Evidence, Kind, Stride};
+pub use test::{Shape, Test, are_two_equalities, ends_equality, modulus};
 
 use super::flow::{Flow, Holder, Id, Linear, Op, Slice, View};
 use super::role::Role;
@@ -101,17 +105,19 @@ impl Fraction {
     }
 }
 
-/// All the constants of a function, in the order of their instructions.
-pub fn constants(flow: &Flow) -> Vec<Constant> {
+/// All the constants of a function, in the order of their instructions, and its constant steps.
+pub fn constants(flow: &Flow) -> (Vec<Constant>, Vec<Stride>) {
     let (mut found, inner) = division::find(flow);
     let products = product::find(flow, &inner, &mut found);
     found.extend(products);
-    found.extend(step::find(flow));
+    let steps = step::find(flow);
+    found.extend(step::constants(flow, &steps));
     found.extend(test::find(flow));
     found.extend(literal::find(flow));
     found.extend(floats::find(flow));
     found.sort_by_key(|constant| flow.nodes[constant.node].at);
-    found
+    let strides = stride::find(flow, &steps, &found);
+    (found, strides)
 }
 
 fn is_stored(flow: &Flow, id: Id) -> bool {
@@ -119,7 +125,7 @@ fn is_stored(flow: &Flow, id: Id) -> bool {
 }
 
 /// How many bits of `id` its instruction leaves, if any.
-fn result_bits(flow: &Flow, id: Id) -> Option<u32> {
+pub fn result_bits(flow: &Flow, id: Id) -> Option<u32> {
     let bytes = match flow.nodes[id].result? {
         Holder::Register(register) => register.size(),
         _ => flow.instruction(id).memory_size().size(),

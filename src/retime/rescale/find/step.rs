@@ -9,8 +9,13 @@ use crate::retime::rescale::flow::{Flow, Id, Linear, Op, Slice, View};
 use crate::retime::rescale::role::Role;
 
 /// Each constant step, and each whole step whatever it is made of.
-pub fn find(flow: &Flow) -> Vec<Constant> {
-    let mut found = BTreeMap::new();
+pub fn constants(flow: &Flow, steps: &[Step]) -> Vec<Constant> {
+    let all = steps.iter().flat_map(|step| step.constants(flow));
+    all.map(|it| ((it.node, it.readings[0].role), it)).collect::<BTreeMap<_, _>>().into_values().collect()
+}
+
+pub fn find(flow: &Flow) -> Vec<Step> {
+    let mut found = Vec::new();
     for (store, node) in flow.live() {
         let Op::Store { bits: bits @ ..=32 } = node.op else { continue };
         let (mut pending, mut seen) = (vec![node.inputs[1]], Vec::new());
@@ -29,16 +34,14 @@ pub fn find(flow: &Flow) -> Vec<Constant> {
                         let Some(step) = Step::at(flow, store, root, bits) else { continue };
                         // On some paths, the field's earlier value may have been stepped without being stored.
                         pending.push(step.field.node);
-                        for constant in step.constants(flow) {
-                            found.insert((constant.node, constant.readings[0].role), constant);
-                        }
+                        found.push(step);
                     }
                     _ => {}
                 }
             }
         }
     }
-    found.into_values().collect()
+    found
 }
 
 fn is_half_of_64_bits(flow: &Flow, sum: Id) -> bool {
@@ -52,13 +55,13 @@ fn is_half_of_64_bits(flow: &Flow, sum: Id) -> bool {
     takes_carry(sum) || flags.any(|flags| flow.users(flags).any(takes_carry))
 }
 
-struct Step {
-    store: Id,
-    root: Id,
-    bits: u32,
+pub struct Step {
+    pub store: Id,
+    pub root: Id,
+    pub bits: u32,
     /// The field's earlier value.
-    field: View,
-    amount: Linear,
+    pub field: View,
+    pub amount: Linear,
 }
 
 impl Step {
@@ -83,7 +86,10 @@ impl Step {
         };
         let first = self.amount.through.iter().copied().filter(has_it).min().unwrap_or(self.root);
         let one = Linear { constant: 1, ..Linear::default() };
-        let fixed = self.constant(flow, first, Reading::listed(Role::Add, number.into()), one, number);
+        let mut fixed = self.constant(flow, first, Reading::listed(Role::Add, number.into()), one, number);
+        // In a byte, adding 200 and taking 56 are one instruction.
+        let wrapped = f64::from(number) - f64::from(number.signum()) * f64::from(self.bits).exp2();
+        fixed.readings.extend((self.bits < 32).then(|| Reading::also(Role::Add, wrapped)));
         let listed = !self.amount.terms.is_empty();
         vec![fixed, Constant { readings: vec![Reading { listed, ..whole.readings[0] }], ..whole }]
     }

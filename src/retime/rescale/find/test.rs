@@ -11,6 +11,7 @@ use crate::retime::rescale::role::Role;
 /// More changes of outcome than this are a pattern of bits, and not thresholds.
 const MAX_CUTS: usize = 3;
 const MAX_PERIOD: i64 = 1024;
+const BYTE_VALUES: i64 = 256;
 
 /// All that is decided by one setting of the flags, as a function of one value.
 #[derive(Clone, Debug)]
@@ -19,8 +20,6 @@ pub struct Test {
     pub shape: Shape,
     pub slice: Slice,
     pub flags: Id,
-    /// What has just been added to the variable's field, if the compiler tests the value from before that.
-    pub lead: i64,
     conditions: Vec<Id>,
 }
 
@@ -62,6 +61,13 @@ pub fn find(flow: &Flow) -> Vec<Constant> {
             fields: fields_of(flow, test.variable.node),
             form: Form::Test(test),
         }));
+        // Any test of a byte for zero looks like this, so it is neither listed nor a counter's.
+        found.extend(low_byte(flow, id).map(|test| Constant {
+            node: id,
+            readings: vec![Reading::also(Role::OneIn, BYTE_VALUES as f64)],
+            fields: fields_of(flow, test.variable.node),
+            form: Form::Test(test),
+        }));
     }
     found
 }
@@ -76,7 +82,6 @@ impl Test {
             shape: Shape::Other,
             slice,
             flags,
-            lead: 0,
             conditions,
         })
     }
@@ -112,6 +117,11 @@ impl Test {
         let centres =
             [0, a, b, a.wrapping_sub(b), a.wrapping_add(b)].into_iter().flat_map(|it| [it, it.wrapping_neg()]);
         let centres = centres.map(|centre| extend(centre, self.variable.bits, self.variable.signed));
+        // A mask that ignores one bit gives each centre a twin.
+        let masks = self.slice.nodes.iter().filter_map(|&id| flow.nodes[id].known);
+        let holes = masks.filter_map(|known| hole(known, self.variable.bits).or(hole(!known, self.variable.bits)));
+        let twins: Vec<i64> = holes.flat_map(|hole| [hole, -hole]).chain([0]).collect();
+        let centres = centres.flat_map(|centre| twins.iter().map(move |twin| centre + twin));
         let near = centres.flat_map(|centre| [-8, -2, -1, 0, 1, 2, 4, 8].map(|offset| centre + offset));
         // The very ends are left out: there, an offset that the compiler folded in may wrap.
         let margin = (range.end() - range.start()) / 16;
@@ -138,7 +148,7 @@ impl Test {
             Shape::Period(period) => readings.push(Reading::listed(Role::OneIn, *period as f64)),
             Shape::Cuts(cuts) => {
                 // The second cut of an equality moves with the first.
-                for &cut in cuts.iter().filter(|&&cut| !cuts.contains(&(cut - 1))) {
+                for &cut in cuts.iter().filter(|&&cut| !ends_equality(cuts, cut)) {
                     readings.push(Reading { role: Role::CompareWith, number: cut as f64, listed: cut != 0 });
                     readings
                         .extend((!cuts.contains(&(cut + 1))).then(|| Reading::also(Role::Exceeds, (cut - 1) as f64)));
@@ -154,6 +164,7 @@ fn threshold(flow: &Flow, flags: Id) -> Option<Test> {
     let (Op::Flags { of, bits, .. }, &[a, b]) = (flow.op(flags), &flow.nodes[flags].inputs[..]) else { return None };
     let (operand, bits) = match (flow.nodes[a].known, flow.nodes[b].known) {
         (None, None) if of == FlagsOf::Test && a == b => (a, bits),
+        (None, Some(kept)) if of == FlagsOf::Test && hole(kept, bits).is_some() => (a, bits),
         (None, Some(kept)) if of == FlagsOf::Test && kept % 2 == 0 => (a, top_of_run(kept & mask(bits))?),
         (None, Some(_)) if of != FlagsOf::Test => (a, bits),
         (Some(_), None) if of == FlagsOf::Compare => (b, bits),
@@ -169,12 +180,12 @@ fn threshold(flow: &Flow, flags: Id) -> Option<Test> {
             let cuts = test.cuts(flow);
             (test, cuts)
         })
-        .filter(|(_, cuts)| (1..=MAX_CUTS).contains(&cuts.len()))
+        .filter(|(_, cuts)| (1..=MAX_CUTS).contains(&cuts.len()) || are_two_equalities(cuts))
         // `== 0` and `== -1` are equalities, though at the ends of the unsigned range they look like thresholds.
         .filter(|(test, cuts)| test.variable.signed || ![[1], [mask(bits).into()]].iter().any(|end| cuts == end))
         // The code does not say whether a value is signed; the plainer reading is taken.
         .min_by_key(|(_, cuts)| (cuts.len(), cuts[cuts.len() - 1] - cuts[0]))?;
-    Some(Test { shape: Shape::Cuts(cuts), lead: lead(flow, flags, test.variable), ..test })
+    Some(Test { shape: Shape::Cuts(cuts), ..test })
 }
 
 /// What is really being tested, behind the offsets, widenings and masks of a range test.
@@ -190,13 +201,32 @@ fn variable_of(flow: &Flow, mut id: Id, mut bits: u32) -> (Id, u32) {
             (Op::Add | Op::Sub, Some(_)) => {}
             (Op::And, Some(kept)) => match top_of_run(kept & mask(bits)) {
                 Some(top) => bits = top,
+                None if hole(kept, bits).is_some() => {}
+                None if [8, 16].into_iter().any(|low| kept <= mask(low) && hole(kept, low).is_some()) => {
+                    bits = 32 - kept.leading_zeros();
+                }
                 None => return (id, bits),
             },
-            (Op::Or, Some(1 | 3 | 7)) => {}
+            (Op::Or, Some(set)) if matches!(set, 3 | 7) || hole(!set, bits).is_some() => {}
             _ => return (id, bits),
         }
         id = node.inputs[0];
     }
+}
+
+/// The one bit that a mask ignores. With it, `c == 10 || c == 14` becomes `(c & ~4) == 10`.
+fn hole(kept: u32, bits: u32) -> Option<i64> {
+    Some(!kept & mask(bits)).filter(|hole| hole.is_power_of_two()).map(i64::from)
+}
+
+/// Whether `cut` is only the value after one that is tested for.
+pub fn ends_equality(cuts: &[i64], cut: i64) -> bool {
+    cuts.iter().rev().skip_while(|&&it| it > cut).zip(0..).take_while(|&(&it, back)| it == cut - back).count() % 2 == 0
+}
+
+/// Whether these are the cuts of `c == a || c == b`.
+pub fn are_two_equalities(cuts: &[i64]) -> bool {
+    matches!(*cuts, [a, after_a, b, after_b] if after_a == a + 1 && after_b == b + 1)
 }
 
 /// Whether a value of this width is a whole field or register, and not some masked bits of one.
@@ -209,18 +239,6 @@ fn is_operand_width(bits: u32) -> bool {
 fn top_of_run(kept: u32) -> Option<u32> {
     let top = 32 - kept.leading_zeros();
     (kept.count_ones() > 1 && kept.count_ones() + kept.trailing_zeros() == top).then_some(top)
-}
-
-/// The constant by which the variable's field is stepped right beside the test.
-fn lead(flow: &Flow, flags: Id, variable: View) -> i64 {
-    let test = flow.nodes[flags].at;
-    let is_beside = |store: Id| {
-        let (first, last) = (test.min(flow.nodes[store].at), test.max(flow.nodes[store].at));
-        let straight = flow.function.instructions[first..last].iter().all(|it| it.flow_control() == FlowControl::Next);
-        straight && flow.same_place(store, variable.node)
-    };
-    let stepped = flow.users(variable.node).filter(|&user| flow.stores_of(user).into_iter().any(is_beside));
-    stepped.map(|user| flow.without_offset(user, variable.bits, &|_| false).1.into()).next().unwrap_or(0)
 }
 
 fn period(flow: &Flow, flags: Id) -> Option<Test> {
@@ -236,6 +254,17 @@ fn period(flow: &Flow, flags: Id) -> Option<Test> {
         let period = (2..=MAX_PERIOD.min(*view.range().end())).find(|&value| test.outcome(value) == on)?;
         test.has_period(period).then_some(Test { shape: Shape::Period(period), ..test })
     })
+}
+
+/// `x % 256 == 0`, which needs no mask, unless [`period`] sees one.
+fn low_byte(flow: &Flow, flags: Id) -> Option<Test> {
+    if !matches!(flow.op(flags), Op::Flags { .. }) {
+        return None;
+    }
+    let node = Slice::new(flow, &[flags], |id| is_stored(flow, id)).leaves().next()?;
+    let test = Test::new(flow, flags, View { node, bits: 32, signed: true })?;
+    (test.has_period(BYTE_VALUES) && period(flow, flags).is_none())
+        .then_some(Test { shape: Shape::Period(BYTE_VALUES), ..test })
 }
 
 /// A test of [`Shape::Other`] for each value that a decision rests on.
@@ -256,7 +285,7 @@ fn others(flow: &Flow, decision: Id) -> Vec<Test> {
     let slice = Slice::new(flow, &computed, is_source);
     let test = |node| {
         let (variable, slice) = (View { node, bits: 32, signed: true }, slice.clone());
-        Test { variable, shape: Shape::Other, slice, flags: decision, lead: 0, conditions: Vec::new() }
+        Test { variable, shape: Shape::Other, slice, flags: decision, conditions: Vec::new() }
     };
     slice.leaves().chain(sources).filter(|&node| !fields_of(flow, node).is_empty()).map(test).collect()
 }

@@ -136,11 +136,18 @@ impl Flow {
 
     fn same_place_within(&self, first: Id, second: Id, pointers: u32) -> bool {
         let (Some(first), Some(second)) = (self.place(first), self.place(second)) else { return false };
+        first.constant == second.constant && self.same_base_within(&first, &second, pointers)
+    }
+
+    /// Whether two addresses differ only by a constant.
+    pub fn same_base(&self, first: &Linear, second: &Linear) -> bool {
+        self.same_base_within(first, second, MAX_POINTERS)
+    }
+
+    fn same_base_within(&self, first: &Linear, second: &Linear, pointers: u32) -> bool {
         let same = |a: Id, b: Id| a == b || pointers > 0 && self.same_place_within(a, b, pointers - 1);
         let in_second = |a: &(View, i32)| second.terms.iter().any(|b| a.1 == b.1 && same(a.0.node, b.0.node));
-        first.constant == second.constant
-            && first.terms.len() == second.terms.len()
-            && first.terms.iter().all(in_second)
+        first.terms.len() == second.terms.len() && first.terms.iter().all(in_second)
     }
 
     /// The loads that `id` is a copy of, and the stores that write it.

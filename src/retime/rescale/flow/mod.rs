@@ -19,6 +19,7 @@ pub use slice::{Noise, Slice};
 pub use state::State;
 
 use crate::pe::Image;
+use crate::x86::decode;
 use crate::x86::function::Function;
 use crate::{Result, Va};
 
@@ -119,6 +120,12 @@ impl Flow {
     /// The instruction that makes `id`.
     pub fn instruction(&self, id: Id) -> &Instruction {
         &self.function.instructions[self.nodes[id].at]
+    }
+
+    /// That instruction and its address, for a message.
+    pub fn quoted(&self, id: Id) -> String {
+        let instruction = self.instruction(id);
+        format!("`{}` at {}", decode::describe(instruction), Va(instruction.ip32()))
     }
 
     /// The earliest value that has the same low `bits` as `id`.
