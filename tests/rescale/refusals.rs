@@ -29,6 +29,8 @@ void spark(Thing *p) { if ((p->u & 31) == 0) p->i++; }
 void coin(Thing *p) { if ((p->y & 31) == 0) p->i++; }
 void follow(Thing *p) { p->i += 16; p->j = p->i + 5; }
 int late(Thing *p) { return p->i++ >= 30; }
+void hue(Thing *p) { p->b += p->y; }
+void sway(Thing *p) { p->i += p->j > 0 ? 16 : -16; }
 void creep(Thing *p) { p->i += 1; }";
 
 #[test]
@@ -71,9 +73,12 @@ fn what_cannot_be_changed_alone_is_refused() {
     assert_says(&built.refusal("scale: [{ in: coin, one_in: 32, type: u8 }]"), &["would be 1 in 85", "128"]);
     assert_says(&built.refusal("scale: [{ in: follow, add: 16 }]"), &["0x15` at 0x", "`others: after`"]);
     assert_says(&built.refusal("scale: [{ in: late, counter: Thing.i }]"), &["`cmp", "`others: before`"]);
+    assert_says(&built.refusal("scale: [{ in: hue, step_of: 18 }]"), &["is signed", "`type: u8`"]);
     let both = "scale: [{ in: twice, divide_by: 10, count: 2 }, { in: twice, step_of: Thing.s }]";
     assert_says(&built.refusal(both), &["same calculation"]);
     assert_says(&built.refusal("scale: [{ in: cases, counter: Thing.s }]"), &["jmp", "is not a threshold"]);
+    let built = Built::new(SOURCE, "clang-speed");
+    assert_says(&built.refusal("scale: [{ in: sway, add: -16 }]"), &["another step", "`set"]);
 }
 
 #[test]

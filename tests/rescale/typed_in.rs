@@ -147,7 +147,7 @@ fn a_step_that_is_folded_into_other_code() {
             ("p->i >>= 1; give(0); p->i += «16→4»; if (p->i >= «40→80») p->j++", "add: 16 | compare_with: 40, to: 80"),
             ("if (p->i > 100) give(1); p->i += «16→4»", "add: 16, count: all"),
             ("if (p->i < 100) p->i += «16→4»", "add: 16"),
-            ("if (a > 0) p->i += «16→4»; else p->i -= 16", "add: 16"),
+            ("if (a > 0) p->i += «16→4», p->j++; else p->i -= 16", "add: 16"),
             ("if (p->s == 37) { p->j++; p->s += «8→2»; return 1; } p->s += «8→2»", "add: 8, count: all"),
             ("if (++p->i == «5→20») p->i = 0, p->j++", "compare_with: 5"),
             ("if («++p->i == 5→++p->i >= 20 && p->i < 24») p->i = 0, p->j++", "counter: Thing.i"),

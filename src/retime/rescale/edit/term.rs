@@ -38,7 +38,7 @@ impl Editor<'_, '_> {
             return Err(Error::refused(format!("the compiler also uses the result at {address} for {other}"))
                 .help("changing one would change both; use a hook"));
         }
-        let term = &self.as_named(root, term);
+        let term = &self.as_named(root, term)?;
         let new = self.new_factor(term)?;
         let carries = new.over > 1 && self.request.line.carry.unwrap_or(role == Role::Add);
         let remark = if carries { ", carrying the remainder" } else { "" };
@@ -66,7 +66,7 @@ impl Editor<'_, '_> {
     }
 
     /// The term with the signs that the rule gives it, where a narrow result hides them.
-    fn as_named(&self, root: Id, term: &Term) -> Term {
+    fn as_named(&self, root: Id, term: &Term) -> Result<Term> {
         let (mut term, named) = (term.clone(), self.request.number as i64);
         match self.request.role {
             Role::MultiplyBy if named.abs() != term.factor.times => {
@@ -75,12 +75,21 @@ impl Editor<'_, '_> {
             Role::Add if term.bits < 32 => term.factor = Fraction::whole(named),
             Role::StepOf if term.bits < 32 => {
                 for (view, _) in term.amount.terms.iter_mut().filter(|(view, _)| view.bits == term.bits) {
-                    view.signed = self.step_type(root, view.node).is_none_or(|scalar| scalar.is_signed());
+                    let scalar = self.step_type(root, view.node);
+                    // A step of 128 is as likely as one of -128; one of 32768 is not.
+                    if scalar.is_none() && self.flow.op(view.node) == (Op::Load { bits: 8 }) {
+                        let error = format!(
+                            "the code does not show whether the step that {} reads is signed",
+                            self.flow.quoted(view.node)
+                        );
+                        return Err(Error::refused(error).help("add `type: u8` or `type: i8`"));
+                    }
+                    view.signed = scalar.is_none_or(|scalar| scalar.is_signed());
                 }
             }
             _ => {}
         }
-        term
+        Ok(term)
     }
 
     /// The type of a step: the rule's `type`, or that of the neighbouring field that it comes from.

@@ -87,6 +87,12 @@ impl Step {
         let first = self.amount.through.iter().copied().filter(has_it).min().unwrap_or(self.root);
         let one = Linear { constant: 1, ..Linear::default() };
         let mut fixed = self.constant(flow, first, Reading::listed(Role::Add, number.into()), one, number);
+        // `up ? 16 : -16` can be compiled as `32 * up - 16`.
+        let chooses =
+            |(view, factor): &&(View, i32)| matches!(flow.op(view.node), Op::Condition(_)) && factor.unsigned_abs() > 1;
+        if let (Form::Term(term), Some((choice, _))) = (&mut fixed.form, self.amount.terms.iter().find(chooses)) {
+            term.entangled = Some(format!("another step, which {} chooses", flow.quoted(choice.node)));
+        }
         // In a byte, adding 200 and taking 56 are one instruction.
         let wrapped = f64::from(number) - f64::from(number.signum()) * f64::from(self.bits).exp2();
         fixed.readings.extend((self.bits < 32).then(|| Reading::also(Role::Add, wrapped)));
