@@ -13,8 +13,7 @@ harness:
   trials:
     - { seed: 1, pan: 2800 }
     - { seed: 2, actions: 2, targets: 3, pan: 1500 }
-    - { seed: 3, pause_at: 9, freeze_at: 18 }
-    - { seed: 4, targets: 2, casts: 2, pan: 2800 }
+    - { seed: 3, targets: 2, casts: 2, pan: 2800, pause_at: 9, freeze_at: 18 }
 
   buffers:
     thread: 0x100

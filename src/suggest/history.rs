@@ -108,7 +108,11 @@ impl<'a> History<'a> {
 
     /// The dword at `address` at `moment`.
     pub fn read_u32(&self, moment: Moment, address: Va) -> u32 {
-        u32::from_le_bytes(self.read(moment, address, 4).try_into().expect("four bytes were read"))
+        // A cursor is read for every call, and the call before it has just moved it.
+        let mut recent = self.edits[self.frames[moment.frame].1..moment.edits].iter().rev();
+        let last = recent.find(|edit| edit.at < address + 4 && address < edit.at + edit.bytes.len() as u32);
+        let whole = last.and_then(|edit| edit.bytes.get((address - edit.at) as usize..)?.first_chunk().copied());
+        u32::from_le_bytes(whole.unwrap_or_else(|| self.read(moment, address, 4).try_into().expect("four were read")))
     }
 }
 

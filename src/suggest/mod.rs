@@ -135,8 +135,10 @@ impl<'a> Suggester<'a> {
         let (name, trials) = (rule_name(id), Trials::of(&self.rules, &game.harness));
         let judge = Judge { stage: &stage, selection: &self.selection, name: &name, trials: &trials.all };
 
-        let mut draft = learn::draft(&stage, &record::record(&stage, trials.first_lessons())?);
-        let mut verdict = judge.verify(&draft, &trials.all)?;
+        let runs = record::record(&stage, trials.first_lessons())?;
+        let mut draft = learn::draft(&stage, &runs);
+        // Freeing a recording takes long enough to do beside something else.
+        let mut verdict = rayon::join(|| judge.verify(&draft, &trials.all), || drop(runs)).0?;
         if verdict.as_ref().is_err_and(Failure::is_in_a_run) {
             draft = learn::draft(&stage, &record::record(&stage, &trials.lessons)?);
             verdict = judge.verify(&draft, &trials.all)?;

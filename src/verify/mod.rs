@@ -77,7 +77,9 @@ pub fn verify(rules: &RuleSet, stock: &Image, patched: &Image, options: &Options
             }
             played
         };
-        let mut runs = trials.par_iter().with_max_len(1).enumerate().map(play).collect::<Result<Vec<_>>>()?;
+        // Later trials tend to be longer, and one that starts last would leave the other cores idle.
+        let runs: Vec<_> = trials.par_iter().with_max_len(1).enumerate().rev().map(play).collect();
+        let mut runs = runs.into_iter().rev().collect::<Result<Vec<_>>>()?;
         let failed = runs.iter().position(|run| !run.mismatches.is_empty());
         if let Some(index) = failed.filter(|&index| options.playback && index > 0) {
             runs[0].playback = lockstep::play(subject, &trials[index], &pair, true)?.playback;

@@ -125,12 +125,12 @@ fn emulation(bench: &Bench<'_>) {
     }
     bench.time("quarterstep verify stand-in.exe --report out/report.html");
     for effect in [144, 2, 143, 1, 3, 185] {
-        // With these settings each of the harness's four trials is one plain cast.
+        // With these settings each of the harness's three trials is one plain cast.
         let casts = bench.frames(&format!(
             " --effect {effect} --set actions=1 --set targets=1 --set casts=1 --set pause_at=0 --set freeze_at=0"
         ));
         let seconds = bench.time(&format!("quarterstep suggest stand-in.exe --effect {effect} -o out/rule.yaml"));
-        against_real_time((casts / 4.0).round(), seconds);
+        against_real_time((casts / 3.0).round(), seconds);
     }
 }
 
