@@ -25,6 +25,7 @@ impl Editor<'_, '_> {
                     self.rescale(echo.node, &offset, Fraction::whole(times * new))?;
                 }
                 Kind::Test(_) => self.drift(echo, Drift::Fixed(new - old))?,
+                Kind::Index => return Err(self.needs_a_hook(echo)),
                 Kind::Result { base, user } => self.set_part((echo.node, user), (base + new) as u32, u32::MAX)?,
             }
         }
@@ -61,6 +62,7 @@ impl Editor<'_, '_> {
         for echo in echoes {
             match echo.kind {
                 Kind::Offset { times } => add(self, echo.node, self.bits_of(echo.node), times),
+                Kind::Index => return Err(self.needs_a_hook(echo)),
                 _ => self.drift(echo, Drift::Carried(label.clone()))?,
             }
         }
@@ -70,6 +72,11 @@ impl Editor<'_, '_> {
     /// Tells the diff what else changes.
     pub(super) fn explain_echoes(&mut self, echoes: &[&Echo]) {
         self.edit.meaning.extend(echoes.iter().map(|echo| format!("the same step in {}", self.flow.quoted(echo.node))));
+    }
+
+    fn needs_a_hook(&self, echo: &Echo) -> Error {
+        Error::refused(format!("the address in {} holds the step too", self.flow.quoted(echo.node)))
+            .help("change the two with `replace`, or use a hook")
     }
 
     fn bits_of(&self, offset: Id) -> u32 {

@@ -36,6 +36,8 @@ pub enum Kind {
         times: i64,
     },
     Test(Test),
+    /// Reaches memory at a constant distance from a multiple of that value.
+    Index,
     /// Stores the step's result on a path where that value is known to be `base`. `user` takes the constant.
     Result {
         base: i64,
@@ -103,6 +105,7 @@ impl Field<'_> {
         let mut echoes = self.offsets();
         echoes.retain(|echo| !is_twin(echo.node) && !flow.users(echo.node).all(in_test));
         let offsets: Vec<Id> = echoes.iter().map(|echo| echo.node).collect();
+        echoes.extend(self.indices(&offsets));
         // A test of such a sum goes wherever the sum does.
         for (test, cuts) in tests.iter().filter(|(test, _)| offsets.iter().all(|&id| test.slice.position(id).is_none()))
         {
@@ -125,6 +128,19 @@ impl Field<'_> {
             }
         }
         echoes
+    }
+
+    /// The accesses after the step whose addresses come from the old value, and not through one of `offsets`.
+    fn indices(&self, offsets: &[Id]) -> Vec<Echo> {
+        let (flow, step) = (self.flow, self.step);
+        let later = Paths::all(flow).until(step.field.node).from(step.root);
+        let is_term = |id| id == step.field.node || id == step.root || offsets.contains(&id);
+        let accesses = flow.live().filter(|(_, it)| matches!(it.op, Op::Load { .. } | Op::Store { .. }));
+        let indexed = accesses.filter(|(_, it)| {
+            let address = flow.linear(it.inputs[0], 32, &is_term);
+            later.contains(&it.at) && address.factor(step.field.node) != 0 && address.constant != 0
+        });
+        indexed.map(|(node, _)| Echo { node, kind: Kind::Index, evidence: Evidence::Unclear }).collect()
     }
 
     /// Whether `node` runs after `other`, or so near it that the compiler may have swapped them.
