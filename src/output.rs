@@ -19,18 +19,18 @@ const WRITE_BUFFER: usize = 256 << 10;
 /// Writes `bytes` to `path`, which must be none of `inputs` and must not exist unless `overwrite` is set.
 ///
 /// The first call makes Ctrl-C remove unfinished files and exit, unless the program already handles it.
-pub fn write_file(path: &Path, bytes: &[u8], inputs: &[&Path], overwrite: bool) -> Result<()> {
+pub fn write_file(path: &Path, bytes: &[u8], inputs: &[PathBuf], overwrite: bool) -> Result<()> {
     write_files(&[(path, bytes)], inputs, overwrite)
 }
 
 /// As [`write_file`], for several files. None appears until all have been written.
-pub fn write_files(files: &[(&Path, &[u8])], inputs: &[&Path], overwrite: bool) -> Result<()> {
+pub fn write_files(files: &[(&Path, &[u8])], inputs: &[PathBuf], overwrite: bool) -> Result<()> {
     let files: Vec<_> = files.iter().map(|&(path, bytes)| (path, vec![bytes])).collect();
     write_in_pieces(&files, inputs, overwrite)
 }
 
 /// As [`write_files`], with each file given as the pieces that it is made of.
-pub fn write_in_pieces(files: &[(&Path, Vec<&[u8]>)], inputs: &[&Path], overwrite: bool) -> Result<()> {
+pub fn write_in_pieces(files: &[(&Path, Vec<&[u8]>)], inputs: &[PathBuf], overwrite: bool) -> Result<()> {
     for (path, _) in files {
         check_destination(path, inputs, overwrite)?;
     }
@@ -56,7 +56,7 @@ pub fn write_durably(path: &Path, bytes: &[u8]) -> Result<()> {
 }
 
 /// Fails as [`write_file`] would about `path` itself, for commands that have slow work to do first.
-pub fn check_destination(path: &Path, inputs: &[&Path], overwrite: bool) -> Result<()> {
+pub fn check_destination(path: &Path, inputs: &[PathBuf], overwrite: bool) -> Result<()> {
     let refuse = |why: &str, help: &str| Err(Error::io("write", path, why).help(help));
     let Ok(existing) = fs::metadata(path) else {
         return if folder_of(path).is_dir() { Ok(()) } else { refuse("its folder does not exist", "create it first") };

@@ -39,7 +39,6 @@ pub fn run(args: &Args) -> Result<()> {
     formats.dedup();
     let paths: Vec<_> = formats.iter().map(|format| args.output.join(format.file_name(&about))).collect();
     let inputs = args.plan.inputs(rules);
-    let inputs: Vec<_> = inputs.iter().map(PathBuf::as_path).collect();
     for (format, path) in formats.iter().zip(&paths) {
         format.accept(plan, image)?;
         if args.output.is_dir() {

@@ -44,7 +44,6 @@ pub fn run(args: &Args) -> Result<()> {
         return Ok(());
     };
     let inputs = args.plan.inputs(&planned.rules);
-    let inputs: Vec<_> = inputs.iter().map(PathBuf::as_path).collect();
     for path in std::iter::once(exe_path).chain(args.map.as_deref()) {
         output::check_destination(path, &inputs, args.force)?;
     }

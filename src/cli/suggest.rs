@@ -50,7 +50,7 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 fn one(args: &Args, suggester: &Suggester<'_>, id: u32) -> Result<()> {
-    let inputs: Vec<_> = suggester.inputs.iter().chain([&args.plan.exe]).map(PathBuf::as_path).collect();
+    let inputs: Vec<_> = suggester.inputs.iter().chain([&args.plan.exe]).cloned().collect();
     args.output.iter().try_for_each(|file| check_destination(file, &inputs, args.force))?;
     let suggestion = suggester.suggest(id).map_err(|error| match (error.kind, &error.help) {
         (ErrorKind::Refused, None) => Error::refused(format!("effect {id} could not run: {}", error.message))

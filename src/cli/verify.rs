@@ -57,8 +57,8 @@ fn assignment(text: &str) -> Result<(String, u32), String> {
 
 pub fn run(args: &Args) -> Result<()> {
     let Planned { image, rules, plan } = &args.plan.plan()?;
-    let inputs = args.plan.inputs(rules);
-    let inputs: Vec<_> = inputs.iter().chain(&args.patched).map(PathBuf::as_path).collect();
+    let mut inputs = args.plan.inputs(rules);
+    inputs.extend(args.patched.clone());
     args.report.iter().try_for_each(|path| output::check_destination(path, &inputs, args.force))?;
     let patched = match &args.patched {
         Some(path) => Image::open(path)?,

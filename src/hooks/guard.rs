@@ -9,6 +9,7 @@ use super::stack;
 use crate::rules::Names;
 use crate::rules::hooks::State;
 use crate::x86::assemble::{Scope, assemble};
+use crate::x86::decode::is_write;
 use crate::x86::{Code, Item, Operation, Target};
 use crate::{Error, Result};
 
@@ -134,11 +135,7 @@ impl Saved {
         let mut written = Vec::new();
         for Operation { instruction, .. } in code.operations() {
             let used = factory.info(instruction).used_registers();
-            written.extend(
-                used.iter()
-                    .filter(|it| crate::x86::decode::is_write(it.access()))
-                    .map(|it| it.register().full_register32()),
-            );
+            written.extend(used.iter().filter(|it| is_write(it.access())).map(|it| it.register().full_register32()));
             calls |= matches!(instruction.flow_control(), FlowControl::Call | FlowControl::IndirectCall)
                 || instruction.mnemonic() == Mnemonic::Int;
             uses_fpu |= used.iter().any(|it| it.register().is_xmm() || it.register().is_mm())

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -69,8 +69,7 @@ fn suggest_into(suggester: &Suggester<'_>, id: u32, folder: &Path, overwrite: bo
         let text = fs::read(done).map_err(|cause| Error::io("read", done, cause))?;
         return Ok(Entry::read(id, &String::from_utf8_lossy(&text), true));
     }
-    let inputs: Vec<_> = suggester.inputs.iter().map(PathBuf::as_path).collect();
-    check_destination(&rule, &inputs, overwrite)?;
+    check_destination(&rule, &suggester.inputs, overwrite)?;
     let suggested = catch_unwind(AssertUnwindSafe(|| suggester.suggest(id)));
     let (path, outdated, text) =
         match suggested.unwrap_or_else(|_| Err(Error::refused("quarterstep itself failed on it"))) {

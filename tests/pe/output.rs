@@ -25,7 +25,7 @@ fn an_input_is_refused_under_every_spelling() {
     }
     spellings.extend(if cfg!(unix) { ["soft.exe", "here/game.exe"] } else { ["GAME.EXE", "game.exe."] });
     for spelling in spellings {
-        let error = write_file(&at(spelling), b"patched", &[&at("game.exe")], true).unwrap_err();
+        let error = write_file(&at(spelling), b"patched", &[at("game.exe")], true).unwrap_err();
         assert!(error.message.contains("it is an input"), "{spelling}: {error}");
     }
     assert_eq!(fs::read(at("game.exe")).unwrap(), b"stock");
