@@ -53,12 +53,13 @@ pub fn run(args: &Args) -> Result<()> {
 
     let patched = planned.plan.pieces(&planned.image)?;
     args.view.show(&planned)?;
+    // Only the emulator and the map need a whole copy of the exe in memory.
+    let needs_copy = args.map.is_some() || !args.no_verify && planned.rules.has_harness();
+    let copy = needs_copy.then(|| Image::parse(patched.to_vec())).transpose()?;
     if !args.no_verify {
-        proof::before_writing(&planned, &Image::parse(patched.to_vec())?)?;
+        proof::before_writing(&planned, copy.as_ref().unwrap_or(&planned.image))?;
     }
-    let map =
-        args.map.as_deref().map(|path| Ok((path, map::write(&Image::parse(patched.to_vec())?, &planned.plan.symbols))));
-    let map = map.transpose()?;
+    let map = args.map.as_deref().zip(copy).map(|(path, copy)| (path, map::write(&copy, &planned.plan.symbols)));
     let mut files = vec![(exe_path, patched.slices())];
     files.extend(map.iter().map(|(path, text)| (*path, vec![text.as_bytes()])));
     output::write_in_pieces(&files, &inputs, args.force)?;

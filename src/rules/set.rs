@@ -52,6 +52,11 @@ impl RuleSet {
         RuleSet::from_entries(game.as_deref(), &built_ins, given, selection)
     }
 
+    /// Whether the game's profile says how to run it in the emulator.
+    pub fn has_harness(&self) -> bool {
+        self.profile.as_ref().is_some_and(|profile| profile.file.harness.is_some())
+    }
+
     /// The files on the disk that the rules are made of.
     pub fn files(&self) -> impl Iterator<Item = PathBuf> {
         self.profile.iter().chain(&self.rules).flat_map(Rule::files)

@@ -113,7 +113,7 @@ impl<'a> Suggester<'a> {
         let inputs = rules.files().collect();
         let for_effects = rules.rules.extract_if(.., |rule| rule.file.effect.is_some());
         let ruled = for_effects.filter_map(|rule| Some((rule.file.effect?.0, rule.name))).collect();
-        if rules.profile.as_ref().is_none_or(|profile| profile.file.harness.is_none()) {
+        if !rules.has_harness() {
             return Err(Error::invalid(verify::NO_HARNESS).help("pass the folder of the game's profile to --rules"));
         }
         Ok(Suggester { image, selection: selection.clone(), rules, ruled, inputs })
