@@ -76,6 +76,11 @@ impl<'a> Builder<'a> {
         self.protected.push((range, reason.to_owned()));
     }
 
+    /// Takes `address` for the start of an instruction, whatever the bytes before it decode to.
+    pub fn vouch_for(&mut self, address: Va) {
+        self.sites.vouched.insert(address);
+    }
+
     /// The address that `formula` gives, which must lie in the exe. `[x]` reads the file.
     pub fn address(&self, names: &Names, formula: &Formula) -> Result<Va> {
         let value = names.resolve(formula, |_| None)?.eval(self.image).map_err(|error| formula.blame(error))?;

@@ -1,6 +1,6 @@
 //! What the rules ask for at each address of the game, with no two requests for the same bytes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use super::Change;
@@ -82,6 +82,8 @@ pub struct Sites {
     pub by_address: BTreeMap<Va, Site>,
     pub changes: Vec<Change>,
     pub origins: Vec<Origin>,
+    /// Addresses at which a rule found the bytes that it expects, and so an instruction starts.
+    pub vouched: BTreeSet<Va>,
 }
 
 impl Sites {

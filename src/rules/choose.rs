@@ -2,6 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
+use serde::Serialize;
+
+use super::Located;
 use super::catalogue::{Entry, Standing};
 use super::document::Document;
 use crate::{Error, Result};
@@ -18,24 +21,41 @@ pub(super) fn claims(document: &Document) -> impl Iterator<Item = Claim> {
     effect.into_iter().chain([Claim::Name(document.name())])
 }
 
-/// The rules that apply, lowest standing first.
-pub(super) fn choose(mut entries: Vec<Entry>, without: &[String]) -> Result<Vec<Document>> {
+/// A rule that would have applied, and does not.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct LeftOut {
+    /// Its name.
+    pub rule: String,
+    /// Why, as a clause.
+    pub reason: String,
+}
+
+impl LeftOut {
+    pub(super) fn for_want_of(need: &str, rule: String) -> LeftOut {
+        LeftOut { rule, reason: format!("it needs `{need}`, which is left out") }
+    }
+}
+
+/// The rules that apply, lowest standing first, and those that had to go with the ones named in `without`.
+pub(super) fn choose(mut entries: Vec<Entry>, without: &[String]) -> Result<(Vec<Entry>, Vec<LeftOut>)> {
     let known: HashSet<_> = entries.iter().map(|entry| entry.document.name()).collect();
-    let left_out: HashSet<_> = without.iter().collect();
     if let Some(name) = without.iter().find(|name| !known.contains(*name)) {
         let error = Error::invalid(format!("there is no rule `{name}` to leave out"));
         return Err(error.suggest(name, known.iter().map(String::as_str), "`quarterstep rules` lists the built-ins"));
     }
-    entries.retain(|entry| entry.standing > Standing::Offered && !left_out.contains(&entry.document.name()));
+    let mut gone: HashSet<_> = without.iter().cloned().collect();
+    entries.retain(|entry| entry.standing > Standing::Offered && !gone.contains(&entry.document.name()));
     entries.sort_by_key(|entry| entry.standing);
     // A replaced rule still meets a need, through the one that replaces it.
     let present: HashSet<_> = entries.iter().map(|entry| entry.document.name()).collect();
-    let chosen = without_replaced(entries)?;
-    for document in &chosen {
-        let Some(need) = document.file.needs.iter().find(|need| !present.contains(&need.value)) else { continue };
+    let mut chosen = without_replaced(entries)?;
+    let dependents = take_dependents(&mut chosen, &mut gone);
+    for Entry { document, .. } in &chosen {
+        let is_unmet = |need: &&Located<String>| gone.contains(&need.value) || !present.contains(&need.value);
+        let Some(need) = document.file.needs.iter().find(is_unmet) else { continue };
         let name = document.name();
         let error = Error::refused(format!("the rule `{name}` needs `{need}`"));
-        return Err(need.blame(if left_out.contains(&need.value) {
+        return Err(need.blame(if gone.contains(&need.value) {
             error.help(format!("keep `{need}`, or add --without {name}"))
         } else if known.contains(&need.value) {
             error.help(format!("add --rules {need}"))
@@ -43,10 +63,24 @@ pub(super) fn choose(mut entries: Vec<Entry>, without: &[String]) -> Result<Vec<
             error.suggest(need, known.iter().map(String::as_str), "pass that rule's file to --rules as well")
         }));
     }
-    Ok(chosen)
+    Ok((chosen, dependents))
 }
 
-fn without_replaced(entries: Vec<Entry>) -> Result<Vec<Document>> {
+/// Takes out the rules that need one that is `gone`, unless the user asked for them.
+fn take_dependents(entries: &mut Vec<Entry>, gone: &mut HashSet<String>) -> Vec<LeftOut> {
+    let mut taken = Vec::new();
+    while let Some((index, need)) = entries.iter().enumerate().find_map(|(index, entry)| {
+        let need = entry.document.file.needs.iter().find(|need| gone.contains(&need.value))?;
+        (entry.standing < Standing::Named).then(|| (index, need.value.clone()))
+    }) {
+        let name = entries.remove(index).document.name();
+        gone.insert(name.clone());
+        taken.push(LeftOut::for_want_of(&need, name));
+    }
+    taken
+}
+
+fn without_replaced(entries: Vec<Entry>) -> Result<Vec<Entry>> {
     let mut holders = HashMap::<Claim, usize>::new();
     let mut replaced = vec![false; entries.len()];
     for (index, entry) in entries.iter().enumerate() {
@@ -58,7 +92,7 @@ fn without_replaced(entries: Vec<Entry>) -> Result<Vec<Document>> {
             replaced[earlier] = true;
         }
     }
-    Ok(entries.into_iter().zip(replaced).filter(|(_, replaced)| !replaced).map(|(entry, _)| entry.document).collect())
+    Ok(entries.into_iter().zip(replaced).filter(|(_, replaced)| !replaced).map(|(entry, _)| entry).collect())
 }
 
 fn rivals(claim: &Claim, first: &Document, second: &Document) -> Error {

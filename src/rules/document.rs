@@ -1,6 +1,7 @@
 //! One rule file with its includes merged in.
 
 use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::source::{Source, has_extension};
@@ -121,6 +122,15 @@ impl Document {
             Some(_) => Some(self.name()),
             None => self.file.game.as_ref().map(|game| game.value.clone()),
         }
+    }
+
+    /// The files on the disk that it is made of.
+    pub fn files(&self) -> impl Iterator<Item = PathBuf> {
+        let (hooks, replace) = (self.file.hooks.iter().map(|it| &it.file), self.file.replace.iter().map(|it| &it.file));
+        let replay = self.file.engine.iter().flat_map(|engine| &engine.replay).map(|replay| &replay.file);
+        let assembly = hooks.chain(replace).flatten().chain(replay).filter_map(|path| self.source.sibling(path).ok());
+        let all = self.included.iter().chain([&self.source]).cloned().chain(assembly);
+        all.filter_map(|source| if let Source::Disk(path) = source { Some(path) } else { None })
     }
 
     /// Points `error` at the document's name, if it has one.

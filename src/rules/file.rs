@@ -33,6 +33,9 @@ pub struct RuleFile {
     pub supports_fps: Vec<Located<Count>>,
     /// A built-in rule that applies only when `--rules` names it.
     pub optional: bool,
+    /// The rule only improves the picture. Unless it is asked for by name, a patch goes on without it where it does
+    /// not fit the exe, fails, or cannot be verified.
+    pub cosmetic: bool,
     /// Rules that this one cannot work without.
     pub needs: Vec<Located<String>>,
     /// Files in this file's folder whose symbols and structs this rule uses: YAML or `.map`.

@@ -22,6 +22,7 @@ mod source;
 mod values;
 mod yaml;
 
+pub use choose::LeftOut;
 pub use file::RuleFile;
 pub use names::{Field, Names, Struct, StructRule};
 pub use rule::{DEFAULT_FPS, Rule};

@@ -1,6 +1,5 @@
 //! A rule with its names and its rate resolved.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::document::{Document, depends_on_the_rate};
@@ -24,7 +23,6 @@ pub struct Rule {
     pub ratio: u32,
     /// The file that it was read from.
     pub source: Source,
-    included: Vec<Source>,
 }
 
 /// What a rule takes from the profile.
@@ -39,15 +37,6 @@ impl Rule {
     pub fn read(&self, path: &Located<String>) -> Result<(String, String)> {
         let source = self.source.sibling(path)?;
         Ok((source.to_string(), source.read().map_err(|error| path.blame(error))?))
-    }
-
-    /// The files on the disk that it is made of.
-    pub(super) fn files(&self) -> impl Iterator<Item = PathBuf> {
-        let (hooks, replace) = (self.file.hooks.iter().map(|it| &it.file), self.file.replace.iter().map(|it| &it.file));
-        let replay = self.file.engine.iter().flat_map(|engine| &engine.replay).map(|replay| &replay.file);
-        let assembly = hooks.chain(replace).flatten().chain(replay).filter_map(|path| self.source.sibling(path).ok());
-        let all = self.included.iter().chain([&self.source]).cloned().chain(assembly);
-        all.filter_map(|source| if let Source::Disk(path) = source { Some(path) } else { None })
     }
 
     /// `document` at `fps` frames a second. With no `fps`, the rate is not checked and the ratio is 1.
@@ -87,8 +76,7 @@ impl Rule {
             names.define_symbol(name, names.address(formula)?);
         }
         document.file.arguments.keys().try_for_each(|function| names.address_of_key(function).map(drop))?;
-        let (name, included) = (document.name(), document.included.into_iter().collect());
-        Ok(Rule { name, file: document.file, names, ratio, source: document.source, included })
+        Ok(Rule { name: document.name(), file: document.file, names, ratio, source: document.source })
     }
 }
 

@@ -1,10 +1,11 @@
 //! The rules chosen for one patch.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::catalogue::{self, Entry, Standing, in_parallel};
-use super::choose::choose;
+use super::choose::{LeftOut, choose};
 use super::document::{Document, Reader, changes_the_game};
 use super::rule::Inherited;
 use super::{Rule, Source};
@@ -31,6 +32,13 @@ pub struct RuleSet {
     pub profile: Option<Rule>,
     /// The rules, in the order that they apply.
     pub rules: Vec<Rule>,
+    /// The rules that would have applied and do not, apart from those that the selection names under `without`.
+    pub left_out: Vec<LeftOut>,
+    /// The names of the rules that a patch may go on without.
+    dispensable: HashSet<String>,
+    /// Whether any rule had a pacer before some were left out.
+    had_pacer: bool,
+    files: Vec<PathBuf>,
 }
 
 impl RuleSet {
@@ -57,9 +65,56 @@ impl RuleSet {
         self.profile.as_ref().is_some_and(|profile| profile.file.harness.is_some())
     }
 
-    /// The files on the disk that the rules are made of.
+    /// The files on the disk that were given as rules or are parts of them, whether they apply or not.
     pub fn files(&self) -> impl Iterator<Item = PathBuf> {
-        self.profile.iter().chain(&self.rules).flat_map(Rule::files)
+        self.files.iter().cloned()
+    }
+
+    /// Whether a rule runs the game's loop at the new rate.
+    pub fn is_paced(&self) -> bool {
+        self.rules.iter().any(|rule| rule.file.pacer.is_some())
+    }
+
+    /// Whether the rule that sets the new rate was left out, so that the patched game does not run at it.
+    pub fn lacks_its_pacer(&self) -> bool {
+        self.had_pacer && !self.is_paced()
+    }
+
+    /// Whether a patch may go on without the rule `name`: it and all that need it are `cosmetic`, and not asked for.
+    pub fn is_dispensable(&self, name: &str) -> bool {
+        self.with_dependents(name).iter().all(|(rule, _)| self.dispensable.contains(rule))
+    }
+
+    /// Makes every rule indispensable.
+    pub fn make_strict(&mut self) {
+        self.dispensable.clear();
+    }
+
+    /// Takes out the rule `name`, and those that need it.
+    pub fn leave_out(&mut self, name: &str, reason: &str) {
+        for (rule, need) in self.with_dependents(name) {
+            let Some(index) = self.rules.iter().position(|each| each.name == rule) else { continue };
+            self.rules.remove(index);
+            self.left_out.push(match need {
+                Some(need) => LeftOut::for_want_of(&need, rule),
+                None => LeftOut { rule, reason: reason.to_owned() },
+            });
+        }
+    }
+
+    /// `name`, then each rule that needs one before it in the list, with that need.
+    fn with_dependents(&self, name: &str) -> Vec<(String, Option<String>)> {
+        let mut found = vec![(name.to_owned(), None)];
+        let mut next = 0;
+        while let Some((need, _)) = found.get(next).cloned() {
+            for rule in self.rules.iter().filter(|rule| rule.file.needs.iter().any(|each| each.value == need)) {
+                if found.iter().all(|(known, _)| *known != rule.name) {
+                    found.push((rule.name.clone(), Some(need.clone())));
+                }
+            }
+            next += 1;
+        }
+        found
     }
 
     /// The built-in profile that knows `image` as some build of its game, supported or not.
@@ -82,11 +137,16 @@ impl RuleSet {
         selection: &Selection,
     ) -> Result<RuleSet> {
         let profile = game.map(|game| profile_of(game, built_ins, &given)).transpose()?;
+        let files = given.iter().flat_map(|entry| entry.document.files()).collect();
         let of_the_game = built_ins.iter().filter(|entry| entry.document.game().as_deref() == game).cloned();
         let mut entries: Vec<_> = of_the_game.chain(given).collect();
         // A profile is a rule as well only if it changes something.
         entries.retain(|entry| entry.document.file.profile.is_none() || changes_the_game(&entry.document.file));
-        let documents = choose(entries, &selection.without)?;
+        let had_pacer =
+            entries.iter().any(|entry| entry.standing > Standing::Offered && entry.document.file.pacer.is_some());
+        let (chosen, left_out) = choose(entries, &selection.without)?;
+        let unasked = chosen.iter().filter(|entry| entry.standing < Standing::Named && entry.document.file.cosmetic);
+        let dispensable = unasked.map(|entry| entry.document.name()).collect();
 
         let fps = Some(selection.fps);
         let profile = profile.map(|document| Rule::resolve(document, &Inherited::default(), fps)).transpose()?;
@@ -95,11 +155,11 @@ impl RuleSet {
             source_fps: profile.as_ref().map(|profile| selection.fps / profile.ratio),
         };
         let apart = Inherited { names: None, ..inherited };
-        let rules = in_parallel(documents, |document| {
+        let rules = in_parallel(chosen, |Entry { document, .. }| {
             let inherited = if document.game().is_some() { &inherited } else { &apart };
             Rule::resolve(document, inherited, fps)
         })?;
-        Ok(RuleSet { fps: selection.fps, profile, rules })
+        Ok(RuleSet { fps: selection.fps, profile, rules, left_out, dispensable, had_pacer, files })
     }
 }
 
