@@ -108,11 +108,16 @@ impl Survey<'_> {
     fn check_start(&self, address: Va) -> Result<()> {
         let approach = Approach::to(self.image, address);
         match approach.straddler() {
-            Some(instruction) if approach.is_sure_of(address) && !self.inbound.vouches_for(address) => {
+            Some(instruction) if approach.is_sure_of(address) && !self.is_vouched_for(address) => {
                 Err(mid_instruction(address, instruction))
             }
             _ => Ok(()),
         }
+    }
+
+    /// Whether the game or a rule shows that an instruction starts at `address`. Data before it can decode as anything.
+    fn is_vouched_for(&self, address: Va) -> bool {
+        self.sites.vouched.contains(&address) || self.inbound.vouches_for(address)
     }
 
     /// Refuses a replacement if the game branches to an instruction that it does away with.

@@ -83,11 +83,19 @@ impl<'a> Inbound<'a> {
         inbound
     }
 
-    /// Whether a long branch or a relocated pointer aims at `address`, which chance hardly ever brings about.
+    /// Whether a long branch, a relocated pointer or an immediate names `address`, which hardly ever happens by chance.
     pub fn vouches_for(&self, address: Va) -> bool {
         let range = address..address + 1;
+        let is_real = |slot| !self.image.relocations().is_empty() || self.immediate_holder(slot).is_some();
         !aimed_at(&self.branches, &range).is_empty()
-            || !self.image.relocations().is_empty() && !aimed_at(&self.pointers, &range).is_empty()
+            || aimed_at(&self.pointers, &range).iter().any(|&(_, slot)| is_real(slot))
+    }
+
+    /// The instruction whose 32-bit immediate lies at `slot`.
+    fn immediate_holder(&self, slot: Va) -> Option<Instruction> {
+        let holder = *decode::is_code(self.image, slot).then(|| Approach::to(self.image, slot))?.straddler()?;
+        let has_immediate = holder.op_kinds().any(|kind| kind == OpKind::Immediate32);
+        (has_immediate && decode::extent(&holder).end == slot + 4).then_some(holder)
     }
 
     /// The ways into `range`, in which the game's instructions start at `starts`.
@@ -157,14 +165,8 @@ impl<'a> Inbound<'a> {
         if table_starts.clone().any(|at| self.tables().contains(&at)) {
             return Some(Via::JumpTable);
         }
-        let is_operand = || {
-            let approach = Approach::to(image, slot);
-            approach.straddler().is_some_and(|it| {
-                matches!(it.mnemonic(), Mnemonic::Push | Mnemonic::Mov)
-                    && it.op_kinds().any(|kind| kind == OpKind::Immediate32)
-                    && decode::extent(it).end == slot + 4
-            })
-        };
+        let is_operand =
+            || self.immediate_holder(slot).is_some_and(|it| matches!(it.mnemonic(), Mnemonic::Push | Mnemonic::Mov));
         let has_a_like_neighbour = || {
             let neighbours = [Va(slot.0.wrapping_sub(4)), slot + 4].into_iter().filter_map(code_near);
             slot.0.is_multiple_of(4)
@@ -177,7 +179,7 @@ impl<'a> Inbound<'a> {
         };
         let is_named = |table: Va| self.code().any(|code| memmem::find(code, &table.0.to_le_bytes()).is_some());
         let is_real = !image.relocations().is_empty()
-            || decode::is_code(image, slot) && is_operand()
+            || is_operand()
             || has_a_like_neighbour() && (may_start_a_function() || table_starts.any(is_named));
         is_real.then_some(Via::Pointer)
     }

@@ -16,6 +16,9 @@ const RUN_UP: u32 = 128;
 const IN_STEP: u32 = 32;
 /// No instruction holds this many zeros followed by more of itself.
 const ZERO_FILL: usize = 8;
+/// A switch's table of bytes holds case numbers, which are small. Code hardly ever has so many small bytes in a row.
+const MAX_SELECTOR: u8 = 0x3F;
+const SELECTOR_RUN: usize = 16;
 /// How far the entries of a jump table may be from one another, and from a table that lies among the code.
 pub const FUNCTION_REACH: u32 = 0x1_0000;
 
@@ -143,10 +146,13 @@ impl Approach {
             decoder.set_ip(next.into());
             let instruction = decoder.decode();
             let zeros = rest.iter().take((address - next) as usize + 1).take_while(|&&byte| byte == 0).count();
+            let reach = (address - next) as usize + SELECTOR_RUN;
+            let selectors = rest.iter().take(reach).take_while(|&&byte| byte <= MAX_SELECTOR).count();
             let in_table = points_nearby(image, next) && (between_functions || is_in_jump_table(image, next));
             let skipped = match () {
                 () if in_table => 4,
                 () if zeros >= 2 => zeros as u32,
+                () if selectors >= SELECTOR_RUN => selectors as u32,
                 () if instruction.is_invalid() => 1,
                 () => 0,
             };

@@ -155,6 +155,48 @@ fn the_middle_of_an_instruction_is_refused() {
     assert_says(&error.unwrap_err(), &["0x401007 is in the middle"]);
 }
 
+/// A game without relocations, in which `task` follows a switch's tables as Visual C++ lays them out.
+fn after_a_switch(main: &str, selectors: &[u8]) -> Game {
+    let selectors: Vec<_> = selectors.iter().map(u8::to_string).collect();
+    let text = format!(
+        "main: {main} | ret | case: ret | align 4 | dd case, case, case | db {} | \
+         task: push esi | mov esi, 0x1234 | mov eax, esi | pop esi | ret",
+        selectors.join(", ")
+    );
+    Game::build(&text, false)
+}
+
+#[test]
+fn a_function_straight_after_a_switchs_bytes_can_be_hooked_and_edited() {
+    let mut random = fastrand::Rng::with_seed(4);
+    for length in (1..200).step_by(3) {
+        let cases = random.u8(2..0x40);
+        let selectors: Vec<_> = (0..length).map(|_| if random.bool() { cases } else { random.u8(..cases) }).collect();
+        // Nothing in the code names the function.
+        let game = after_a_switch("mov eax, task + 0x100 | sub eax, 0x100 | call eax", &selectors);
+        assert_eq!(game.patched(&clobbering("at: task")).runs_of_hook(&[]), 1, "{selectors:?}");
+        let edited = game.edited(|builder| builder.overwrite(game.at("task"), &[0x57]));
+        assert_eq!((edited.plan.edits[0].address, edited.plan.edits[0].old.len()), (game.at("task"), 1));
+    }
+}
+
+#[test]
+fn an_immediate_or_a_rule_vouches_for_a_function_after_bytes_that_read_as_code() {
+    // These read as `inc ecx`, and then as a `push` that takes in the function's first bytes.
+    let selectors = [&[0x41; 60][..], &[0x68]].concat();
+    for naming in ["push task | pop eax", "mov dword [out], task | mov eax, [out]", "xor eax, eax | or eax, task"] {
+        let game = after_a_switch(&format!("{naming} | call eax"), &selectors);
+        assert_eq!(game.patched(&clobbering("at: task")).runs_of_hook(&[]), 1, "{naming}");
+    }
+    let game = after_a_switch("mov eax, task + 0x100 | sub eax, 0x100 | call eax", &selectors);
+    assert_says(&game.refusal(&clobbering("at: task")), &["middle of the instruction `push"]);
+    let vouched = game.edited(|builder| {
+        builder.vouch_for(game.at("task"));
+        builder.before(game.at("task"), game.code(COUNT))
+    });
+    assert_eq!(vouched.runs_of_hook(&[]), 1);
+}
+
 #[test]
 fn a_rewrite_that_fits_stays_in_place() {
     let game = Game::new("main: xor eax, eax | site: cmp eax, 0x1000 | jg done | end: inc eax | done: ret");
