@@ -177,8 +177,8 @@ fill_memory:
     mov edx, payload
     call copy
     ; The package holds none of the game's instructions; those that hooks displace come from the game itself.
-    mov ebp, borrowed
-    mov ebx, borrowed_end
+    mov ebp, game_runs
+    mov ebx, game_runs_end
     mov edx, dword ptr [qs_game_shift]
     call copy
     mov ebp, fixups
@@ -267,7 +267,7 @@ protect_page:
 
 ; Writes the message at esi, and the address in ebx unless it is zero, to the log beside the game's exe.
 log:
-    push LONGEST_PATH
+    push MAX_PATH_LENGTH
     push qs_buffer
     push 0
     call dword ptr [GetModuleFileNameW]

@@ -6,7 +6,7 @@ use uuid::Uuid;
 use crate::rules::{Located, RuleSet, Source};
 use crate::{Error, Result};
 
-const LONGEST_FILE_STEM: usize = 60;
+const MAX_FILE_STEM: usize = 60;
 
 /// A package's name and credits, as plain text without control characters.
 #[derive(Clone, Debug, Serialize)]
@@ -59,7 +59,7 @@ impl About {
     pub fn slug(&self) -> String {
         let words = self.name.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
         let slug = words.collect::<Vec<_>>().join("-");
-        if slug.is_empty() { "mod".to_owned() } else { slug[..slug.floor_char_boundary(LONGEST_FILE_STEM)].to_owned() }
+        if slug.is_empty() { "mod".to_owned() } else { slug[..slug.floor_char_boundary(MAX_FILE_STEM)].to_owned() }
     }
 
     /// The name, without an extension, of its DLL and that DLL's log. The prefix keeps it from posing as a system DLL.

@@ -1,6 +1,6 @@
 //! Writes a BPS patch: the format that Flips and RomPatcher.js apply.
 
-use super::borrow::{self, Lender, SHORTEST_RUN, common_prefix};
+use super::source_runs::{self, MIN_RUN, RunIndex, common_prefix};
 use crate::pe::Image;
 use crate::plan::Plan;
 
@@ -16,25 +16,25 @@ enum Action {
 
 /// The patch that turns `source` into `target`, which is what `plan` makes of it.
 pub fn patch(plan: &Plan, source: &Image, target: &Image) -> Vec<u8> {
-    let mut lender = Lender::default();
-    for range in borrow::repeated(plan) {
+    let mut runs = RunIndex::default();
+    for range in source_runs::repeated(plan) {
         if let Some(offset) = source.file_offset(range.start) {
-            lender.offer(offset, borrow::stored(source, &range), 1);
+            runs.insert(offset, source_runs::stored(source, &range), 1);
         }
     }
     let table = source.relocation_table();
-    lender.offer(table.start, &source.bytes()[table], RELOCATION_STEP);
+    runs.insert(table.start, &source.bytes()[table], RELOCATION_STEP);
 
     // The sections move in the file if the headers grow, and the trailing data moves behind the new sections.
     let moved = |address| Some(target.file_offset(address)? - source.file_offset(address)?);
     let growth = source.sections().iter().find_map(|section| moved(section.range.start)).unwrap_or(0);
     let mut shifts = vec![0, growth, target.trailer_offset() - source.trailer_offset()];
     shifts.dedup();
-    encode(source.bytes(), target.bytes(), &shifts, &lender)
+    encode(source.bytes(), target.bytes(), &shifts, &runs)
 }
 
-/// Takes from `source` whatever `lender` knows, or lies one of `shifts` earlier there than in `target`.
-fn encode(source: &[u8], target: &[u8], shifts: &[usize], lender: &Lender<'_>) -> Vec<u8> {
+/// Takes from `source` whatever is in `runs`, or lies one of `shifts` earlier there than in `target`.
+fn encode(source: &[u8], target: &[u8], shifts: &[usize], runs: &RunIndex<'_>) -> Vec<u8> {
     let mut patch = Patch { bytes: b"BPS1".to_vec(), source_cursor: 0 };
     let metadata_size = 0;
     for size in [source.len(), target.len(), metadata_size] {
@@ -46,9 +46,9 @@ fn encode(source: &[u8], target: &[u8], shifts: &[usize], lender: &Lender<'_>) -
         let shifted = shifts.iter().find_map(|&shift| {
             let from = position.checked_sub(shift)?;
             let length = common_prefix(source.get(from..)?, rest);
-            (length >= SHORTEST_RUN).then_some((from, length))
+            (length >= MIN_RUN).then_some((from, length))
         });
-        let Some((from, length)) = shifted.or_else(|| lender.find(rest)) else {
+        let Some((from, length)) = shifted.or_else(|| runs.find(rest)) else {
             position += 1;
             continue;
         };

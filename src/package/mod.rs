@@ -1,13 +1,13 @@
 //! Turns a plan into the files that players install.
 
 mod about;
-mod borrow;
 mod bps;
 mod dll;
 mod hext;
 mod iroj;
 mod manifest;
 mod readme;
+mod source_runs;
 
 use std::io::{Cursor, Write};
 

@@ -44,8 +44,8 @@ pub struct Layout {
     pub detours: Vec<Detour>,
     /// The replacements that stay where they are.
     pub in_place: Vec<(Va, Object)>,
-    /// Ways into the detours that must be aimed anew before this layout holds, each with the change that needs that.
-    pub to_reaim: Vec<(Entry, usize)>,
+    /// Ways into the detours that must be retargeted before this layout holds, each with the change that needs that.
+    pub to_retarget: Vec<(Entry, usize)>,
 }
 
 enum Obstacle {
@@ -144,7 +144,7 @@ impl Survey<'_> {
         self.instructions(range).iter().map(|instruction| Va(instruction.ip32())).collect()
     }
 
-    /// The detour for a site: from the site if that will do, else from a little earlier, else with branches re-aimed.
+    /// The detour for a site: from the site if that will do, else from a little earlier, else with branches retargeted.
     fn choose(&self, address: Va, site: &Site, layout: &mut Layout) -> Result<Detour> {
         let change = site.first_change();
         let obstacle = match self.detour(address, address, change) {
@@ -152,9 +152,9 @@ impl Survey<'_> {
             Err(obstacle) => obstacle,
         };
         // The author of a hook chose its place, and can choose a better one.
-        let may_reaim = site.wrappers.is_some() || site.replacement.is_some();
+        let may_retarget = site.wrappers.is_some() || site.replacement.is_some();
         let mut obstacles = vec![obstacle];
-        if site.wrappers.is_none() && (may_reaim || matches!(obstacles[0], Obstacle::Other(_))) {
+        if site.wrappers.is_none() && (may_retarget || matches!(obstacles[0], Obstacle::Other(_))) {
             for start in self.earlier_starts(address, layout) {
                 match self.detour(start, address, change) {
                     Ok(detour) => return Ok(detour),
@@ -163,11 +163,11 @@ impl Survey<'_> {
             }
         }
         let curable = obstacles.iter().position(|obstacle| {
-            may_reaim && matches!(obstacle, Obstacle::Entries(detour, entries) if entries.iter().all(|it| can_reaim(it, detour)))
+            may_retarget && matches!(obstacle, Obstacle::Entries(detour, entries) if entries.iter().all(|it| can_retarget(it, detour)))
         });
         match obstacles.swap_remove(curable.unwrap_or(0)) {
             Obstacle::Entries(detour, entries) if curable.is_some() => {
-                layout.to_reaim.extend(entries.into_iter().map(|entry| (entry, change)));
+                layout.to_retarget.extend(entries.into_iter().map(|entry| (entry, change)));
                 Ok(detour)
             }
             Obstacle::Entries(detour, entries) => Err(overwritten(&entries[0], &detour.range).help(format!(
@@ -269,7 +269,7 @@ impl Survey<'_> {
     }
 }
 
-fn can_reaim(entry: &Entry, detour: &Detour) -> bool {
+fn can_retarget(entry: &Entry, detour: &Detour) -> bool {
     matches!(entry.via, Via::Branch { sure: true, .. } | Via::JumpTable)
         && detour.steps.iter().any(|step| step.range().start == entry.to)
 }

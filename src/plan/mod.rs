@@ -5,12 +5,13 @@ mod detour;
 mod inbound;
 mod link;
 mod overwrite;
-mod reaim;
+mod retarget;
 mod sites;
 
 use std::collections::BTreeMap;
 
 pub use builder::Builder;
+use retarget as reaim;
 
 use crate::pe::{Changes, Image, Import, Pieces};
 use crate::{Result, Va};
@@ -30,6 +31,8 @@ pub struct Plan {
     pub data: Segment,
     /// The stretches of `code`, ascending.
     pub blocks: Vec<Block>,
+    /// For each variable in `data`, the index in [`Plan::changes`] of the change that added it, and its size.
+    pub variables: Vec<(usize, u32)>,
     /// Every address written in the code, the data and the edits that depends on where they or the game are loaded.
     pub fixups: Vec<Fixup>,
     /// Imports that the exe lacks. Their slots lie in `data`.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::package::{Release, borrow};
+use crate::package::{Release, source_runs};
 use crate::pe::Image;
 use crate::plan::Edit;
 use crate::x86::decode;
@@ -24,7 +24,7 @@ pub struct Checks {
     /// For each: the address, the size, the hash, and the site to name in the log.
     pub rows: Vec<[u32; 4]>,
     /// The checked stretches that the plan may repeat, and that are the same in memory as in the file.
-    pub lendable: Vec<Range<Va>>,
+    pub copyable: Vec<Range<Va>>,
 }
 
 pub fn of(release: &Release<'_>) -> Result<Checks> {
@@ -32,7 +32,7 @@ pub fn of(release: &Release<'_>) -> Result<Checks> {
     let protected = game::protected_in(release.rules, image)?;
     let rewritten = protected.into_iter().filter(|it| it.overwritten).map(|it| it.range);
     let slots = image.imports().iter().map(|import| import.slot..import.slot + 4);
-    let volatile = borrow::merged(rewritten.chain(slots).collect());
+    let volatile = source_runs::merged(rewritten.chain(slots).collect());
 
     let mut checks = Checks::default();
     let mut add = |range: Range<Va>, site: Va| {
@@ -43,7 +43,7 @@ pub fn of(release: &Release<'_>) -> Result<Checks> {
     for edit in &plan.edits {
         add(edit.address..edit.address + edit.old.len() as u32, edit.address);
     }
-    let lendable = borrow::repeated(plan).into_iter().flat_map(|range| add(range.clone(), range.start)).collect();
+    let copyable = source_runs::repeated(plan).into_iter().flat_map(|range| add(range.clone(), range.start)).collect();
     let mut in_code = false;
     for edit in plan.edits.iter().filter(|edit| is_steady_code(image, edit.address)) {
         in_code = true;
@@ -54,7 +54,7 @@ pub fn of(release: &Release<'_>) -> Result<Checks> {
     if !in_code && is_steady_code(image, image.entry()) {
         add(image.entry() + MARGIN..image.entry() + 3 * MARGIN, image.entry());
     }
-    Ok(Checks { lendable, ..checks })
+    Ok(Checks { copyable, ..checks })
 }
 
 fn is_steady_code(image: &Image, address: Va) -> bool {
@@ -68,7 +68,7 @@ fn surroundings(image: &Image, edit: &Edit, named: bool) -> Vec<Range<Va>> {
     let margin = start..edit.address + edit.old.len() as u32 + MARGIN;
     let function = named.then(|| Function::at(image, edit.address).ok()).flatten();
     let instructions = function.into_iter().flat_map(|function| function.instructions);
-    borrow::merged(instructions.map(|it| decode::extent(&it)).chain([margin]).collect())
+    source_runs::merged(instructions.map(|it| decode::extent(&it)).chain([margin]).collect())
 }
 
 /// The parts of `range` outside `holes`, which are ascending and apart.
@@ -86,7 +86,7 @@ fn without(range: Range<Va>, holes: &[Range<Va>]) -> Vec<Range<Va>> {
 
 /// Adds the checks of `range`, and gives the parts of it that are hashed.
 fn add_rows(rows: &mut Vec<[u32; 4]>, image: &Image, range: Range<Va>, site: Va) -> Vec<Range<Va>> {
-    let range = range.start..range.start + borrow::stored(image, &range).len() as u32;
+    let range = range.start..range.start + source_runs::stored(image, &range).len() as u32;
     let relocations = image.relocations();
     let first = relocations.partition_point(|&address| address + 4 <= range.start);
     let pointers: Vec<_> =
@@ -101,7 +101,7 @@ fn add_rows(rows: &mut Vec<[u32; 4]>, image: &Image, range: Range<Va>, site: Va)
         rows.push([
             part.start.0,
             part.end - part.start,
-            borrow::stored(image, part).iter().fold(HASH_SEED, mix),
+            source_runs::stored(image, part).iter().fold(HASH_SEED, mix),
             site.0,
         ]);
     }

@@ -13,7 +13,7 @@ const LOADER: &str = include_str!("../../../patches/dll_loader.asm");
 const ENTRY: &str = "qs_dll_main";
 
 /// In UTF-16 units.
-const LONGEST_PATH: u32 = 0x8000;
+const MAX_PATH_LENGTH: u32 = 0x8000;
 
 const KERNEL32: [&str; 14] = [
     "AddAtomA",
@@ -39,7 +39,7 @@ const CONSTANTS: [(&str, u32); 14] = [
     ("FILE_SHARE_READ", 1),
     ("GENERIC_WRITE", 0x4000_0000),
     ("HASH_PRIME", checks::HASH_PRIME),
-    ("LONGEST_PATH", LONGEST_PATH),
+    ("MAX_PATH_LENGTH", MAX_PATH_LENGTH),
     ("MEM_COMMIT_AND_RESERVE", 0x3000),
     ("MEM_RELEASE", 0x8000),
     ("NT_HEADERS_POINTER", 0x3C),
@@ -72,7 +72,7 @@ pub fn build(release: &Release<'_>) -> Result<Vec<u8>> {
     }
     builder.reserve("qs_protections", tables["pages"].len() as u32);
     // It holds a folder with the log's name after it, and then a message, which is shorter.
-    builder.reserve("qs_buffer", 2 * LONGEST_PATH + tables["log_name"].len() as u32);
+    builder.reserve("qs_buffer", 2 * MAX_PATH_LENGTH + tables["log_name"].len() as u32);
     builder.add_code(builder.assemble(&names, &loader)?);
     let plan = builder.finish()?;
 

@@ -7,7 +7,7 @@
 //! |---|---|
 //! | `checks` | address, size, hash, site |
 //! | `literals` | address in the new memory, offset in `payload`, size |
-//! | `borrowed` | address in the new memory, address in the game, size |
+//! | `game_runs` | address in the new memory, address in the game, size |
 //! | `fixups` | address in the new memory, value, how often to add the game's shift, and the new memory's |
 //! | `imports` | slot; offsets in `strings` of the DLL's name, the function's (or an ordinal), and a message |
 //! | `pages` | a page of the game that is written to |
@@ -18,7 +18,7 @@ use std::ops::Range;
 use indexmap::IndexMap;
 
 use super::checks::{self, HASH_SEED};
-use crate::package::borrow::{self, Lender};
+use crate::package::source_runs::{self, RunIndex};
 use crate::package::{Release, sha256, utf16};
 use crate::pe::PAGE;
 use crate::plan::Plan;
@@ -26,7 +26,7 @@ use crate::{Result, Va};
 
 const BY_ORDINAL: u32 = 1 << 31;
 /// The log's line must fit the loader's buffer.
-const LONGEST_MESSAGE: usize = 2000;
+const MAX_MESSAGE: usize = 2000;
 
 /// Each table, and each single value, by its name in the loader.
 pub fn of(release: &Release<'_>) -> Result<IndexMap<&'static str, Vec<u8>>> {
@@ -34,14 +34,14 @@ pub fn of(release: &Release<'_>) -> Result<IndexMap<&'static str, Vec<u8>>> {
     let checks = checks::of(release)?;
     let mut memory = Memory::of(plan);
     let fixups = memory.fixups(plan);
-    let borrowed = memory.borrow(release, &checks.lendable);
+    let game_runs = memory.take_from_game(release, &checks.copyable);
     for &[address, ..] in &fixups {
         memory.at(Va(address))[..4].fill(0);
     }
 
     let message = |text: &str| {
         let line = format!("{} {}: {text}", about.slug(), about.version);
-        [&line.as_bytes()[..line.floor_char_boundary(LONGEST_MESSAGE)], b"\0"].concat()
+        [&line.as_bytes()[..line.floor_char_boundary(MAX_MESSAGE)], b"\0"].concat()
     };
     let mut strings = Vec::new();
     let mut string = |bytes: &[u8]| {
@@ -68,7 +68,7 @@ pub fn of(release: &Release<'_>) -> Result<IndexMap<&'static str, Vec<u8>>> {
         ("hash_seed", dword(HASH_SEED)),
         ("checks", rows(checks.rows)),
         ("literals", rows(memory.pieces.iter().map(|(at, part)| [at.0, part.start as u32, part.len() as u32]))),
-        ("borrowed", rows(borrowed)),
+        ("game_runs", rows(game_runs)),
         ("fixups", rows(fixups)),
         ("imports", imports),
         ("pages", rows(pages.into_iter().map(|page| [page * PAGE]))),
@@ -148,18 +148,18 @@ impl Memory {
         rows.collect()
     }
 
-    /// Blanks each run of the payload that the game has in `lendable`, and gives the rows that fetch them.
-    fn borrow(&mut self, release: &Release<'_>, lendable: &[Range<Va>]) -> Vec<[u32; 3]> {
-        let mut lender = Lender::default();
-        for range in lendable {
-            lender.offer(range.start.0 as usize, borrow::stored(release.original, range), 1);
+    /// Blanks each run of the payload that the game has in `copyable`, and gives the rows that fetch them.
+    fn take_from_game(&mut self, release: &Release<'_>, copyable: &[Range<Va>]) -> Vec<[u32; 3]> {
+        let mut runs = RunIndex::default();
+        for range in copyable {
+            runs.insert(range.start.0 as usize, source_runs::stored(release.original, range), 1);
         }
         let mut rows = Vec::new();
         for (address, part) in &self.pieces {
             let bytes = &mut self.payload[part.clone()];
             let mut offset = 0;
             while offset < bytes.len() {
-                let Some((from, length)) = lender.find(&bytes[offset..]) else {
+                let Some((from, length)) = runs.find(&bytes[offset..]) else {
                     offset += 1;
                     continue;
                 };

@@ -8,7 +8,7 @@ use crate::pe::Image;
 use crate::plan::{Content, Plan};
 
 /// A shorter run costs more to point at than to hold.
-pub const SHORTEST_RUN: usize = 8;
+pub const MIN_RUN: usize = 8;
 
 /// The stretches of the game that `plan` may repeat: those that it overwrites or moves. Ascending, and apart.
 pub fn repeated(plan: &Plan) -> Vec<Range<Va>> {
@@ -41,21 +41,21 @@ pub fn stored<'a>(image: &'a Image, range: &Range<Va>) -> &'a [u8] {
 
 /// An index of stretches of bytes, each at a position of the caller's choosing.
 #[derive(Default)]
-pub struct Lender<'a> {
+pub struct RunIndex<'a> {
     runs: HashMap<&'a [u8], (usize, &'a [u8])>,
 }
 
-impl<'a> Lender<'a> {
-    /// Offers `bytes`, which lie at `position`. Runs are found if they start at a multiple of `step` into them.
-    pub fn offer(&mut self, position: usize, bytes: &'a [u8], step: usize) {
-        for (offset, start) in bytes.windows(SHORTEST_RUN).enumerate().step_by(step) {
+impl<'a> RunIndex<'a> {
+    /// Adds `bytes`, which lie at `position`. Runs are found if they start at a multiple of `step` into them.
+    pub fn insert(&mut self, position: usize, bytes: &'a [u8], step: usize) {
+        for (offset, start) in bytes.windows(MIN_RUN).enumerate().step_by(step) {
             self.runs.entry(start).or_insert((position + offset, &bytes[offset..]));
         }
     }
 
-    /// The position and length of an offered run that `bytes` start with.
+    /// The position and length of an indexed run that `bytes` start with.
     pub fn find(&self, bytes: &[u8]) -> Option<(usize, usize)> {
-        let &(position, run) = self.runs.get(bytes.get(..SHORTEST_RUN)?)?;
+        let &(position, run) = self.runs.get(bytes.get(..MIN_RUN)?)?;
         Some((position, common_prefix(run, bytes)))
     }
 }

@@ -1,4 +1,4 @@
-//! Aims the game's branches anew where a detour takes away what they led to.
+//! Retargets the game's branches where a detour takes away what they led to.
 
 use super::detour::{Layout, Survey, overwritten};
 use super::inbound::{Entry, Inbound, Via};
@@ -8,7 +8,7 @@ use crate::x86::function::Function;
 use crate::x86::{Code, Item, Operation, Target, decode};
 use crate::{Result, Va};
 
-/// A short branch that is aimed anew needs a detour itself, which may take away another branch's target.
+/// A short branch that is retargeted needs a detour itself, which may take away another branch's target.
 const MAX_ROUNDS: usize = 3;
 
 /// A layout in which nothing leads into overwritten bytes. The branches that it takes are added to `sites`.
@@ -18,15 +18,15 @@ pub fn settle(image: &Image, sites: &mut Sites, protected: &Protected) -> Result
     let mut rounds = 0;
     loop {
         let layout = Survey { image, sites, inbound: &inbound, protected }.lay_out()?;
-        let Some((entry, change)) = layout.to_reaim.first() else { return Ok(layout) };
+        let Some((entry, change)) = layout.to_retarget.first() else { return Ok(layout) };
         rounds += 1;
         if rounds > MAX_ROUNDS {
             let detour = layout.detours.iter().find(|detour| detour.range.contains(&entry.to));
             let error = overwritten(entry, &detour.map_or(entry.to..entry.to, |detour| detour.range.clone()));
             return Err(sites.blame(*change, error.help("choose another site")));
         }
-        for (entry, change) in layout.to_reaim {
-            reaim(image, sites, &entry, Target::Game(entry.to), change)?;
+        for (entry, change) in layout.to_retarget {
+            retarget(image, sites, &entry, Target::Game(entry.to), change)?;
         }
     }
 }
@@ -48,11 +48,11 @@ fn keep_loops_inside_wrappers(image: &Image, sites: &mut Sites, inbound: &Inboun
             }
         }
     }
-    loops.into_iter().try_for_each(|(entry, target, change)| reaim(image, sites, &entry, target, change))
+    loops.into_iter().try_for_each(|(entry, target, change)| retarget(image, sites, &entry, target, change))
 }
 
 /// Makes `entry` lead to `target` by a long branch or a pointer, which linking aims at wherever that has moved.
-fn reaim(image: &Image, sites: &mut Sites, entry: &Entry, target: Target, change: usize) -> Result<()> {
+fn retarget(image: &Image, sites: &mut Sites, entry: &Entry, target: Target, change: usize) -> Result<()> {
     let start: Option<Va> = sites.replacement_over(entry.from).map(|(start, _)| start);
     if let Some(replacement) = start.and_then(|start| sites.by_address.get_mut(&start)?.replacement.as_mut()) {
         match &mut replacement.form {
