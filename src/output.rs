@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tempfile::NamedTempFile;
 
@@ -17,8 +17,6 @@ const INTERRUPTED: i32 = 130;
 const WRITE_BUFFER: usize = 256 << 10;
 
 /// Writes `bytes` to `path`, which must be none of `inputs` and must not exist unless `overwrite` is set.
-///
-/// The first call makes Ctrl-C remove unfinished files and exit, unless the program already handles it.
 pub fn write_file(path: &Path, bytes: &[u8], inputs: &[PathBuf], overwrite: bool) -> Result<()> {
     write_files(&[(path, bytes)], inputs, overwrite)
 }
@@ -53,6 +51,20 @@ pub fn write_durably(path: &Path, bytes: &[u8]) -> Result<()> {
     #[cfg(unix)]
     File::open(folder_of(path)).and_then(|folder| folder.sync_all()).map_err(|cause| unwritable(path, &cause))?;
     Ok(())
+}
+
+/// Makes Ctrl-C remove the files that are still being written, and end the process.
+///
+/// This is for a program's `main`; nothing in the library calls it. A handler that is already installed stays.
+pub fn exit_cleanly_on_interrupt() {
+    let _ = ctrlc::set_handler(|| {
+        // The list stays locked, so that no file is begun or published before the exit.
+        let paths = unfinished();
+        for path in paths.iter() {
+            let _ = fs::remove_file(path);
+        }
+        std::process::exit(INTERRUPTED);
+    });
 }
 
 /// Fails as [`write_file`] would about `path` itself, for commands that have slow work to do first.
@@ -135,17 +147,5 @@ impl Drop for Listed {
 /// The files that Ctrl-C must remove.
 fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
     static PATHS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
-    static HANDLER: Once = Once::new();
-    let lock = || PATHS.lock().unwrap_or_else(PoisonError::into_inner);
-    HANDLER.call_once(|| {
-        // This fails only where the program has a handler of its own, which then decides what Ctrl-C means.
-        let _ = ctrlc::set_handler(move || {
-            let paths = lock();
-            for path in paths.iter() {
-                let _ = fs::remove_file(path);
-            }
-            std::process::exit(INTERRUPTED);
-        });
-    });
-    lock()
+    PATHS.lock().unwrap_or_else(PoisonError::into_inner)
 }

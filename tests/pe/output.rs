@@ -83,6 +83,9 @@ mod interrupted {
     #[ignore = "the child process of the other tests here"]
     fn writer() {
         let Some(path) = std::env::var_os("QUARTERSTEP_TEST_OUTPUT") else { return };
+        if std::env::var_os("QUARTERSTEP_TEST_NO_HANDLER").is_none() {
+            quarterstep::output::exit_cleanly_on_interrupt();
+        }
         for _ in 0..1000 {
             write_file(path.as_ref(), &vec![0; 16 << 20], &[], true).unwrap();
         }
@@ -98,15 +101,26 @@ mod interrupted {
         assert_eq!(fs::read(folder.path().join("out")).unwrap(), b"old");
     }
 
-    #[test]
-    fn ctrl_c_leaves_no_partial_file() {
-        let folder = tempfile::tempdir().unwrap();
-        let mut writer = start_writer("", folder.path());
-        while !names(folder.path()).iter().any(|name| name != "out") {
+    /// How a writer ends if it gets Ctrl-C in the middle of a file.
+    fn interrupt(settings: &str, folder: &Path) -> std::process::ExitStatus {
+        let mut writer = start_writer(settings, folder);
+        while !names(folder).iter().any(|name| name != "out") {
             assert!(writer.try_wait().unwrap().is_none(), "the writer ended before it was seen writing");
         }
         crate::support::run(Command::new("sh").args(["-c", &format!("kill -INT {}", writer.id())]));
-        assert_eq!(writer.wait().unwrap().code(), Some(130));
+        writer.wait().unwrap()
+    }
+
+    #[test]
+    fn writing_a_file_does_not_take_over_a_programs_ctrl_c() {
+        let folder = tempfile::tempdir().unwrap();
+        assert_ne!(interrupt("export QUARTERSTEP_TEST_NO_HANDLER=1;", folder.path()).code(), Some(130));
+    }
+
+    #[test]
+    fn ctrl_c_leaves_no_partial_file() {
+        let folder = tempfile::tempdir().unwrap();
+        assert_eq!(interrupt("", folder.path()).code(), Some(130));
         for name in names(folder.path()) {
             assert_eq!((name.as_str(), fs::metadata(folder.path().join(&name)).unwrap().len()), ("out", 16 << 20));
         }
