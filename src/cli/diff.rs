@@ -8,6 +8,8 @@ use crate::diff::{self, Diff};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   quarterstep diff GAME.exe
+  quarterstep diff GAME.exe --summary
+  quarterstep diff GAME.exe --show my-spell
   quarterstep diff GAME.exe --rules my-spell.yaml --code
   quarterstep diff GAME.exe --fps 120 --format html > diff.html")]
 pub struct Args {
@@ -26,6 +28,12 @@ pub struct View {
     /// Also list the new hook code
     #[arg(long)]
     code: bool,
+    /// Show only the summary: a line for each rule, what is left out, and the totals
+    #[arg(long, conflicts_with = "code")]
+    summary: bool,
+    /// Show only the rule with this name; repeatable. The others still apply
+    #[arg(long, value_name = "NAME")]
+    show: Vec<String>,
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -43,7 +51,13 @@ pub fn run(args: &Args) -> Result<()> {
 impl View {
     /// Prints the diff of `planned`.
     pub fn show(&self, planned: &Planned) -> Result<()> {
-        let diff = Diff::new(&planned.rules, &planned.image, &planned.plan, self.code);
+        let mut diff = Diff::new(&planned.rules, &planned.image, &planned.plan, self.code);
+        if !self.show.is_empty() {
+            diff.keep_only_rules(&self.show)?;
+        }
+        if self.summary {
+            diff.keep_only_summary();
+        }
         print(&match self.format {
             Format::Text => diff::text(&diff, console::shows_colour()),
             Format::Json => diff::json(&diff),

@@ -1,6 +1,8 @@
 //! Arranges a diff in lines, the same for a terminal and for a page.
 
+use super::summary::count;
 use super::{ChangeDiff, Diff, EditDiff, Mark, Role, Row, RuleDiff, Segment};
+use crate::rules::LeftOut;
 
 /// Room for seven bytes. Longer instructions push their text to the right.
 const BYTES_WIDTH: usize = 20;
@@ -20,10 +22,19 @@ pub(super) fn lines(diff: &Diff) -> Vec<Line> {
         layout.line([(Role::Plain, &*exe.to_string())]);
         layout.line([]);
     }
-    for rule in &diff.rules {
-        layout.rule(rule);
+    layout.summary(diff);
+    for rule in diff.rules.iter().filter(|rule| !rule.changes.is_empty()) {
+        layout.line([]);
+        layout.heading(rule);
+        layout.0.extend(changes_of(rule));
     }
-    layout.totals(diff);
+    layout.0
+}
+
+/// The lines under a rule's heading.
+pub(super) fn changes_of(rule: &RuleDiff) -> Vec<Line> {
+    let mut layout = Layout::default();
+    rule.changes.iter().for_each(|change| layout.change(change));
     layout.0
 }
 
@@ -33,14 +44,10 @@ impl Layout {
         self.0.push(Line { mark: None, segments: parts.map(|(role, text)| Segment::new(role, text)).collect() });
     }
 
-    fn rule(&mut self, rule: &RuleDiff) {
+    fn heading(&mut self, rule: &RuleDiff) {
         let effect = rule.effect.map(|effect| format!(" (effect {effect})")).unwrap_or_default();
         let description = rule.description.as_ref().map(|text| format!(": {}", text.trim())).unwrap_or_default();
         self.line([(Role::Rule, &*rule.name), (Role::Plain, &effect), (Role::Plain, &description)]);
-        for change in &rule.changes {
-            self.change(change);
-        }
-        self.line([]);
     }
 
     fn change(&mut self, change: &ChangeDiff) {
@@ -90,26 +97,28 @@ impl Layout {
         self.0.push(Line { mark: Some(row.mark), segments });
     }
 
-    fn totals(&mut self, diff: &Diff) {
-        let totals = diff.totals;
-        let summary = if diff.rules.is_empty() {
-            "The rules change nothing.".to_owned()
-        } else {
-            format!(
-                "{} fps: {} {} to {} bytes of the game; {} bytes of new code, {} of new data.",
-                diff.fps,
-                totals.edits,
-                if totals.edits == 1 { "edit" } else { "edits" },
-                totals.edited_bytes,
-                totals.code_bytes,
-                totals.data_bytes
-            )
+    fn summary(&mut self, diff: &Diff) {
+        let cells = |rule: &RuleDiff| {
+            [rule.title(), count(rule.totals.edits, "edit"), count(rule.totals.code_bytes as usize, "byte")]
         };
-        self.line([(Role::Subject, &*summary)]);
+        let rows: Vec<_> = diff.rules.iter().map(cells).collect();
+        let [title_width, edits_width, code_width] =
+            [0, 1, 2].map(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
+        for (rule, [title, edits, code]) in diff.rules.iter().zip(&rows) {
+            let padding = title_width - title.chars().count();
+            let sizes = format!("{:padding$}  {edits:>edits_width$}  {code:>code_width$} of code", "");
+            let gist = format!("  {}", rule.gist());
+            self.line([(Role::Subject, &**title), (Role::Note, &sizes), (Role::Plain, gist.trim_end())]);
+        }
+        for LeftOut { rule, reason } in &diff.left_out {
+            let because = format!(", because {reason}");
+            self.line([(Role::Meaning, "Left out: "), (Role::Subject, rule), (Role::Plain, &because)]);
+        }
+        self.line([(Role::Subject, &*diff.headline())]);
         if !diff.imports.is_empty() {
             self.line([(Role::Plain, "New imports: "), (Role::Symbol, &diff.imports.join(", "))]);
         }
-        for note in &diff.notes {
+        for note in diff.warnings() {
             self.line([(Role::Meaning, "Note: "), (Role::Plain, note)]);
         }
     }

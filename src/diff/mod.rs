@@ -3,6 +3,7 @@
 mod layout;
 mod listing;
 mod render;
+mod summary;
 
 use std::collections::HashMap;
 
@@ -10,13 +11,14 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 pub use listing::{Mark, Row};
-pub use render::{Role, STYLE, Segment, html_fragment, json, text};
+pub use render::{Role, STYLE, Segment, html_fragment, html_of_rule, json, text};
+pub use summary::Totals;
 
-use crate::Va;
 use crate::game::{self, Identity};
 use crate::pe::Image;
 use crate::plan::{Content, Plan};
-use crate::rules::RuleSet;
+use crate::rules::{LeftOut, RuleSet};
+use crate::{Error, Result, Va};
 use listing::{Lister, hex};
 
 /// What a plan changes, by rule and then by change.
@@ -26,9 +28,13 @@ pub struct Diff {
     pub exe: Option<Identity>,
     /// The rate that the patched game runs at.
     pub fps: u32,
+    /// Whether the rule that raises the rate is left out, so that `fps` is the game's own.
+    pub lacks_pacer: bool,
     /// The rules that change something, in the order that they apply.
     pub rules: Vec<RuleDiff>,
-    /// How much changes.
+    /// The rules that would have applied and do not, with the reasons.
+    pub left_out: Vec<LeftOut>,
+    /// How much the whole patch changes.
     pub totals: Totals,
     /// Imports that are added, as `DLL!function`.
     pub imports: Vec<String>,
@@ -45,6 +51,8 @@ pub struct RuleDiff {
     pub effect: Option<u32>,
     /// What it says about itself.
     pub description: Option<String>,
+    /// How much it changes. An edit that several rules need counts for each of them.
+    pub totals: Totals,
     /// What it does.
     pub changes: Vec<ChangeDiff>,
 }
@@ -89,24 +97,12 @@ pub struct CodeDiff {
     pub rows: Vec<Row>,
 }
 
-/// The size of a patch.
-#[derive(Clone, Copy, Debug, Serialize)]
-pub struct Totals {
-    /// Places where the game is overwritten.
-    pub edits: usize,
-    /// Bytes of the game that are overwritten.
-    pub edited_bytes: usize,
-    /// Bytes of new code and tables.
-    pub code_bytes: u32,
-    /// Bytes of new variables.
-    pub data_bytes: u32,
-}
-
 impl Diff {
     /// Describes `plan`, which `rules` made for `image`. The new code is listed only `with_code`.
     pub fn new(rules: &RuleSet, image: &Image, plan: &Plan, with_code: bool) -> Diff {
         let files: HashMap<_, _> =
             rules.profile.iter().chain(&rules.rules).map(|rule| (rule.name.as_str(), &rule.file)).collect();
+        let totals = summary::totals_by_rule(plan);
         let mut by_rule = IndexMap::<&str, RuleDiff>::new();
         for (change, shown) in plan.changes.iter().zip(changes(image, plan, with_code)) {
             let file = files.get(change.rule.as_str());
@@ -114,24 +110,55 @@ impl Diff {
                 name: change.rule.clone(),
                 effect: file.and_then(|file| file.effect.as_ref()).map(|effect| effect.0),
                 description: file.and_then(|file| file.description.clone()),
+                totals: totals.get(change.rule.as_str()).copied().unwrap_or_default(),
                 changes: Vec::new(),
             });
             rule.changes.push(shown);
         }
         Diff {
             exe: game::identify(rules, image),
-            fps: plan.fps,
+            fps: frame_rate(rules),
+            lacks_pacer: rules.lacks_its_pacer(),
+            left_out: rules.left_out.clone(),
             rules: by_rule.into_values().collect(),
-            totals: Totals {
-                edits: plan.edits.len(),
-                edited_bytes: plan.edits.iter().map(|edit| edit.new.len()).sum(),
-                code_bytes: plan.code.size,
-                data_bytes: plan.data.size,
-            },
+            totals: Totals::of(plan),
             imports: plan.imports.iter().map(|import| format!("{}!{}", import.dll, import.name)).collect(),
             notes: plan.notes.clone(),
         }
     }
+
+    /// Drops the changes, which leaves the summary.
+    pub fn keep_only_summary(&mut self) {
+        self.rules.iter_mut().for_each(|rule| rule.changes.clear());
+    }
+
+    /// Drops all rules but those called `names`. The totals stay those of the whole patch.
+    pub fn keep_only_rules(&mut self, names: &[String]) -> Result<()> {
+        let known = || self.rules.iter().map(|rule| &*rule.name).chain(self.left_out.iter().map(|it| &*it.rule));
+        if let Some(name) = names.iter().find(|name| !known().any(|each| each == *name)) {
+            let error = Error::invalid(format!("this patch has no rule `{name}`"));
+            return Err(error.suggest(name, known(), "--summary lists its rules"));
+        }
+        self.rules.retain(|rule| names.contains(&rule.name));
+        self.left_out.retain(|left_out| names.contains(&left_out.rule));
+        // An edit that was listed under a dropped rule must now be listed under the first that is kept.
+        let mut listed_under = HashMap::new();
+        for rule in &mut self.rules {
+            for change in &mut rule.changes {
+                for edit in &mut change.edits {
+                    edit.shared_with = listed_under.get(&edit.address).cloned();
+                    listed_under.entry(edit.address).or_insert_with(|| format!("{}: {}", rule.name, change.subject));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The rate that a game runs at once `rules` have patched it.
+pub(crate) fn frame_rate(rules: &RuleSet) -> u32 {
+    let ratio = rules.profile.iter().chain(&rules.rules).map(|rule| rule.ratio).find(|&it| it > 1);
+    rules.fps / ratio.filter(|_| rules.lacks_its_pacer()).unwrap_or(1)
 }
 
 /// The plan's changes, each with its edits and its code.

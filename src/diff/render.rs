@@ -5,8 +5,8 @@ use std::fmt::Write;
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
-use super::layout::lines;
-use super::{Diff, Mark};
+use super::layout::{Line, changes_of, lines};
+use super::{Diff, Mark, RuleDiff};
 
 /// Colours for [`html_fragment`], which suit both light and dark pages.
 pub const STYLE: &str = "\
@@ -74,8 +74,17 @@ pub fn text(diff: &Diff, coloured: bool) -> String {
 
 /// The diff as one `<pre class="diff">`, escaped, with each role and mark as a class. [`STYLE`] colours it.
 pub fn html_fragment(diff: &Diff) -> String {
+    html(lines(diff))
+}
+
+/// As [`html_fragment`], for one rule's changes without its heading.
+pub fn html_of_rule(rule: &RuleDiff) -> String {
+    html(changes_of(rule))
+}
+
+fn html(lines: Vec<Line>) -> String {
     let mut out = String::from("<pre class=\"diff\">");
-    for line in lines(diff) {
+    for line in lines {
         let spans = line.segments.iter().map(|Segment { role, text }| match role {
             Role::Plain => html_escape::encode_text(text).into_owned(),
             role => span(role, &html_escape::encode_text(text)),

@@ -211,6 +211,7 @@ impl<'a> Linker<'a> {
             let start = self.plan.data.bytes.len().next_multiple_of(4);
             let object = code.encode(Position::Data(start as u32)).map_err(|error| self.sites.blame(*change, error))?;
             let bytes = self.add_unit(code, object, Spot::Data(start as u32), *change)?;
+            self.plan.variables.push((*change, bytes.len() as u32));
             self.plan.data.bytes.resize(start, 0);
             self.plan.data.bytes.extend(bytes);
         }
@@ -222,6 +223,7 @@ impl<'a> Linker<'a> {
                 let error = Error::invalid(format!("the new data is larger than the limit of {MAX_DATA} bytes"));
                 return Err(self.sites.blame(change, error.help("ask for less")));
             }
+            self.plan.variables.push((change, size));
             self.define(label.as_str().into(), Spot::Data(start as u32), change)?;
         }
         self.plan.data.size = end as u32;

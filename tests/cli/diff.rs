@@ -1,5 +1,7 @@
 //! The diff, in its three forms.
 
+use std::collections::HashSet;
+
 use serde_json::{Value, json};
 
 use super::{Outcome, RULE, Scratch};
@@ -61,5 +63,61 @@ fn ff8s_diff_names_the_build_and_gives_laws_by_the_tick() {
     let diff = Outcome::of(scratch.command("diff").arg(super::support::stand_in("gcc-speed"))).succeeds();
     for words in ["Final Fantasy VIII (English", "blizzard (effect 144)", "1/38.47", "call QueueRun"] {
         assert!(diff.contains(words), "`{words}` is missing from {diff}");
+    }
+}
+
+/// What `diff` prints for the stand-in.
+fn of_the_stand_in(options: &str) -> String {
+    let mut command = Scratch::new().command(&format!("diff {options}"));
+    Outcome::of(command.current_dir(".").arg(super::support::stand_in("gcc-speed"))).succeeds()
+}
+
+#[test]
+fn the_summary_comes_first_fits_a_screen_and_adds_up() {
+    let (summary, whole) = (of_the_stand_in("--summary"), of_the_stand_in("--format text"));
+    assert!(whole.starts_with(&summary) && summary.lines().count() < 50, "{summary}");
+    let diff: Value = serde_json::from_str(&of_the_stand_in("--format json")).unwrap();
+    let rules = diff["rules"].as_array().unwrap();
+    for rule in rules {
+        let edits = rule["changes"].as_array().unwrap().iter().flat_map(|change| change["edits"].as_array().unwrap());
+        let edits = edits.map(|edit| edit["address"].as_str().unwrap()).collect::<HashSet<_>>().len();
+        let name = format!("{} ", rule["name"].as_str().unwrap());
+        let lines: Vec<_> = summary.lines().filter(|line| line.starts_with(&name)).collect();
+        assert!(matches!(lines[..], [line] if line.contains(&format!(" {edits} edit"))), "{name}: {lines:?}");
+    }
+    let code: u64 = rules.iter().map(|rule| rule["totals"]["code_bytes"].as_u64().unwrap()).sum();
+    assert_eq!(diff["totals"]["code_bytes"], code);
+}
+
+#[test]
+fn one_rule_is_shown_with_the_edits_that_it_shares() {
+    let diff: Value = serde_json::from_str(&of_the_stand_in("--format json")).unwrap();
+    let mut rules = diff["rules"].as_array().unwrap().iter();
+    let (name, edit) = rules
+        .find_map(|rule| {
+            let name = rule["name"].as_str().unwrap();
+            let mut edits = rule["changes"].as_array()?.iter().flat_map(|change| change["edits"].as_array().unwrap());
+            let is_anothers = |first: &str| !first.starts_with(&format!("{name}: "));
+            Some((name, edits.find(|edit| edit["shared_with"].as_str().is_some_and(is_anothers))?))
+        })
+        .expect("some built-in rules share an edit");
+    let shown = of_the_stand_in(&format!("--show {name}"));
+    assert!(shown.contains(&format!("+ {}", edit["address"].as_str().unwrap())), "{shown}");
+    let other = edit["shared_with"].as_str().unwrap().split(':').next().unwrap();
+    assert!(!shown.lines().any(|line| line.starts_with(&format!("{other} "))), "{shown}");
+    Scratch::new().run(&format!("{DIFF} --show slo")).fails(2, &["no rule `slo`", "did you mean `slow`?"]);
+}
+
+#[test]
+fn what_is_left_out_is_named_and_a_patch_without_its_pacer_is_not_called_60_fps() {
+    let text = of_the_stand_in("--without battle-loop");
+    let diff: Value = serde_json::from_str(&of_the_stand_in("--without battle-loop --format json")).unwrap();
+    assert!(!text.contains("60 fps") && text.contains("Still 15 fps") && text.contains("does not raise it"), "{text}");
+    assert_eq!((&diff["fps"], &diff["lacks_pacer"]), (&json!(15), &json!(true)));
+    let left_out = diff["left_out"].as_array().unwrap();
+    assert!(!left_out.is_empty());
+    for entry in left_out {
+        let [rule, reason] = ["rule", "reason"].map(|key| entry[key].as_str().unwrap());
+        assert!(text.contains(&format!("Left out: {rule}, because {reason}")), "{text}");
     }
 }
