@@ -1,4 +1,18 @@
 # How to run the game's effects in the emulator, with none of its start-up code, and what to record.
+structs:
+  Skeleton:
+    size: 0x10                # its bones follow
+    fields: { bones: u8 at 0, scale: u16 at 2, anchors: u16 at 4 }
+  Bone: { size: 0x30, fields: { length: i16 at 2, matrix: i16 at 0x10 } }
+  Matrix: { size: 0x20, fields: { x: i32 at 0x14, y: i32 at 0x18, z: i32 at 0x1C } }
+  Model: { size: 8, fields: { skeleton: u32 at 0, objects: u32 at 4 } }
+  Cast:
+    size: 12
+    fields: { target_mask: u16 at 2, actions: u32 at 4, mode: u8 at 8, done: u8 at 9 }
+  Action:
+    size: 20
+    fields: { command: u8 at 1, effect: u16 at 6, targets: u32 at 8, target_count: u8 at 0x10, last: u8 at 0x11 }
+
 harness:
   variables:
     seed: 1
@@ -7,6 +21,7 @@ harness:
     pan: 0          # how far the view is moved sideways; 2800 puts the first target in the middle
     pause_at: 0     # the frame from which the battle is paused for 3 frames; 0 is never
     freeze_at: 0    # likewise for the draw-only flag
+    stage: 1        # 0 leaves out the stage's ground
 
   effects: { first: 1, last: 400, if: "[effectInits + 4 * (effect - 1)] != 0" }
 
@@ -23,19 +38,63 @@ harness:
     models: 0x700
     skeletons: 0x3800
     noMesh: 0x1000
+    limbAngles: 8
+    bodyMesh: 0x100
+    groundMesh: 0x100
+    groundSkeleton: 0x40
+    weapons: 0x700
+    vertexWorkspace: 0x1000
     sequenceStates: 0x700
     tableBuffer: 0x20000
     packetBuffer: 0x24000
 
   routines:
     identity: ["i16[matrix + 8 * i] = 4096 for i in 0..2"]
+    # Effects measure their target by its bones, so they form limbs, five bones long, along each of the three axes.
     place_bone:
-      - i16[skeleton + 0x12 + 0x30 * bone] = 200
-      - matrix = skeleton + 0x20 + 0x30 * bone
+      - joint = skeleton + Skeleton + Bone * bone
+      - i16[joint + Bone.length] = 200
+      - i16[limbAngles + 2 * axis] = 1024 * (bone % 3 == axis + 1) for axis in 0..1
+      - matrix = joint + Bone.matrix
+      - RotationMatrix(limbAngles, matrix)
+      - i32[matrix + Matrix.x + 4 * axis] = bone / 3 % 5 * 200 * i16[matrix + 4 + 6 * axis] >> 12 for axis in 0..2
+    # A mesh is a count of objects and their offsets. An object is its vertices, in groups by bone, and then its faces.
+    make_body:
+      - u32[bodyMesh] = 1
+      - u32[bodyMesh + 4] = 8
+      - i16[bodyMesh + 8] = 4                                           # groups, of one vertex each
+      - i16[bodyMesh + 10 + 10 * n] = 4 * n               for n in 0..3
+      - i16[bodyMesh + 12 + 10 * n] = 1                   for n in 0..3
+      - i16[bodyMesh + 52] = 4                                          # triangles
+      - i16[bodyMesh + 64 + 16 * (n / 3) + 2 * (n % 3)] = (n / 3 + n % 3) % 4   for n in 0..11
+    make_ground:
+      - u32[groundMesh] = 1
+      - u32[groundMesh + 4] = 8
+      - i16[groundMesh + 8] = 1                                         # one group, of three vertices
+      - i16[groundMesh + 12] = 3
+      - i16[groundMesh + 14 + 6 * n] = 6000 * (n - 1)     for n in 0..2
+      - i16[groundMesh + 18 + 6 * n] = 8000 * (n % 2) - 6000   for n in 0..2
+      - i16[groundMesh + 36] = 1                                        # one textured triangle
+      - i16[groundMesh + 44 + 2 * n] = n                  for n in 0..2
+      - u32[groundMesh + 60] = 0x24808080
+      - u8[groundSkeleton + Skeleton.bones] = 1
+      - matrix = groundSkeleton + Skeleton + Bone.matrix
       - identity()
+      - u32[0x1D989C0 + Model.skeleton] = groundSkeleton
+      - u32[0x1D989C0 + Model.objects] = groundMesh
+      - u8[0x1D989BD] = 3                                               # visible, and drawn by the stage
+    give_body:
+      - u32[model + Model.objects] = bodyMesh
+      - u32[entity + 0x78] = weapons + 0x100 * slot
+      - u32[weapons + 0x100 * slot + 4] = model
+      - matrix = weapons + 0x100 * slot + 0x24
+      - identity()
+      - u32[entity + 0x7C] = 0xFFFFFFFF   # every object is shown
+      - i16[entity + 0x92] = 1200
     place_entity:
       - entity = entities + 0x9C * slot
       - skeleton = skeletons + 0x800 * slot
+      - model = models + 0x100 * slot
       - u16[entity] = 2
       - i16[entity + 0x1C] = 1500 * (slot - 1 - 3 * (slot >= 3))
       - i16[entity + 0x20] = 3000 - 6000 * (slot >= 3)
@@ -43,27 +102,33 @@ harness:
       - i16[entity + 0x26] = 900      # Fire divides by it
       - matrix = entity + 0x40
       - identity()
-      - i32[matrix + 0x14] = i16[entity + 0x1C]
-      - i32[matrix + 0x1C] = i16[entity + 0x20]
-      - u32[entity + 0x64] = models + 0x100 * slot
+      - i32[matrix + Matrix.x] = i16[entity + 0x1C]
+      - i32[matrix + Matrix.z] = i16[entity + 0x20]
+      - u32[entity + 0x64] = model
       - u32[entity + 0x74] = sequenceStates + 0x100 * slot
-      - u32[models + 0x100 * slot] = skeleton
-      - u32[models + 0x100 * slot + 4] = noMesh     # Cure draws its target itself
-      - u8[skeleton] = 32
-      - u16[skeleton + 2] = 0x100
-      - u16[skeleton + 4] = 0x8503
+      - u32[model + Model.skeleton] = skeleton
+      - u32[model + Model.objects] = noMesh
+      - u8[skeleton + Skeleton.bones] = 32
+      - u16[skeleton + Skeleton.scale] = 0x100
+      - u16[skeleton + Skeleton.anchors] = 0x8503
       - place_bone() for bone in 0..31
+      - give_body()
     fill_action:
-      - action = actionList + 20 * n
-      - u8[action + 1] = 2
-      - u16[action + 6] = effect
-      - u32[action + 8] = targetList
-      - u8[action + 0x10] = targets
-      - u8[action + 0x11] = actions - 1
+      - action = actionList + Action * n
+      - u8[action + Action.command] = 2
+      - u16[action + Action.effect] = effect
+      - u32[action + Action.targets] = targetList
+      - u8[action + Action.target_count] = targets
+      - u8[action + Action.last] = actions - 1
+    # Shot's window calls the effect's init again: with mode 2 for each shot, and with 1 to end it.
+    pull_trigger:
+      - u8[castContext + Cast.mode] = 1 + (age < 60)
+      - u8[castContext + Cast.done] = 0
+      - call([initPointer], castContext)
     empty_the_picture:
       - clear(tableBuffer, 0x20000)
       - clear(packetBuffer, 0x24000)
-      - clear(linkArena, 0x60000)
+      - clear(linkArena, LinkArena)
       - u32[orderingTable] = tableBuffer
       - u32[linkCursor] = linkArena
       - u32[frameCursor] = packetBuffer
@@ -77,15 +142,22 @@ harness:
       - on_loaded = 0
       - call(callback)        if callback
     allocate_file:
-      - file = allocate(0x800 + arg2)
+      - file = allocate(0x40000 + arg2)     # Cure builds its packets in its file
       - u32[0x21DFAC0 + 4 * [0x21DFABC]] = file
       - u32[0x21DFABC] += 1
+    pointed_angles: &angles ["pitch = i16[arg0]", "yaw = i16[arg0 + 2]", "roll = i16[arg0 + 4]"]
     unposed: [x = 0, y = 0, z = 0, pitch = 0, yaw = 0, roll = 0, scale_x = 0, scale_y = 0, scale_z = 0]
     unfaded: [fade = 0, red = 0, green = 0, blue = 0, scroll = 0]
 
   setup:
     - u32[thread + 0x14] = seed
+    - make_body()
+    - make_ground() if stage
     - place_entity() for slot in 0..6
+    - u32[0x1D98B3C] = vertexWorkspace
+    # Renzokuken's count of hits, and the frames before, between and after them.
+    - u8[0x1D98214] = 4
+    - u8[0x1D98215 + n] = 16 for n in 0..4
     # A view from above and to one side.
     - i16[camera] = 3547
     - i16[camera + 4] = 2048
@@ -95,13 +167,14 @@ harness:
     - i16[camera + 12] = -1924
     - i16[camera + 14] = 1401
     - i16[camera + 16] = 3333
-    - i32[camera + 0x14] = pan
-    - i32[camera + 0x18] = 600
-    - i32[camera + 0x1C] = 7000
+    - i32[camera + Matrix.x] = pan
+    - i32[camera + Matrix.y] = 600
+    - i32[camera + Matrix.z] = 7000
     - clear(0x1D97708, 16)
     - call(0x45D7F0, 160 << 16, 24)
     - call(0x45D7F0, 112 << 16, 25)
-    - call(0x45D7F0, 0x280, 26)
+    - i16[cameraZoom] = 0x280
+    - call(0x45D7F0, i16[cameraZoom], 26)
     - i16[0x1CA92F0] = 0x155
     - i16[0x1CA92F4] = 0x100
     - call(0x56F9A0)                  # the queue of hit effects
@@ -109,8 +182,10 @@ harness:
   start:
     - u8[targetList + 24 * n] = 3 + n for n in 0..targets - 1
     - fill_action() for n in 0..actions - 1
-    - u16[castContext + 2] = ((1 << targets) - 1) << 3
-    - u32[castContext + 4] = actionList
+    - clear(castContext, Cast)
+    - age = 0
+    - u16[castContext + Cast.target_mask] = ((1 << targets) - 1) << 3
+    - u32[castContext + Cast.actions] = actionList
     - u32[currentAction] = actionList
     - empty_the_picture()
     - EffectLoad(effect, initPointer)
@@ -121,6 +196,10 @@ harness:
     - empty_the_picture()
     - finish_loading()                if tick == 0
     - paused = pause_at and frame in pause_at..pause_at + 2
+    - age += 1                        if tick == 0 and not paused
+    - shoots = (effect == 188 or effect in 192..198) and age in 1..60 and age % 20 == 0
+    - pull_trigger()                  if shoots and tick == 0 and not paused
+    - u8[0x1D96A80] = frame & 1       # the buffer on display
     - u32[battleFlags] = [battleFlags] | 0x200     if freeze_at and tick == 0 and frame == freeze_at
     - u32[battleFlags] = [battleFlags] & 0xFFFFFDFF if freeze_at and tick == 0 and frame == freeze_at + 3
     - alive = run(EffectTick, [rootQueue])        if not paused and [rootQueue]
@@ -161,6 +240,7 @@ harness:
     0x46BB40: { returns: 1 }
     0x5018C0: &sound { event: sound, returns: 0 }
     0x501460: *sound
+    0x501740: { event: sound, values: [arg0], returns: 0 }
     0x4A2940: *sound
     0x4A2900: *sound
     0x46B3A0: *sound
@@ -175,6 +255,7 @@ harness:
     DamageAll: { event: damage to all, values: ["u8[arg0]", arg1 & 0xFF], returns: 0 }
     0x505C00: &reaction { event: reaction, returns: 0 }
     0x505CE0: *reaction
+    0x5022C0: *reaction               # gives an entity the effect's own animations
 
     # The screen, the camera, and the rest of the game
     Flash: { event: flash, values: [arg0, arg1] }
@@ -220,7 +301,7 @@ harness:
         - z = i16[arg0 + 4]
         - scale_x = i16[esp + 8]
     RotationMatrix:
-      pose: &angles ["pitch = i16[arg0]", "yaw = i16[arg0 + 2]", "roll = i16[arg0 + 4]"]
+      pose: *angles
     RotationMatrixZYX:
       pose: *angles
       # A glint builds its own packets. When it asks for its matrix, its node holds what it is about to draw.
@@ -236,27 +317,32 @@ harness:
             - green = u8[node + 0x45]
             - blue = u8[node + 0x46]
             - fade = u8[node + 0x4A]
+    # The keyframe effects' own. No source gives the second's arguments, so they are read only if they can be a pointer.
+    0x701310: { pose: *angles }
+    0x7015B0: { pose: ["pointed_angles() if arg0 > 0xFFFF"] }
     # A task's later turns about an axis are worked out from its first.
     AxisAngleMatrix: { pose: ["roll = i16[esp + 4] if not pitch", pitch = 1] }
     ScaleMatrix:
       pose: ["scale_x = i32[arg1]", "scale_y = i32[arg1 + 4]", "scale_z = i32[arg1 + 8]"]
     ComposeMatrices:
-      pose: ["x = i32[arg1 + 0x14]", "y = i32[arg1 + 0x18]", "z = i32[arg1 + 0x1C]"]
+      pose: ["x = i32[arg1 + Matrix.x]", "y = i32[arg1 + Matrix.y]", "z = i32[arg1 + Matrix.z]"]
 
     # Draws
     DrawSprite:
       draws:
         - what: "[arg0]"
           pose:
-            - tinted = u16[arg0 + 0x24] >> 2 & 1
+            - tinted = u16[arg0 + SpriteHeader.mode] >> 2 & 1
             - fade = 0
-            - red = 128 + tinted * (u8[arg0 + 0x1C] - 128)
-            - green = 128 + tinted * (u8[arg0 + 0x1D] - 128)
-            - blue = 128 + tinted * (u8[arg0 + 0x1E] - 128)
+            - red = 128 + tinted * (u8[arg0 + SpriteHeader.red] - 128)
+            - green = 128 + tinted * (u8[arg0 + SpriteHeader.green] - 128)
+            - blue = 128 + tinted * (u8[arg0 + SpriteHeader.blue] - 128)
     DrawModel:
       draws:
         - what: "[arg0]"
-          pose: [unfaded(), "fade = i32[arg0 + 0xC] if [arg0 + 0x1C] & 0xC0"]
+          pose: [unfaded(), "fade = i32[arg0 + ModelHeader.fade] if [arg0 + 0x1C] & 0xC0"]
+    0x7043B0: &renderer { draws: [{ pose: [unfaded()] }] }                # the keyframe effects' renderers
+    0x701DD0: *renderer
     0x7011A0: &unmeasured { draws: [{ pose: [unposed(), unfaded()] }] }   # Thunder's flash
     0x8D7110: *unmeasured                                                 # Cure's redraw of its target
     0x61B900:                                                             # Blizzard's crystal, and its shards in flight
@@ -282,14 +368,14 @@ harness:
     first: linkArena
     end: "[linkCursor]"
     stride: 24
-    data: { at: "[entry] + 4", size: "4 * u8[[entry] + 3]" }
+    data: { at: "[entry] + 4", size: "4 * u8[[entry] + Packet.words]" }
     context: { at: entry + 4, size: 0x12 }    # its depths and mode
     buckets:
       table: { at: tableBuffer, size: OrderingTable }
-      next: u8[entry + 0x16] << 24 | [[entry]] & 0xFFFFFF
-    once: u8[[entry] + 7] in 0x80..0xDF
+      next: u8[entry + Link.next_top] << 24 | [[entry]] & 0xFFFFFF
+    once: u8[[entry] + Packet.command] in 0x80..0xDF
     picture:
-      shape: u8[[entry] + 7] & 0xFC
+      shape: u8[[entry] + Packet.command] & 0xFC
       units: 8 - 7 * (u16[entry + 0x14] == 1)
       colour: "[[entry] + 4]"
       corners:
@@ -305,7 +391,7 @@ harness:
   output:
     - { at: tableBuffer, size: 0x20000 }
     - { at: packetBuffer, size: 0x24000 }
-    - { at: linkArena, size: 0x60000 }
+    - { at: linkArena, size: LinkArena }
     - { at: linkCursor, size: 4 }
     - { at: frameCursor, size: 4 }
     - { at: 0x1D98420, size: 4 }

@@ -375,9 +375,9 @@ unsafe extern "C" fn on_page(
         return false;
     }
     if access == MemType::WRITE {
-        flags = machine.memory.soil(address).unwrap_or(flags);
+        flags = machine.memory.mark_dirty(address).unwrap_or(flags);
     }
-    let write = if flags & WRITE != 0 && Memory::is_soiled(flags) { Prot::WRITE } else { Prot::NONE };
+    let write = if flags & WRITE != 0 && Memory::is_marked_dirty(flags) { Prot::WRITE } else { Prot::NONE };
     let execute = if flags & EXECUTE != 0 { Prot::EXEC } else { Prot::NONE };
     *entry = TlbEntry { paddr: page, perms: Prot::READ | write | execute };
     true

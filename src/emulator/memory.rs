@@ -104,7 +104,7 @@ impl<'a> Memory<'a> {
     }
 
     /// Notes that the page at `address` is about to be written, and gives its flags.
-    pub fn soil(&mut self, address: Va) -> Option<u8> {
+    pub fn mark_dirty(&mut self, address: Va) -> Option<u8> {
         let (flags, _) = self.touch(address)?;
         let before = flags.replace(flags.get() & !BLANK | DIRTY);
         if before & DIRTY == 0 {
@@ -130,7 +130,8 @@ impl<'a> Memory<'a> {
     pub fn write(&mut self, start: Va, bytes: &[u8]) -> Result<bool> {
         let size = bytes.len() as u32;
         let host = self.read(start, size)?.as_ptr().cast_mut();
-        let flags = pieces(start, size).filter_map(|(address, _)| self.soil(address)).fold(0, |all, each| all | each);
+        let flags =
+            pieces(start, size).filter_map(|(address, _)| self.mark_dirty(address)).fold(0, |all, each| all | each);
         // SAFETY: `read` has checked the range, and `bytes` cannot borrow from it.
         unsafe { host.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
         Ok(flags & EXECUTE != 0)
@@ -148,7 +149,7 @@ impl<'a> Memory<'a> {
     }
 
     /// Whether a write to this page needs no more noting.
-    pub fn is_soiled(flags: u8) -> bool {
+    pub fn is_marked_dirty(flags: u8) -> bool {
         flags & (DIRTY | BLANK) == DIRTY
     }
 

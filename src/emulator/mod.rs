@@ -26,6 +26,9 @@ const HEAP_START: u32 = 0x13_0000;
 /// Left above the stack pointer for code that reads its caller's frame.
 const STACK_HEADROOM: u32 = PAGE;
 const RET: u8 = 0xC3;
+const JUMP: u8 = 0xE9;
+const PROCESS_ID: u32 = 0x100;
+const THREAD_ID: u32 = 0x104;
 
 /// The general registers by name.
 pub const REGISTERS: [(&str, Register); 8] = [
@@ -56,6 +59,8 @@ pub struct Access {
 pub struct Machine<'a> {
     /// How many instructions one call or run may take.
     pub budget: u64,
+    /// The exe as it was before any patch. A detour is a `jmp` too, so only this tells a tail jump from a hooked call.
+    pub unpatched: &'a Image,
     // Declared before the memory, so that it is dropped before it.
     engine: Engine<'a>,
     memory: Memory<'a>,
@@ -80,12 +85,12 @@ impl<'a> Machine<'a> {
         memory.allow(own + THREAD_BLOCK, PAGE, READ | WRITE);
         memory.allow(own + STACK.start, STACK.len() as u32, READ | WRITE);
         let engine = Engine::new(&memory, own + THREAD_BLOCK)?;
-        let mut machine = Machine { budget: 1_000_000_000, engine, memory, image, own, heap_end: HEAP_START };
+        let mut machine =
+            Machine { budget: 1_000_000_000, unpatched: image, engine, memory, image, own, heap_end: HEAP_START };
 
         let imports = &image.imports()[..image.imports().len().min(TRAPS_SIZE as usize - 1)];
         machine.memory.write(own, &vec![RET; imports.len() + 1])?;
-        machine.write_u32(own + THREAD_BLOCK, u32::MAX)?;
-        machine.write_u32(own + THREAD_BLOCK + 0x18, (own + THREAD_BLOCK).0)?;
+        machine.fill_thread_block()?;
         for &address in image.relocations().iter().filter(|_| shift != 0) {
             let moved = machine.read_u32(address + shift)?.wrapping_add(shift);
             machine.memory.write(address + shift, &moved.to_le_bytes())?;
@@ -101,6 +106,13 @@ impl<'a> Machine<'a> {
         }
         machine.take_dirty();
         Ok(machine)
+    }
+
+    /// What `fs` points at: no exception handlers, the stack's bounds, the block's own address, and the two ids.
+    fn fill_thread_block(&mut self) -> Result<()> {
+        let [block, top, bottom] = [THREAD_BLOCK, STACK.end, STACK.start].map(|offset| self.own + offset);
+        let fields = [(0, u32::MAX), (4, top.0), (8, bottom.0), (0x18, block.0), (0x20, PROCESS_ID), (0x24, THREAD_ID)];
+        fields.into_iter().try_for_each(|(offset, value)| self.write_u32(block + offset, value))
     }
 
     fn import_trap(&self, index: usize) -> Va {
@@ -260,7 +272,11 @@ impl<'a> Machine<'a> {
     }
 
     /// Runs the five-byte call at `site` with `arguments` pushed, up to the next instruction, and gives `eax`.
+    /// A five-byte tail jump is run until its target returns.
     pub fn run_call_site(&mut self, site: Va, arguments: &[u32]) -> Result<u32, Fault> {
+        if self.unpatched.bytes_from(site).first() == Some(&JUMP) {
+            return self.call(site, arguments);
+        }
         self.start_stack(site, arguments)?;
         self.run(site, site + 5)
     }

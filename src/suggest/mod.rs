@@ -106,20 +106,19 @@ pub struct Suggester<'a> {
 }
 
 impl<'a> Suggester<'a> {
-    /// `selection` gives the game's profile, and the rules that a suggestion must work beside. Those for effects
-    /// are left out.
+    /// `selection` gives the game's profile. No other rule is planned, so none that does not fit can get in the way.
     pub fn new(image: &'a Image, selection: &Selection) -> Result<Suggester<'a>> {
         let mut rules = RuleSet::load(selection, image)?;
         let inputs = rules.files().collect();
-        let for_effects = rules.rules.extract_if(.., |rule| rule.file.effect.is_some());
-        let ruled = for_effects.filter_map(|rule| Some((rule.file.effect?.0, rule.name))).collect();
+        let others = rules.rules.extract_if(.., |rule| rule.file.profile.is_none());
+        let ruled = others.filter_map(|rule| Some((rule.file.effect?.0, rule.name))).collect();
         if !rules.has_harness() {
             return Err(Error::invalid(verify::NO_HARNESS).help("pass the folder of the game's profile to --rules"));
         }
         Ok(Suggester { image, selection: selection.clone(), rules, ruled, inputs })
     }
 
-    /// The ids of the exe's effects. An exe that the rules do not fit is refused, because no effect could pass.
+    /// The ids of the exe's effects. An exe that the profile does not fit is refused, because no effect could pass.
     pub fn effects(&self) -> Result<Vec<u32>> {
         planner::plan(&self.rules, self.image)?;
         verify::effect_ids(&self.rules, self.image)

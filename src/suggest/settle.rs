@@ -7,7 +7,7 @@ use super::stage::Stage;
 use super::text::{self, Moved, Written};
 use crate::pe::Image;
 use crate::rules::exact::Order;
-use crate::rules::{RuleSet, Selection};
+use crate::rules::{Rule, RuleSet, Selection};
 use crate::verify::{self, Mismatch, Options, Outcome, Status, Trial};
 use crate::{Error, Result, Va, planner};
 
@@ -37,7 +37,7 @@ impl Failure {
     }
 }
 
-/// Patches with a draft, and plays the result against the stock exe.
+/// Patches with the profile and a draft alone, and plays the result against the stock exe.
 pub struct Judge<'a> {
     pub stage: &'a Stage<'a>,
     pub selection: &'a Selection,
@@ -48,10 +48,12 @@ pub struct Judge<'a> {
 impl Judge<'_> {
     /// An error means that no rule could pass: the stock exe cannot play the trials.
     pub fn verify(&self, draft: &Draft, trials: &[Trial]) -> Result<Result<Outcome, Failure>> {
-        let (image, id) = (self.stage.image, self.stage.subject.id);
+        let image = self.stage.image;
         let written = text::write(self.stage, self.name, draft);
         let planned = RuleSet::load_with(self.selection, &[(FILE, &written.text)], image).and_then(|mut rules| {
-            rules.rules.retain(|rule| rule.file.effect.as_ref().is_none_or(|effect| Some(effect.0) == id));
+            // With no task to redraw, it is the pacer that brings in the replay.
+            let replays = |rule: &Rule| draft.tasks.is_empty() && rule.file.pacer.is_some();
+            rules.rules.retain(|rule| rule.file.profile.is_some() || rule.name == self.name || replays(rule));
             let patched = planner::plan(&rules, image)?.apply(image)?;
             Ok((rules, Image::parse(patched)?))
         });
@@ -159,8 +161,8 @@ impl Judge<'_> {
 }
 
 fn complaint(mismatch: &Mismatch, written: &Written) -> Complaint {
-    let line = mismatch.law.as_ref().and_then(|place| place.strip_prefix(FILE)?.split(':').nth(1)?.parse().ok());
-    let law = line.and_then(|line: usize| written.subjects.get(&line)?.1);
+    let line = mismatch.law.as_ref().filter(|place| place.file == FILE).map(|place| place.line);
+    let law = line.and_then(|line| written.subjects.get(&line)?.1);
     Complaint { task: mismatch.function, law, problem: mismatch.problem.clone() }
 }
 

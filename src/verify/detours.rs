@@ -19,7 +19,7 @@ const MOST_BETWEEN: u32 = 512;
 
 /// A patched exe beside the stock one.
 pub struct Detours<'a> {
-    stock: &'a Image,
+    pub stock: &'a Image,
     patched: &'a Image,
     /// The code that the patch added.
     pub new_code: Range<Va>,

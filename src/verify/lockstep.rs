@@ -336,7 +336,7 @@ impl Lockstep<'_> {
                     problem,
                     stock,
                     patched,
-                    law: law.map(|origin| origin.place().to_string()),
+                    law: law.map(|origin| origin.place()),
                 });
             }
         }

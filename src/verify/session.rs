@@ -39,6 +39,7 @@ impl<'a> Session<'a> {
         machine.budget = BUDGET;
         if let Some(detours) = detours {
             machine.count_inside(detours.new_code.clone());
+            machine.unpatched = detours.stock;
         }
         let variables = harness.variables();
         variables.set_number(EFFECT, subject.id.unwrap_or(0));
@@ -49,6 +50,8 @@ impl<'a> Session<'a> {
             variables.set(slot, machine.allocate(size)?.into());
         }
         clock::install(&mut machine);
+        // The handler is never run, so that a fault in the patch's code stays a crash.
+        machine.stub_import("AddVectoredExceptionHandler", 8, |_| Ok(1));
         let probes = Probes::install(subject, variables, detours, &mut machine);
         Ok(Session { machine, probes, paints: false })
     }

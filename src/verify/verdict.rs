@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::recording::{Class, Recording};
 use crate::Va;
+use crate::error::Place;
 use crate::rules::Origin;
 
 /// The most mismatches of one effect that the text lists.
@@ -152,7 +153,18 @@ pub struct Mismatch {
     /// The patched exe's value, or a law's.
     pub patched: String,
     /// Where the law that is wrong was written.
-    pub law: Option<String>,
+    #[serde(serialize_with = "serialize_place")]
+    pub law: Option<Place>,
+}
+
+/// A place without its file's folder, so that a verdict can be pasted into a bug report.
+fn shareable(place: &Place) -> String {
+    let name = place.file.rsplit(['/', '\\']).next().unwrap_or_default();
+    Place { file: name.to_owned(), ..*place }.to_string()
+}
+
+fn serialize_place<S: serde::Serializer>(place: &Option<Place>, serializer: S) -> Result<S::Ok, S::Error> {
+    place.as_ref().map(shareable).serialize(serializer)
 }
 
 /// A mismatch that has yet to be given its trial and time.
@@ -193,7 +205,7 @@ impl Display for Mismatch {
         }
         write!(f, ": {}\n  {}: stock {}, ", self.problem, self.field, self.stock)?;
         match &self.law {
-            Some(place) => write!(f, "by the law {} ({place})", self.patched),
+            Some(place) => write!(f, "by the law {} ({})", self.patched, shareable(place)),
             None => write!(f, "patched {}", self.patched),
         }
     }
@@ -237,6 +249,12 @@ impl Display for Status {
 }
 
 impl Outcome {
+    /// Why it did not pass, in a line: its first mismatch, or what stopped the run. Empty if it passed.
+    pub fn why(&self) -> String {
+        let mismatch = self.details.first().map(|mismatch| mismatch.to_string().replace("\n  ", "; "));
+        printable(&mismatch.or(self.could_not_verify.clone()).unwrap_or_default())
+    }
+
     /// The smooth share to two places, rounded down so that 1.00 means all.
     pub fn share_text(&self) -> String {
         format!("{:.2}", (self.smooth_share * 100.0).floor() / 100.0)

@@ -92,6 +92,17 @@ fn all_survives_faults_and_hangs_resumes_and_feeds_patch() {
     assert_says(&errors, &["effect-001 passed", "effect-006 passed", "0 mismatches"]);
 }
 
+#[test]
+fn a_battle_rule_that_does_not_fit_is_no_obstacle() {
+    let image = Image::open(&crate::support::stand_in(VARIANTS[0])).unwrap();
+    let mut bytes = image.bytes().to_vec();
+    bytes[image.file_offset(quarterstep::Va(0x47D113)).unwrap()..][..5].fill(0x90); // the director's call
+    let folder = folder_with(&bytes);
+    assert_eq!(run(&folder, "diff game.exe").0, 1);
+    let (status, rule, errors) = run(&folder, "suggest game.exe --effect 3");
+    assert!(status == 0 && rule.contains("effect: 3"), "{errors}");
+}
+
 /// In full, all 343 are suggested by `--all`. Otherwise the rules of two effects stand in for the other 342.
 #[test]
 fn rules_for_343_effects_fit_one_patch_and_cost_less_than_an_instruction_each_while_another_plays() {

@@ -47,6 +47,26 @@ fn faults_are_values_with_their_address_and_cause() {
 }
 
 #[test]
+fn the_thread_block_has_an_id_and_the_stacks_bounds() {
+    let field = |offset: u8| {
+        let image = TinyPe::new(&[0x64, 0xA1, offset, 0, 0, 0, 0xC3]).image(); // mov eax, fs:[offset]; ret
+        let mut machine = Machine::new(&image).unwrap();
+        (Va(machine.call(CODE, &[]).unwrap()), machine.stack())
+    };
+    let ((top, stack), (bottom, _)) = (field(4), field(8));
+    assert!(bottom == stack.start && top >= stack.end && field(0x24).0 != Va(0));
+}
+
+#[test]
+fn a_site_is_a_call_or_a_tail_jump() {
+    for opcode in [0xE8, 0xE9] {
+        // call or jmp over ud2, to: mov eax, [esp + 4]; ret
+        let image = TinyPe::new(&[opcode, 2, 0, 0, 0, 0x0F, 0x0B, 0x8B, 0x44, 0x24, 4, 0xC3]).image();
+        assert_eq!(Machine::new(&image).unwrap().run_call_site(CODE, &[77]), Ok(77));
+    }
+}
+
+#[test]
 fn probes_see_each_call_and_its_own_return_through_recursion() {
     let program = compile_c(PROGRAM, "gcc-size");
     let image = Image::open(&program.exe).unwrap();

@@ -4,6 +4,7 @@
 
 static Skeleton skeletons[ENTITIES];
 static Model models[ENTITIES];
+static Weapon weapons[ENTITIES];
 static u8 sequence_states[ENTITIES][0x100];
 
 static void place_entity(s32 slot) {
@@ -13,8 +14,11 @@ static void place_entity(s32 slot) {
     skeleton->anchors[0] = 3;
     skeleton->anchors[1] = 0x85;
     for (s32 i = 0; i < skeleton->count; i++) {
-        skeleton->bones[i].length = 200;
-        skeleton->bones[i].matrix = identity;
+        /* Limbs of five bones, along each of the three axes. */
+        Bone *bone = &skeleton->bones[i];
+        bone->length = 200;
+        if (i / 3 % 5) bone->parent = i - 3 + 1;
+        else if (i % 3) bone->angles[i % 3 - 1] = 1024;
     }
 
     Entity *entity = &entities[slot];
@@ -26,7 +30,10 @@ static void place_entity(s32 slot) {
     entity->matrix = identity;
     matrix_move_to(&entity->matrix, &entity->pos);
     entity->anim.model = &models[slot];
+    entity->weapon = &weapons[slot];
+    entity->weapon->anim.model = &models[slot];
     entity->sequence = sequence_states[slot];
+    bones_build(&entity->anim);
 }
 
 void run_cast(void) {
