@@ -10,7 +10,7 @@ _\name:
 
 /* The next instruction is at this address. Overshooting it is an assembler error. */
 .macro site address
-    .org \address - .Lbase, 0x90
+    .org (\address) - .Lbase, 0x90
 .endm
 
 .macro call_at address, name

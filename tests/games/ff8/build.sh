@@ -1,14 +1,16 @@
 #!/bin/sh
 # Builds the stand-in: build.sh VARIANT OUT.exe [/path/to/more.c...]. Also writes OUT.map.
+# With -contrary after the variant, each fact that the sources leave in doubt goes the other way.
 set -eu
 export LC_ALL=C
 
 usage() {
-    echo "usage: build.sh gcc-speed|gcc-size|clang-speed|clang-size OUT.exe [/path/to/more.c...]" >&2
+    echo "usage: build.sh {gcc,clang}-{speed,size}[-contrary] OUT.exe [/path/to/more.c...]" >&2
     exit 2
 }
 [ $# -ge 2 ] || usage
-variant=$1 out=$2
+variant=${1%-contrary} out=$2
+if [ "$variant" = "$1" ]; then contrary=0; else contrary=1; fi
 shift 2
 
 mingw=i686-w64-mingw32
@@ -40,10 +42,10 @@ pin() {
 
 (
     cd "$tmp"
-    $cc -c -I"$src" -std=gnu11 -march=i586 -ffreestanding -fwrapv -fno-strict-aliasing -fno-common -fno-ident \
+    $cc -c -I"$src" -DCONTRARY=$contrary -std=gnu11 -march=i586 -ffreestanding -fwrapv -fno-strict-aliasing -fno-common -fno-ident \
         -fomit-frame-pointer -fno-optimize-sibling-calls -fno-asynchronous-unwind-tables -fno-stack-protector \
         -mno-stack-arg-probe -Wall -Werror "$src"/*/*.c "$@"
-    $mingw-gcc -c -I"$src" -Wa,-no-pad-sections "$src"/*/*.S
+    $mingw-gcc -c -I"$src" -DCONTRARY=$contrary -Wa,-no-pad-sections "$src"/*/*.S
 
     $mingw-objdump -h ./*.o | sed -n 's/.* \.at\$\(0x[0-9A-F]*\) .*/\1/p' |
         awk '{ print length, $0 }' | sort | cut -d' ' -f2 >addresses
@@ -78,6 +80,10 @@ END
     $mingw-ld -T layout.ld --image-base 0x3F0000 --disable-reloc-section --disable-auto-import -e _start \
         -o linked.exe ./*.o
     $mingw-objcopy -O binary -j .header -j .text -j .rdata -j .data linked.exe flat.exe
+    if [ $contrary = 1 ]; then
+        # The page of the .bind section: push 0x55ADB7, the real entry point, and ret.
+        { printf '\150\267\255\125\000\303'; head -c 4090 /dev/zero; } >>flat.exe
+    fi
     $mingw-nm -n linked.exe | sed -n 's/^\([0-9a-f]*\) [TtDdBbRr] _\([a-z]\)/\1 \2/p' |
         awk '{ print toupper($1), $2 }' >flat.map
 )

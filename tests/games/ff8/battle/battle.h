@@ -8,7 +8,7 @@ enum { HUD_OFF = 0, HUD_ACTIVE = 3 };
 enum { PHASE_STARTING, PHASE_RUNNING, PHASE_STILL };
 extern u16 game_module, hud_state;
 extern s32 battle_phase, module_over;
-extern Queue logic_queue, sequence_queue, slot_queue, marker_queue, entity_queue, stage_queue;
+extern Queue logic_queue, sequence_queue, slot_queue, entity_queue, stage_queue;
 void battle_enter(s32 phase);
 void run_pass(void);
 void *engine_task(void *tick);
@@ -17,7 +17,7 @@ void draw_panel(s32 x, s32 y, s32 level);
 void music_fade_out(void);
 
 /* script.c */
-enum { PAD_DOWN = 1, PAD_ESCAPE = 2, PAD_TRIGGER = 4, PAD_PAUSE = 8 };
+enum { PAD_DOWN = 1, PAD_ESCAPE = 2, PAD_TRIGGER = 4, PAD_PAUSE = 8, PAD_BOOST = 16 };
 enum { ATTACK = 0, SUMMON = 185 };
 typedef struct {
     u8 actor, target, kills, duel;
@@ -31,6 +31,7 @@ typedef struct {
 extern const Encounter *encounter;
 extern s32 paused;
 u32 script_pad(void);
+void script_mash(void);
 
 /* logic.c */
 enum { NOT_ENDING = 255 };
@@ -45,7 +46,7 @@ void boost_start(void), renzokuken_start(void), duel_start(void);
 s32 boost_is_running(void);
 
 /* entities.c */
-enum { FADE_NONE, FADE_APPEAR, FADE_DEATH, FADE_SINK = 5 };
+enum { FADE_NONE, FADE_APPEAR, FADE_DEATH, FADE_SINK = 5, FADE_FLICKER = 8 };
 enum { CLIP_IDLE, CLIP_CAST };
 void entities_start(void);
 void entity_step(Entity *entity, s32 direction);

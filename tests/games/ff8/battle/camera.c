@@ -6,9 +6,7 @@ typedef struct {
 } Track;
 typedef struct {
     Task task;
-    s16 c, unused;
-    Vec eye, target;
-    s16 zoom, roll;
+    u8 c, frames;
 } Return;
 
 enum { HOME_ZOOM = 0x280, OPENING_CUT = 30, RETURN_FRAMES = 8, TIME_STEP = 16 };
@@ -18,13 +16,14 @@ AT(0xB8B7F0) Vec camera_eye;
 AT(0xB8B7F8) Vec camera_target;
 AT(0x1CFF6F4) s32 feedback_mode;
 AT(0x1D8E038) s16 camera_zoom;
+AT(0x1D9771E) s16 camera_homing; /* how far the view is from the camera's words towards home, of 4096 */
 AT(0x1D977A2) s16 camera_roll;
 
 static const Track *track;
 static s32 track_time, script_frame;
 static struct {
     Vec eye, target;
-    s16 zoom, roll, shake[3];
+    s16 zoom, roll, homing, shake[3];
 } in_view;
 
 u32 camera_return_tick(Return *task);
@@ -33,7 +32,7 @@ FUNCTION(0x5099A0) void camera_play(const void *new_track) { track = new_track, 
 
 static void cut_to(const Vec *eye) {
     camera_eye = *eye, camera_target = home_target;
-    camera_zoom = HOME_ZOOM, camera_roll = 0;
+    camera_zoom = HOME_ZOOM, camera_roll = camera_homing = 0;
     trace_timeline("camera-cut");
 }
 
@@ -63,34 +62,30 @@ FUNCTION(0x5035E0) void camera_player(void) {
 
 FUNCTION(0x504060) void camera_tick(void) {
     if (battle_phase != PHASE_RUNNING) return;
+    if (camera_homing == ONE) cut_to(&home_eye);
     camera_script();
     camera_player();
 }
 
-static s16 towards(s32 from, s32 to, s32 c) { return from + (to - from) * c / RETURN_FRAMES; }
-
-static void vec_towards(Vec *out, const Vec *from, const Vec *to, s32 c) {
-    vec_set(out, towards(from->x, to->x, c), towards(from->y, to->y, c), towards(from->z, to->z, c));
-}
-
 u32 camera_return_tick_body(Return *task) {
-    s32 c = ++task->c;
-    vec_towards(&camera_eye, &task->eye, &home_eye, c);
-    vec_towards(&camera_target, &task->target, &home_target, c);
-    camera_zoom = towards(task->zoom, HOME_ZOOM, c);
-    camera_roll = towards(task->roll, 0, c);
-    return c >= RETURN_FRAMES ? TASK_END : 0;
+    camera_homing = sine(++task->c * (ONE / 4) / task->frames);
+    return task->c >= task->frames ? TASK_END : 0;
 }
 
 void camera_return(void) {
-    Return *task = start_task(&sequence_queue, camera_return_tick, "camera-return");
-    task->eye = camera_eye, task->target = camera_target;
-    task->zoom = camera_zoom, task->roll = camera_roll;
+    ((Return *)start_task(&sequence_queue, camera_return_tick, "camera-return"))->frames = RETURN_FRAMES;
     track = NULL;
 }
 
+static s16 homed(s32 from, s32 home) { return from + (home - from) * camera_homing / ONE; }
+
+static Vec vec_homed(const Vec *from, const Vec *home) {
+    return (Vec){homed(from->x, home->x), homed(from->y, home->y), homed(from->z, home->z)};
+}
+
 OUT_OF_LINE void build_view(void) {
-    Vec32 rows[3] = {[2] = {camera_target.x - camera_eye.x, camera_target.y - camera_eye.y, camera_target.z - camera_eye.z}};
+    Vec from = vec_homed(&camera_eye, &home_eye), to = vec_homed(&camera_target, &home_target);
+    Vec32 rows[3] = {[2] = {to.x - from.x, to.y - from.y, to.z - from.z}};
     normalise(&rows[2], &rows[2]);
     cross(&(Vec32){0, ONE, 0}, &rows[2], &rows[0]);
     normalise(&rows[0], &rows[0]);
@@ -99,13 +94,13 @@ OUT_OF_LINE void build_view(void) {
     Matrix look = {0}, roll = {0};
     for (s32 i = 0; i < 3; i++) look.m[i][0] = rows[i].x, look.m[i][1] = rows[i].y, look.m[i][2] = rows[i].z;
     Vec eye;
-    matrix_rotate(&look, &camera_eye, &eye);
+    matrix_rotate(&look, &from, &eye);
     look.t = (Vec32){camera_shake[0] - eye.x, camera_shake[1] - eye.y, camera_shake[2] - eye.z};
     matrix_xyz(&(Vec){0, 0, camera_roll}, &roll);
     matrix_compose(&roll, &look, &view);
 
     in_view.eye = camera_eye, in_view.target = camera_target;
-    in_view.roll = camera_roll;
+    in_view.roll = camera_roll, in_view.homing = camera_homing;
     memcpy(in_view.shake, camera_shake, sizeof in_view.shake);
 }
 
@@ -123,14 +118,14 @@ void zoom_load(void) {
 void camera_report(void) {
     trace_screen("eye=%d,%d,%d", in_view.eye.x, in_view.eye.y, in_view.eye.z);
     trace_screen("target=%d,%d,%d", in_view.target.x, in_view.target.y, in_view.target.z);
-    trace_screen("zoom=%d roll=%d", in_view.zoom, in_view.roll);
+    trace_screen("zoom=%d roll=%d homing=%d", in_view.zoom, in_view.roll, in_view.homing);
     trace_screen("shake=%d,%d,%d", in_view.shake[0], in_view.shake[1], in_view.shake[2]);
 }
 
 void camera_start(void) {
     static const Track opening = {-1500, -2600, 5200, 24};
     camera_eye = (Vec){-5000, -3600, 2000}, camera_target = home_target;
-    camera_zoom = HOME_ZOOM, camera_roll = 0;
+    camera_zoom = HOME_ZOOM, camera_roll = camera_homing = 0;
     script_frame = 0;
     camera_play(&opening);
     build_view();

@@ -28,6 +28,31 @@ function \address, \name
     finish \name, ecx, esi, ebp, ebx
 .endm
 
+/* The task begins by taking `size` bytes of scratch memory, which its body is given too. */
+.macro finish_with_scratch name, size, node, saved:vararg
+    push \size
+    call _scratch_alloc
+    push eax
+    push [esp + 8 + \node]
+    call _\name\()_body
+    mov esi, eax
+    push \size
+    call _scratch_free
+    add esp, 0x10
+    mov eax, esi
+    .irp r, \saved
+    pop \r
+    .endr
+    ret
+.endm
+
+/* Visual C++ puts a switch's selector bytes after its function. These end flush with the next one's entry. */
+#if CONTRARY
+function 0x505790, switch_selectors
+    .fill 62, 1, 0
+    .byte 0, 5
+#endif
+
 task_in_esi 0x501F90, stage_light_tick
 task_in_esi 0x5057D0, colour_blink_tick
 task_in_esi 0x509930, camera_return_tick
@@ -57,20 +82,88 @@ function 0x5069B0, number_tick
     push ebp
     push esi
     push edi
-    push 0x18
-    call _scratch_alloc
-    push eax
-    push [esp + 0x1C]
-    call _number_tick_body
-    mov esi, eax
-    push 0x18
-    call _scratch_free
-    add esp, 0x10
-    mov eax, esi
+    finish_with_scratch number_tick, 0x18, 0x14, edi, esi, ebp, ebx
+
+function 0x50F0E0, part_hide_tick
+    push ebx
+    push esi
+    push edi
+    finish_with_scratch part_hide_tick, 0x4C, 0x10, edi, esi, ebx
+
+function 0x50F2E0, part_fly_tick
+    push ebx
+    push ebp
+    push esi
+    push edi
+    finish_with_scratch part_fly_tick, 0x4C, 0x14, edi, esi, ebp, ebx
+
+function 0x50F500, drag_tick
+    push ebx
+    push esi
+    push edi
+    finish_with_scratch drag_tick, 0x10, 0x10, edi, esi, ebx
+
+function 0x50F830, footsteps_tick
+    push ebx
+    push esi
+    mov esi, [esp + 0xC]
+    finish footsteps_tick, esi, esi, ebx
+
+function 0x571300, flash_tick
+    push ebx
+    mov ebx, [esp + 8]
+    push ebp
+    push esi
+    finish flash_tick, ebx, esi, ebp, ebx
+
+function 0x56FE10, ribbon_tick
+    sub esp, 0x14
+    push ebx
+    push ebp
+    push esi
+    push edi
+    push [esp + 0x28]
+    call _ribbon_tick_body
+    add esp, 4
     pop edi
     pop esi
     pop ebp
     pop ebx
+    add esp, 0x14
+    ret
+
+/* (targets, count) */
+function 0x506BA0, damage_all
+    push edi
+    mov edi, [esp + 0xC]
+    push edi
+    push [esp + 0xC]
+    call _damage_all_body
+    add esp, 8
+    pop edi
+    ret
+
+/* (entity) */
+function 0x50A0A0, status_visuals
+    push edi
+    mov edi, [esp + 8]
+    finish status_visuals, edi, edi
+
+function 0x4B9C80, windows_tick
+    sub esp, 0x10
+    mov eax, [_hud]
+    call _duel_tick
+    add esp, 0x10
+    ret
+
+function 0x4BB9E0, menu_tick
+    sub esp, 0x14
+    push ebx
+    push ebp
+    call _menu_tick_body
+    pop ebp
+    pop ebx
+    add esp, 0x14
     ret
 
 /* (entity) */
@@ -113,25 +206,28 @@ function 0x50CB20, stage_texture_step
     pop ebx
     ret
 
-/* Draws an entity, then animates it unless under draw-only. */
+/* Colours an entity and draws it, animates it unless under draw-only, and builds its matrix for the next picture. */
 function 0x502AB0, entity_tick
     push esi
     mov esi, [esp + 8]
     mov esi, [esi + 0xC]
-    push esi
-    call _entity_draw
     site 0x502B5C
     push esi
     call_at 0x502B5D, status_visuals
     site 0x502B73
     push esi
     call_at 0x502B74, entity_fade_tick
+    site 0x502B94
+    push esi
+    call_at 0x502B95, entity_draw
     test dword ptr [_battle_flags], 0x201
     jnz 1f
     push esi
     call _entity_animate
     add esp, 4
-1:  add esp, 12
+1:  push esi
+    call _entity_place
+    add esp, 16
     xor eax, eax
     pop esi
     ret
@@ -148,12 +244,13 @@ function 0x4A8E30, input_latch
     finish input_latch, eax, esi
 
 function 0x4A84E0, hud_tick
+    call_at 0x4A84F8, pad_ring_advance
     mov eax, [_paused]
     test eax, eax
     jnz 1f
     call _hud_blink
     call _menu_tick
-    call _duel_tick
+    call _windows_tick
     call _renzokuken_tick
     call _boost_tick
 1:  call_at 0x4A87BB, hud_draw

@@ -12,6 +12,7 @@ function 0x47CCB0, director
     push ecx
     push ebp
     call _director_note
+    call _disc_check
     cmp word ptr [_game_module], MODULE_CARDS
     jne 1f
     call_at 0x47CD8A, cards_tick
@@ -24,9 +25,13 @@ function 0x47CE10, battle_init
     push ebx
     xor ebx, ebx
     call _scene_init
-    site 0x47CE3F
-    push 0x402F0000                     /* with ebx, the double 15.5 */
+    site (0x47CE3F-CONTRARY)
+    push 0x402F0000                     /* with the 0, the double 15.5 */
+#if CONTRARY
+    push 0
+#else
     push ebx
+#endif
     call_at 0x47CE45, limiter_set
     add esp, 8
     pop ebx
@@ -54,6 +59,9 @@ function 0x47CF60, battle_loop
     call_at 0x47D0B1, input_latch
     call_at 0x47D0B6, hud_tick
 1:  call_at 0x47D0BB, input_poll
+#if CONTRARY
+    call _input_poll
+#endif
     mov ecx, eax
     test esi, esi
     jnz 2f
@@ -77,11 +85,19 @@ function 0x47CF60, battle_loop
     call_at 0x47D1FC, ot_show
     add esp, 4
 4:  call _watch_report
+#if CONTRARY
+    pop esi
+    pop ebp
+    pop ebx
+    site 0x47D259
+    jmp _limiter_wait
+#else
     call_at 0x47D259, limiter_wait
     pop esi
     pop ebp
     pop ebx
     ret
+#endif
 
 function 0x47D490, director_step
     mov eax, [_battle_phase]
@@ -147,19 +163,13 @@ function 0x500900, driver
 1:  mov eax, [_driver_queues + 12]
     push eax
     call_at 0x500951, queue_run         /* the 20-slot queue */
-    mov ecx, [_driver_queues + 16]
-    site 0x50095F
-    push ecx
-    call_at 0x500960, queue_run         /* marker */
-    mov edx, [_driver_queues + 20]
+    call_at 0x500960, marker_tick
+    mov edx, [_driver_queues + 16]
     site 0x500970
     push edx
     call_at 0x500971, queue_run         /* entities */
-    mov eax, [_driver_queues + 24]
-    site 0x50097D
-    push eax
-    call_at 0x50097E, queue_run         /* stage */
-    add esp, 16
+    call_at 0x50097E, stage_run
+    add esp, 8
     call_at 0x500988, camera_tick
     call_at 0x500992, view_update
     site 0x50099C

@@ -14,8 +14,8 @@ AT(0x1CDBFE0) u16 hud_state;
 AT(0x1CFF848) s32 battle_phase;
 AT(0x1D96A90) s32 hit_effects_alive;
 
-Queue logic_queue, sequence_queue, slot_queue, marker_queue, entity_queue, stage_queue;
-Queue *driver_queues[] = {&logic_queue, &sequence_queue, &hit_queue, &slot_queue, &marker_queue, &entity_queue, &stage_queue};
+Queue logic_queue, sequence_queue, slot_queue, entity_queue, stage_queue;
+Queue *driver_queues[] = {&logic_queue, &sequence_queue, &hit_queue, &slot_queue, &entity_queue};
 
 s32 module_over;
 static Game game = {SIGNATURE};
@@ -23,11 +23,10 @@ static double music_left_ms;
 static s32 sixtieths;
 
 void queues_init(void) {
-    static u32 logic[8][8], sequence[48][12], slots[20][8], marker[1][4], entity[ENTITIES][4], stage[4][8];
+    static u32 logic[8][8], sequence[48][12], slots[20][8], entity[ENTITIES][4], stage[4][8];
     QUEUE_INIT(logic_queue, logic);
     QUEUE_INIT(sequence_queue, sequence);
     QUEUE_INIT(slot_queue, slots);
-    QUEUE_INIT(marker_queue, marker);
     QUEUE_INIT(entity_queue, entity);
     QUEUE_INIT(stage_queue, stage);
     hit_queue_init();

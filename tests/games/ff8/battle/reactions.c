@@ -38,12 +38,15 @@ OFFSET_IS(RunUp, c, 0x16);
 OFFSET_IS(Drag, c, 0x18);
 OFFSET_IS(Part, c, 0x13);
 
-u32 colour_blink_tick(Blink *), shake_tick(Shake *), run_up_tick(RunUp *);
+u32 colour_blink_tick(Blink *), shake_tick(Shake *), run_up_tick(RunUp *), footsteps_tick(Counter *), drag_tick(Drag *);
+u32 part_hide_tick(Part *), part_fly_tick(Part *), ribbon_tick(Part *);
+
+AT(0x209D790) s16 ribbon_anchor[3];
 
 u32 colour_blink_tick_body(Blink *blink) {
     blink->level += blink->level_vel;
     if (++blink->c % 3 == 0) blink->level_vel = -blink->level_vel;
-    blink->entity->colour = grey(128 + blink->level);
+    blink->entity->shadow_colour = grey(128 + blink->level);
     trace_screen("colour=%d", blink->level);
     return blink->c >= 12 ? TASK_END : 0;
 }
@@ -60,24 +63,24 @@ u32 run_up_tick_body(RunUp *run) {
     return c >= run->frames ? TASK_END : 0;
 }
 
-FUNCTION(0x50F830) u32 footsteps_tick(Counter *task) {
+u32 footsteps_tick_body(Counter *task) {
     if (++task->c % 4 == 0) trace_timeline("footstep");
     return task->c >= 12 ? TASK_END : 0;
 }
 
-FUNCTION(0x50F500) u32 drag_tick(Drag *drag) {
+u32 drag_tick_body(Drag *drag) {
     s32 c = ++drag->c;
     drag->entity->pos.z = drag->from.z + (drag->from.z < 0 ? -12 : 12) * c * (10 - c);
     return c >= 10 ? TASK_END : 0;
 }
 
-FUNCTION(0x50F0E0) u32 part_hide_tick(Part *part) {
+u32 part_hide_tick_body(Part *part) {
     part->entity->hidden_parts = ++part->c < 14 ? 1 << 3 : 0;
     return part->c >= 14 ? TASK_END : 0;
 }
 
 /* Its flight obeys draw-only, but its counter does not. */
-FUNCTION(0x50F2E0) u32 part_fly_tick(Part *part) {
+u32 part_fly_tick_body(Part *part) {
     draw_panel(160, 100 - part->height / 8, 128);
     trace_screen("part=%d", part->height);
     if (!draw_only()) {
@@ -99,6 +102,19 @@ static u32 hit_spark_tick(Counter *spark) {
     return ++spark->c >= 8 ? TASK_END : 0;
 }
 
+/* At 15 it takes its anchor, even when frozen. */
+u32 ribbon_tick_body(Part *ribbon) {
+    if (ribbon->c == 15) {
+        Vec anchor;
+        entity_anchor(ribbon->entity, 3, 0, &anchor);
+        memcpy(ribbon_anchor, &anchor, sizeof ribbon_anchor);
+    }
+    draw_panel(180, 40 + ribbon->c, ribbon_anchor[2]);
+    trace_screen("ribbon=%d", ribbon->c);
+    if (draw_only()) return 0;
+    return ++ribbon->c >= 20 ? TASK_END : 0;
+}
+
 void run_to(Entity *entity, const Vec *to) {
     RunUp *run = start_task(&sequence_queue, run_up_tick, "run-up");
     *run = (RunUp){run->task, entity, entity->pos.x, entity->pos.z, 12, 0, to->x, to->z};
@@ -109,6 +125,7 @@ void react_to_hit(Entity *entity) {
     Blink *blink = start_task(&sequence_queue, colour_blink_tick, "colour-blink");
     blink->entity = entity, blink->level_vel = 40;
     entity_centre(entity, &((Counter *)start_task(&hit_queue, hit_spark_tick, "hit-effect"))->pos);
+    ((Part *)start_task(&hit_queue, ribbon_tick, "ribbon"))->entity = entity;
 }
 
 void react_to_blow(Entity *entity) {

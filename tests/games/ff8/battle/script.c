@@ -26,17 +26,36 @@ static const struct Press {
 } presses[] = {
     {1195, 1795, PAD_DOWN}, {4995, 5995, PAD_PAUSE}, {7995, 9395, PAD_ESCAPE}, {10995, 11195, PAD_TRIGGER},
 };
-enum { STALL_AT_MS = 3995, CARD_FRAMES = 24 };
+enum { DISC_CHECK_AT_MS = 2030, STALL_AT_MS = 3995, CARD_FRAMES = 24 };
+/* Boost's presses are 13 sixtieths apart, so they start on each of a frame's four HUD ticks in turn. */
+enum { MASH_DELAY_MS = 308, MASH_PERIOD_MS = 217, MASH_HELD_MS = 108, MASH_COUNT = 12 };
 
 const Encounter *encounter;
 s32 paused;
-static s32 script_ms, stalled_ms, card_frames;
+static s32 script_ms, stalled_ms, card_frames, mash_from_ms;
+
+void script_mash(void) { mash_from_ms = script_ms + MASH_DELAY_MS; }
 
 u32 script_pad(void) {
     u32 buttons = 0;
     for (const struct Press *press = presses; press < presses + COUNT(presses); press++)
         if (script_ms >= press->from_ms && script_ms < press->to_ms) buttons |= press->buttons;
+    u32 mashing = script_ms - mash_from_ms;
+    if (mash_from_ms && mashing < MASH_COUNT * MASH_PERIOD_MS && mashing % MASH_PERIOD_MS < MASH_HELD_MS) buttons |= PAD_BOOST;
     return buttons;
+}
+
+/* Stands for the director's states that lie outside the battle's own step, and may come on any pass. */
+void disc_check(void) {
+    static u32 sector[0x200], checked;
+    if (checked || !encounter || script_ms < DISC_CHECK_AT_MS) return;
+    checked = 1;
+    enum TraceMode mode = trace_mode;
+    trace_mode = TRACE_OFF;
+    file_request(0, sector, 0, NULL);
+    file_wait();
+    trace_mode = mode;
+    trace_timeline("disc-checked");
 }
 
 /* A stall stands for a window being dragged. The player's cues wait for it. */

@@ -8,13 +8,18 @@ typedef struct {
 typedef struct {
     s16 frame, unused;
 } TextureAnimation;
+typedef struct {
+    Task task;
+    s16 state, step, frames;
+} Script;
+enum { SCRIPT_STARTING, SCRIPT_RUNNING, SCRIPT_OVER };
 
-enum { FULL_LIGHT = 128, DIM_FRAMES = 16 };
+enum { FULL_LIGHT = 128, DIM_FRAMES = 16, SCRIPT_STEPS = 6, STEP_FRAMES = 70 };
 
 AT(0x1D96DA4) s16 sky_angle;
 
-static s32 light, lightning;
-static TextureAnimation water;
+static s32 light;
+static TextureAnimation textures[2];
 static Skeleton windmill_skeleton;
 static Model windmill_model = {&windmill_skeleton};
 static Entity windmill;
@@ -35,27 +40,48 @@ void stage_texture_step_body(const Rect *rect, TextureAnimation *animation) {
     if (++animation->frame % 56 == 0) trace_timeline("stage-texture %d", animation->frame / 56);
 }
 
-FUNCTION(0x511EF0) u32 stage_147_tick(Counter *task) {
-    lightning = ++task->c % 70 < 2 ? 100 : 0;
-    return 0;
-}
+FUNCTION(0x51B0D0) void stage_texture_tick(s32 index) { stage_texture_step(&(Rect){832, 32 * index, 32, 32}, &textures[index]); }
 
-static u32 stage_tick(Task *task) {
+FUNCTION(0x500FD0) void stage_draw(void) {
     camera_report();
-    draw_panel(sky_angle >> 4 & 0xFF, 0, light + lightning + (flash_level >> 7));
+    draw_panel(sky_angle >> 4 & 0xFF, 0, light + (flash_level >> 7));
     frame_cursor = draw_model(&windmill, &windmill_model, depth_buckets(), 2, frame_cursor);
-    trace_screen("sky=%d light=%d", sky_angle, light + lightning);
+    trace_screen("sky=%d light=%d", sky_angle, light);
     trace_screen("stage=%d,%d", windmill_skeleton.bones[2].angles[0], windmill_skeleton.bones[3].matrix.t.z);
 
     sky_angle += 8;
-    stage_texture_step(&(Rect){832, 0, 32, 32}, &water);
     bones_spoil(&windmill.anim);
     if (animate(&windmill.anim, &windmill.anim_state)) trace_timeline("stage-pose-loop");
+}
+
+static u32 stage_tick(Task *task) {
+    stage_texture_tick(0);
+    stage_draw();
     return 0;
 }
 
+OUT_OF_LINE void script_act(Script *script) {
+    if (++script->frames < STEP_FRAMES) return;
+    script->frames = 0;
+    entities[PARTY - 1].pos.x += 40;
+    trace_timeline("stage-script %d", ++script->step);
+    if (script->step == SCRIPT_STEPS) script->state = SCRIPT_OVER;
+}
+
+/* The script moves an entity, and then the same task draws the stage. */
+FUNCTION(0x511EF0) u32 stage_147_tick(Script *script) {
+    if (script->state == SCRIPT_STARTING) script->state = SCRIPT_RUNNING;
+    else if (script->state == SCRIPT_RUNNING) script_act(script);
+    stage_texture_tick(0);
+    stage_texture_tick(1);
+    stage_draw();
+    return 0;
+}
+
+FUNCTION(0x506C30) void stage_run(void) { queue_run(&stage_queue); }
+
 void stage_start(void) {
-    sky_angle = water.frame = lightning = 0;
+    sky_angle = textures[0].frame = textures[1].frame = 0;
     light = FULL_LIGHT;
     skeleton_build(&windmill_skeleton);
     windmill = (Entity){.colour = grey(96), .matrix = identity, .anim.model = &windmill_model};
@@ -63,7 +89,6 @@ void stage_start(void) {
     animation_start(&windmill.anim, &windmill.anim_state, CLIP_IDLE);
     animation_step(&windmill.anim, &windmill.anim_state);
 
-    queue_add(&stage_queue, stage_tick);
+    start_task(&stage_queue, encounter->stage == 147 ? (void *)stage_147_tick : (void *)stage_tick, NULL);
     watch_counter(&sky_angle, 512, "sky");
-    if (encounter->stage == 147) watch_counter(&((Counter *)start_task(&stage_queue, stage_147_tick, NULL))->c, 70, "stage-script");
 }

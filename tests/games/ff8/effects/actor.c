@@ -36,17 +36,17 @@ FUNCTION(0x8DC740) void actor_track_caster(ActorRoot *root) {
     entity_anchor(&entities[root->actor.caster], 0xF1, 0, &root->caster_anchor);
 }
 
-/* Bones have no thickness, so the box is widened by a third of the entity's size. */
+/* The box is that of the bones alone, so a skeleton whose bones coincide has no size. */
 FUNCTION(0x8DC870) void emitter_track_bounds(Emitter *emitter) {
     const Entity *target = &entities[emitter->actor.slot];
     const Skeleton *skeleton = target->anim.model->skeleton;
-    s16 *low = &emitter->low.x, *high = &emitter->high.x, margin = target->size / 3;
+    s16 *low = &emitter->low.x, *high = &emitter->high.x;
     for (s32 i = 0; i < skeleton->count; i++) {
         s16 tip[4];
         bone_point(target, &skeleton->bones[i], ONE, (Vec *)tip);
         for (s32 axis = 0; axis < 3; axis++) {
-            if (!i || tip[axis] - margin < low[axis]) low[axis] = tip[axis] - margin;
-            if (!i || tip[axis] + margin > high[axis]) high[axis] = tip[axis] + margin;
+            if (!i || tip[axis] < low[axis]) low[axis] = tip[axis];
+            if (!i || tip[axis] > high[axis]) high[axis] = tip[axis];
         }
     }
 }

@@ -127,7 +127,7 @@ OUT_OF_LINE void spawn_motes(Actor *ring) {
     while (count--) {
         Actor *mote = actor_spawn(&cure_particles, cure_mote_tick, sizeof(Particle), ring);
         s32 angle = rand() & 0xFFF, radius = min(3 * actor_radius(ring) / 2, 1024);
-        actor_anchor(ring, &mote->pos);
+        actor_anchor(mote, &mote->pos);
         mote->pos.y = ring->pos.y + (ring->pos.y - actor_feet(ring)) * (rand() & 31) / -48;
         mote->pos.x += sine(angle) * radius / ONE;
         mote->pos.z += cosine(angle) * radius / ONE;
@@ -233,7 +233,7 @@ FUNCTION(0x8D6B30) u32 cure_root_tick(ActorRoot *root) {
     return actor_finish(&root->actor);
 }
 
-FUNCTION(0x8D69E0) void cure_load(void) { cure_file = file_load("mag000.tim", NULL, 0x20000, NULL); }
+FUNCTION(0x8D69E0) void cure_load(void) { cure_file = file_load("mag000.tim", NULL, CONTRARY ? 0 : 0x20000, NULL); }
 
 FUNCTION(0x8D6A00) Queue *cure_init(Cast *cast) {
     for (s32 i = 0; i < 2; i++) {

@@ -1,5 +1,6 @@
 /* A made-up effect (125) in Thunder's family: a keyframed dial. It ignores draw-only, plays its sound and deals its
    damage while drawing, and takes its packets from the frame's arena. */
+#include "battle/battle.h"
 #include "effect.h"
 #include "shapes.h"
 
@@ -45,6 +46,9 @@ INLINE void scroll_texture(s32 c) {
     frame_cursor = packet_end(packet, 4);
 }
 
+/* The entity's own task builds the matrix again after drawing it. */
+INLINE void hoist(Entity *target) { target->matrix.t.y = -600; }
+
 FUNCTION(0x6B0200) u32 dial_tick(Dial *dial) {
     if (dial->c == 2) sound_play(&dial_sound, 0, 0x80);
     s32 left = keyframes_play(&dial->player, dial_draw_part, dial, 0);
@@ -52,6 +56,7 @@ FUNCTION(0x6B0200) u32 dial_tick(Dial *dial) {
     if (dial->c >= 20 && dial->c < 26)
         frame_cursor = draw_rectangle(ot + 8, grey(26 - dial->c) * 24, (Vec){0}, 320, 216, frame_cursor);
     if (dial->c == 22) damage(first_target(dial_cast, dial->action));
+    if (battle_phase == PHASE_RUNNING && dial->c >= 4 && dial->c < 12) hoist(&entities[first_target(dial_cast, dial->action)->slot]);
     dial->c++;
     return left > 0 ? 0 : TASK_END;
 }

@@ -34,6 +34,7 @@ void damage_all(const Target *targets, s32 count);
 void *file_load(const char *name, void *to, s32 extra, s32 *size);
 void files_free(void);
 void file_request(s32 file, void *to, s32 unused, void (*done)(void));
+void file_wait(void);
 extern s32 file_latency;
 
 /* vram.c */

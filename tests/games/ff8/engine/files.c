@@ -1,14 +1,15 @@
-/* Files. Every one is FILE_SIZE zero bytes, so no effect depends on what it loads. */
+/* Files. Every one reads as zeros, so no effect depends on what it loads. */
 #include "host/host.h"
 
-enum { FILE_SIZE = 0x800 };
+/* A contrary build's textures are large enough to hold Cure's packets with no extra room. */
+enum { FILE_SIZE = 0x800, TEXTURE_SIZE = CONTRARY ? 0x20800 : FILE_SIZE };
 
 AT(0xB84CCC) const char *file_names[] = {"snow0.dat", "snow1.dat"};
 AT(0x21DFABC) s32 file_count;
 AT(0x21DFAC0) void *file_buffers[16];
 
 s32 file_latency; /* frames that a request takes */
-static u8 heap[0x40000];
+static u8 heap[0x80000];
 static s32 heap_used;
 static struct {
     s32 file, delay;
@@ -23,8 +24,8 @@ void files_free(void) {
 
 FUNCTION(0x571900) void *file_load(const char *name, void *to, s32 extra, s32 *size) {
     if (!to) {
-        to = file_buffers[file_count++] = memset(heap + heap_used, 0, FILE_SIZE + extra);
-        heap_used += FILE_SIZE + extra;
+        to = file_buffers[file_count++] = memset(heap + heap_used, 0, TEXTURE_SIZE + extra);
+        heap_used += TEXTURE_SIZE + extra;
     }
     if (size) *size = FILE_SIZE;
     return memset(to, 0, FILE_SIZE);
@@ -51,4 +52,12 @@ FUNCTION(0x48D0C0) void file_poll(void) {
     request.to = NULL;
     trace_timeline("load-done %d", request.file);
     if (request.done) request.done();
+}
+
+/* Waits within one call. The stand-in stops where the game would hang. */
+void file_wait(void) {
+    for (s32 polls = 0; request.to; polls++) {
+        if (polls == 1000) __builtin_trap();
+        file_poll();
+    }
 }

@@ -7,6 +7,8 @@ typedef struct {
     u8 unused[0xE];
 } Fade;
 
+u32 flash_tick(Fade *fade);
+
 static Fade hit_pool[24];
 AT(0x209FAA8) Queue hit_queue;
 s32 flash_level;
@@ -32,7 +34,7 @@ OUT_OF_LINE void fade_draw(const Fade *fade) {
 }
 
 /* Unlike the queue's other tasks, this one draws nothing while frozen. */
-FUNCTION(0x571300) u32 flash_tick(Fade *fade) {
+u32 flash_tick_body(Fade *fade) {
     if (draw_only()) return 0;
     fade_draw(fade);
     return ++fade->c >= fade->rise + fade->hold + fade->fall ? TASK_END : 0;

@@ -14,7 +14,7 @@ FUNCTION(0x506690) void damage(const Target *target) {
     if (battle_phase == PHASE_RUNNING) battle_hit(target->slot);
 }
 
-FUNCTION(0x506BA0) void damage_all(const Target *targets, s32 count) {
+void damage_all_body(const Target *targets, s32 count) {
     for (s32 i = 0; i < count; i++) damage(&targets[i]);
 }
 

@@ -41,8 +41,8 @@ typedef struct {
     u8 model_id, fade_mode, fade_step, unused_07[5];
     Vec angles, unused_14, pos;
     s16 ground, size;
-    u32 colour;
-    u8 unused_2C[0x14];
+    u32 colour, shadow_colour;
+    u8 unused_30[0x10];
     Matrix matrix;
     AnimHeader anim;
     AnimState anim_state;

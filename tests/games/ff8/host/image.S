@@ -1,13 +1,22 @@
-/* The PE header, the import table and the version dwords. File offsets equal RVAs throughout. */
+/* The PE header, the import table and the version dwords. File offsets equal RVAs, but for .bind's. */
 #include "asm.h"
 
 #define BASE 0x400000
 #define RVA(label) (label - rdata + 0x769000)
+#define IMAGE_END 0x2799000
+#define FILE_END 0x188C000
 
-.macro section_header name, address, size, file_size, flags
+/* A wrapper's section, which holds the entry point and leaves the code as it is. build.sh appends it. */
+#if CONTRARY
+#define ENTRY IMAGE_END
+#else
+#define ENTRY 0x55ADB7
+#endif
+
+.macro section_header name, address, size, stored_at, file_size, flags
 1:  .ascii "\name"
     .org 1b + 8
-    .long \size, \address - BASE, \file_size, \address - BASE, 0, 0, 0, \flags
+    .long \size, \address - BASE, \file_size, \stored_at - BASE, 0, 0, 0, \flags
 .endm
 
 .section .header, "dr"
@@ -16,16 +25,16 @@
     .long 0x80
     .org 0x80
     .ascii "PE\0\0"
-    .short 0x14C, 3                     /* i386; sections */
+    .short 0x14C, 3 + CONTRARY          /* i386; sections */
     .long 0, 0, 0
     .short 0xE0, 0x10F                  /* optional header's size; a 32-bit program without relocations */
     .short 0x10B
     .byte 6, 0                          /* linker version */
     .long 0x768000, 0x1C30000, 0        /* sizes of code, data and bss */
-    .long 0x55ADB7 - BASE, 0x1000, 0x769000, BASE
+    .long ENTRY - BASE, 0x1000, 0x769000, BASE
     .long 0x1000, 0x1000                /* section and file alignment */
     .short 4, 0, 0, 0, 4, 0
-    .long 0, 0x2799000 - BASE, 0x1000, 0
+    .long 0, IMAGE_END + CONTRARY * 0x1000 - BASE, 0x1000, 0
     .short 3, 0                         /* console; neither ASLR nor DEP */
     .long 0x100000, 0x1000, 0x100000, 0x1000, 0, 16
     .long 0, 0
@@ -33,9 +42,12 @@
     .fill 10, 8, 0
     .long RVA(_kernel32), slots_end - _kernel32
     .fill 3, 8, 0
-    section_header .text, 0x401000, 0x768000, 0x768000, 0x60000020
-    section_header .rdata, 0xB69000, 0x4000, 0x4000, 0x40000040
-    section_header .data, 0xB6D000, (0x2799000-0xB6D000), (0x188C000-0xB6D000), 0xC0000040
+    section_header .text, 0x401000, 0x768000, 0x401000, 0x768000, 0x60000020
+    section_header .rdata, 0xB69000, 0x4000, 0xB69000, 0x4000, 0x40000040
+    section_header .data, 0xB6D000, (IMAGE_END-0xB6D000), 0xB6D000, (FILE_END-0xB6D000), 0xC0000040
+#if CONTRARY
+    section_header .bind, IMAGE_END, 0x1000, FILE_END, 0x1000, 0x60000020
+#endif
 
 /* In the order of the structs in windows.h. */
 #define KERNEL32 ExitProcess, GetCommandLineA, GetStdHandle, QueryPerformanceCounter, QueryPerformanceFrequency, \
