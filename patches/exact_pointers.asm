@@ -30,7 +30,7 @@ gathered:
 qs_check_length:
     cmp eax, ecx
     jle length_fits
-    mov dword ptr [ebx + Record.overfull], eax
+    mov dword ptr [ebx + Record.withheld], eax
     xor eax, eax
 length_fits:
     ret

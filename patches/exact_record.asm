@@ -56,10 +56,13 @@ qs_record_task:
     mov ebp, dword ptr [qs_task]
     mov eax, dword ptr [ebp + Task.original]
     mov dword ptr [qs_task_entry], eax
+    mov eax, dword ptr [ebp + Task.rule]
+    cmp dword ptr [eax], 0
+    jne run_task                        ; the rule has faulted, so this task's packets are replayed instead
     mov eax, dword ptr [qs_log_end]
     add eax, dword ptr [ebp + Task.record_size]
     cmp eax, qs_log + LOG_SIZE - 2 * Span
-    ja run_task                         ; the log is full, so this task's packets are replayed instead
+    ja run_task                         ; likewise if the log is full
 
     call end_span
     mov ebx, dword ptr [qs_log_end]
@@ -70,19 +73,31 @@ qs_record_task:
     mov eax, dword ptr [eax]
     mov dword ptr [ebx + Record.flags], eax
     mov esi, dword ptr [qs_game_stack]
-    mov dword ptr [qs_task_slot], esi
-    mov eax, dword ptr [esi]
-    mov dword ptr [qs_task_return], eax
-    mov dword ptr [esi], task_returned
     add esi, 4
     mov eax, esi
     and eax, 15
     mov dword ptr [ebx + Record.alignment], eax
-    mov dword ptr [ebx + Record.overfull], 0
+    mov dword ptr [ebx + Record.withheld], 0
     lea edi, [ebx + Record.arguments]
     mov ecx, ARGUMENT_COUNT
     rep movsd
+    mov eax, record_inputs
+    mov edx, dword ptr [ebp + Task.rule]
+    call qs_guarded
+    jc run_task
 
+    mov esi, dword ptr [qs_game_stack]
+    mov dword ptr [qs_task_slot], esi
+    mov eax, dword ptr [esi]
+    mov dword ptr [qs_task_return], eax
+    mov dword ptr [esi], task_returned
+    mov dword ptr [qs_recording], 0     ; a task that runs other tasks redraws them too
+run_task:
+    popad
+    mov esp, dword ptr [qs_game_stack]
+    jmp dword ptr [qs_task_entry]
+
+record_inputs:
     mov eax, dword ptr [ebp + Task.node_passed]
     mov esi, dword ptr [ebx + eax]
     mov dword ptr [ebx + Record.node], esi
@@ -93,12 +108,7 @@ qs_record_task:
     lea edi, [ebx + Record]
     call dword ptr [ebp + Task.gather_before]
     mov edx, Region.before
-    call snapshot_regions
-    mov dword ptr [qs_recording], 0     ; a task that runs other tasks redraws them too
-run_task:
-    popad
-    mov esp, dword ptr [qs_game_stack]
-    jmp dword ptr [qs_task_entry]
+    jmp snapshot_regions
 
 task_returned:
     mov dword ptr [qs_game_stack], esp
@@ -109,18 +119,23 @@ task_returned:
     mov dword ptr [esi], ecx
     mov ebx, dword ptr [qs_log_end]
     mov ebp, dword ptr [ebx + Record.task]
-    call dword ptr [ebp + Task.finish]
+    mov ecx, eax
+    mov eax, dword ptr [ebp + Task.finish]
+    mov edx, dword ptr [ebp + Task.rule]
+    call qs_guarded
+    jc unrecorded                       ; what the task drew then starts the next span
     mov eax, dword ptr [ebp + Task.record_size]
     add eax, ebx
     mov dword ptr [ebx + Record.end], eax
     mov dword ptr [qs_log_end], eax
-    mov dword ptr [qs_recording], 1
     call start_span
+unrecorded:
+    mov dword ptr [qs_recording], 1
     popad
     mov esp, dword ptr [qs_game_stack]
     jmp dword ptr [qs_task_return]
 
-; The two ways to finish the record in ebx of the task in ebp, whose result is in eax.
+; The two ways to finish the record in ebx of the task in ebp, whose result is in ecx.
 qs_finish_copy:
     mov dword ptr [ebx + Record.redraw], qs_redraw
     mov eax, dword ptr [ebp + Task.node_passed]
@@ -155,8 +170,8 @@ store_still:
 
 qs_finish_live:
     mov dword ptr [ebx + Record.redraw], qs_run_live
-    and eax, ENDED
-    mov dword ptr [ebx + Record.still], eax
+    and ecx, ENDED
+    mov dword ptr [ebx + Record.still], ecx
     ret
 
 ; Copies the tables of the task in ebp into the record in ebx. edx picks Region.before or Region.after.
@@ -192,6 +207,7 @@ end_span:
     mov edi, dword ptr [qs_engine + Engine.position]
     mov edi, dword ptr [edi]
     mov esi, dword ptr [qs_span_start]
+    mov dword ptr [qs_span_start], edi
     cmp edi, esi
     jbe empty_span
     mov ebx, dword ptr [qs_log_end]

@@ -32,10 +32,7 @@ any_record_left:
     cmp ebx, dword ptr [qs_log_end]
     jb redraw_record
 
-    mov ebx, qs_engine_record
-    mov eax, qs_engine + Engine
-    mov esi, qs_engine_saved
-    call restore_regions
+    call restore_engine
     jmp leave_tick
 stale_log:
     mov dword ptr [qs_result], RUNNING
@@ -55,7 +52,7 @@ qs_redraw_span:
     ret
 
 qs_redraw:
-    cmp dword ptr [ebx + Record.overfull], 0
+    cmp dword ptr [ebx + Record.withheld], 0
     jne walked
     mov ebp, dword ptr [ebx + Record.task]
     mov esi, dword ptr [ebp + Task.node_shown]
@@ -64,17 +61,78 @@ qs_redraw:
     mov ecx, dword ptr [ebp + Task.copy_size]
     call qs_copy
     call dword ptr [ebp + Task.relink]
+    mov eax, move_and_draw
     cmp dword ptr [ebp + Task + Region.size], 0
-    je move_and_draw
-    lea eax, [ebp + Task]
-    mov edi, qs_saved
-    call save_regions
-    call fill_regions
-    call move_and_draw
+    je run_guarded
+    mov eax, save_task_regions
+    mov edx, dword ptr [ebp + Task.rule]
+    call qs_guarded
+    jc withhold
+    mov eax, fill_and_draw
+    call run_guarded
     lea eax, [ebp + Task]
     mov esi, qs_saved
     jmp restore_regions
 
+save_task_regions:
+    lea eax, [ebp + Task]
+    mov edi, qs_saved
+    jmp save_regions
+
+; Calls the routine in eax, which calls the task in ebp, with the game's flags and cursors lent to it.
+; If it faults, what it drew and what it did to the engine are taken back.
+run_guarded:
+    mov ecx, dword ptr [qs_packet_limit]
+    mov edx, dword ptr [qs_packet_cursor]
+    lea esi, [edx + PACKET_MARGIN]
+    cmp esi, ecx
+    ja walked                           ; out of room for packets
+    mov esi, dword ptr [ebp + Task.limit]
+    push dword ptr [esi]
+    mov dword ptr [esi], ecx
+    mov esi, dword ptr [ebp + Task.cursor]
+    push dword ptr [esi]
+    mov dword ptr [esi], edx
+    mov esi, dword ptr [qs_engine + Engine.flags]
+    push dword ptr [esi]
+    mov ecx, dword ptr [ebx + Record.flags]
+    or ecx, dword ptr [ebp + Task.flags]
+    mov dword ptr [esi], ecx
+    mov esi, dword ptr [qs_engine + Engine.position]
+    push dword ptr [esi]
+
+    mov edx, dword ptr [ebp + Task.rule]
+    call qs_guarded
+    mov dword ptr [qs_redrawing], 0
+    pop edi
+    mov esi, dword ptr [qs_engine + Engine.flags]
+    pop dword ptr [esi]
+    mov esi, dword ptr [ebp + Task.cursor]
+    mov ecx, dword ptr [esi]
+    pop dword ptr [esi]
+    mov esi, dword ptr [ebp + Task.limit]
+    pop dword ptr [esi]
+    jc take_back
+    mov dword ptr [qs_packet_cursor], ecx
+    ret
+take_back:
+    pushad
+    mov esi, edi
+    call qs_replay_drop
+    call restore_engine
+    popad
+withhold:
+    mov dword ptr [ebx + Record.withheld], 1
+    ret
+
+restore_engine:
+    mov ebx, qs_engine_record
+    mov eax, qs_engine + Engine
+    mov esi, qs_engine_saved
+    jmp restore_regions
+
+fill_and_draw:
+    call fill_regions
 move_and_draw:
     cmp dword ptr [ebx + Record.still], 0
     jne draw
@@ -86,15 +144,17 @@ move_and_draw:
 draw:
     mov dword ptr [qs_task], ebp
     mov dword ptr [qs_redrawing], ebx
-    call call_task
-    mov dword ptr [qs_redrawing], 0
-    ret
+    jmp call_task
 
 ; A rescaled task runs for real. Its queue is not running, so its end waits for the next frame.
 qs_run_live:
-    cmp dword ptr [ebx + Record.still], 0
-    jne live_done
+    mov eax, dword ptr [ebx + Record.still]
+    or eax, dword ptr [ebx + Record.withheld]
+    jnz live_done
     mov ebp, dword ptr [ebx + Record.task]
+    mov eax, step_live
+    jmp run_guarded
+step_live:
     call call_task
     and eax, ENDED
     jz live_done
@@ -108,26 +168,8 @@ ended_task:
     mov eax, ENDED
     ret
 
-; Calls the task in ebp as the record in ebx has it, drawing into our packet buffer.
+; Calls the task in ebp as the record in ebx has it.
 call_task:
-    mov eax, dword ptr [qs_packet_limit]
-    sub eax, dword ptr [qs_packet_cursor]
-    cmp eax, PACKET_MARGIN
-    jl out_of_packets
-    mov esi, dword ptr [qs_engine + Engine.flags]
-    push dword ptr [esi]
-    mov eax, dword ptr [ebx + Record.flags]
-    or eax, dword ptr [ebp + Task.flags]
-    mov dword ptr [esi], eax
-    mov esi, dword ptr [ebp + Task.limit]
-    push dword ptr [esi]
-    mov eax, dword ptr [qs_packet_limit]
-    mov dword ptr [esi], eax
-    mov esi, dword ptr [ebp + Task.cursor]
-    push dword ptr [esi]
-    mov eax, dword ptr [qs_packet_cursor]
-    mov dword ptr [esi], eax
-
     mov dword ptr [qs_redraw_stack], esp    ; the task may or may not pop its arguments
     sub esp, 4 * ARGUMENT_COUNT + 16
     and esp, -16                            ; SSE code may count on the alignment that its caller gave it
@@ -140,18 +182,6 @@ call_task:
     mov edx, dword ptr [ebx + Record.second]
     call dword ptr [ebp + Task.original]
     mov esp, dword ptr [qs_redraw_stack]
-
-    mov esi, dword ptr [ebp + Task.cursor]
-    mov ecx, dword ptr [esi]
-    mov dword ptr [qs_packet_cursor], ecx
-    pop dword ptr [esi]
-    mov esi, dword ptr [ebp + Task.limit]
-    pop dword ptr [esi]
-    mov esi, dword ptr [qs_engine + Engine.flags]
-    pop dword ptr [esi]
-    ret
-out_of_packets:
-    xor eax, eax
     ret
 
 ; Called by a function's entry hook during a redraw, after pushad, with the function's number in edi.
@@ -178,6 +208,8 @@ save_regions:                           ; into edi
     add eax, Region
     test esi, esi
     jz save_regions
+    or byte ptr [esi], 0                ; memory that could not be put back faults now, before anything has changed
+    or byte ptr [esi + ecx - 1], 0
     call qs_copy
     jmp save_regions
 

@@ -45,6 +45,18 @@ qs_reset:
     popfd
     ret
 
+; The pass is not paused. The beat ran on through any pause, and falls in with the phase again.
+qs_resume:
+    pushfd
+    cmp dword ptr [qs_idle], 0          ; it is 0 outside a pass too, where the phase means nothing
+    je resumed
+    mov dword ptr [qs_idle], 0
+    push dword ptr [qs_phase]
+    pop dword ptr [qs_beat]
+resumed:
+    popfd
+    ret
+
 ; Called in place of the game's limiter.
 qs_limiter:
     cmp dword ptr [qs_aside], 0

@@ -37,6 +37,8 @@ pub struct Error {
     pub place: Option<Box<Place>>,
     /// What to do about it.
     pub help: Option<String>,
+    /// Further failures that were found in the same pass.
+    pub others: Vec<Error>,
 }
 
 impl Error {
@@ -47,7 +49,7 @@ impl Error {
 
     /// Bad usage or unreadable input.
     pub fn invalid(message: impl Into<String>) -> Error {
-        Error { kind: ErrorKind::Invalid, message: message.into(), place: None, help: None }
+        Error { kind: ErrorKind::Invalid, message: message.into(), place: None, help: None, others: Vec::new() }
     }
 
     /// A failed file operation; `action` completes "cannot ...".
@@ -77,6 +79,13 @@ impl Error {
         }
     }
 
+    /// Adds further failures.
+    #[must_use]
+    pub fn and(mut self, others: impl IntoIterator<Item = Error>) -> Error {
+        self.others.extend(others);
+        self
+    }
+
     /// Points at `place`, unless the error already points somewhere.
     #[must_use]
     pub fn at(mut self, place: Place) -> Error {
@@ -100,7 +109,7 @@ impl fmt::Display for Error {
         if let Some(help) = &self.help {
             write!(f, "\n  help: {help}")?;
         }
-        Ok(())
+        self.others.iter().try_for_each(|other| write!(f, "\n{other}"))
     }
 }
 

@@ -4,11 +4,14 @@
 //! The diff, the patched copy, the verification and the packages all read that one plan.
 
 pub mod address;
+pub mod checks;
 pub mod cli;
 pub mod diff;
+pub mod doctor;
 pub mod emulator;
 pub mod error;
 pub mod expr;
+pub mod fallback;
 pub mod game;
 pub mod hooks;
 pub mod install;

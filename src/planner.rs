@@ -1,21 +1,34 @@
 //! Turns a set of rules into a plan for one exe.
 
+use crate::checks::Check;
 use crate::pe::Image;
 use crate::plan::{Builder, Plan};
 use crate::rules::RuleSet;
 use crate::{Result, game, hooks, retime, verify};
 
-/// Checks every site that `rules` name in `image`, and plans the patch.
+/// Checks every site that `rules` name in `image`, and plans the patch. The error holds every check that failed.
 pub fn plan(rules: &RuleSet, image: &Image) -> Result<Plan> {
+    plan_with_checks(rules, image).1
+}
+
+/// As [`plan`], with all that was checked. There are no checks if the rules are faulty or for another exe.
+pub fn plan_with_checks(rules: &RuleSet, image: &Image) -> (Vec<Check>, Result<Plan>) {
     let mut builder = Builder::new(image, rules.fps);
-    game::admit(rules, &mut builder)?;
-    retime::exact::plan(rules, &mut builder)?;
-    retime::pacing::plan(rules, &mut builder)?;
-    for rule in &rules.rules {
-        retime::rescale::plan(rule, &mut builder)?;
-        hooks::plan(rule, &mut builder)?;
+    match add_rules(rules, &mut builder) {
+        Ok(()) => builder.finish_with_checks(),
+        Err(error) => (Vec::new(), Err(error)),
     }
-    builder.finish()
+}
+
+fn add_rules(rules: &RuleSet, builder: &mut Builder<'_>) -> Result<()> {
+    game::admit(rules, builder)?;
+    retime::exact::plan(rules, builder)?;
+    retime::pacing::plan(rules, builder)?;
+    for rule in &rules.rules {
+        builder.attempt(&rule.name, |builder| retime::rescale::plan(rule, builder));
+        hooks::plan(rule, builder)?;
+    }
+    Ok(())
 }
 
 /// Checks all that can be checked without an exe.

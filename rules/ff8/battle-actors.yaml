@@ -8,6 +8,7 @@ symbols:
   Choreography: 0x504290
   StatusVisualsCall: 0x502B5D   # each of these two takes an entity
   EntityFadeCall: 0x502B74
+  StatusVisuals: 0x50A0A0
   ColourBlinkTask: 0x5057D0
   RunUpTask: 0x50F750
   DragTask: 0x50F500
@@ -19,10 +20,18 @@ symbols:
 expect:
   - { at: Choreography, bytes: 83 EC 08 53 57 8B 7C 24 14 }
   - { at: AnimationStep, bytes: 83 EC 08 53 8B 5C 24 14 }
-  - { at: StatusVisualsCall, calls: 0x50A0A0 }
+  - { function: BuildBones }
+  - { at: EntitiesCall, calls: QueueRun }
+  - { at: StatusVisualsCall, calls: StatusVisuals }
+  - { at: StatusVisuals, bytes: 57 8B 7C 24 08 }
   - { at: EntityFadeCall, calls: 0x50C110 }
   - { at: ColourBlinkTask, bytes: 56 8B 74 24 08 }
   - { at: RunUpTask, bytes: 8B 4C 24 04 53 55 56 }
+  - { at: DragTask, bytes: 53 56 57 6A 10 E8 }
+  - { at: PartTask, bytes: 53 56 57 6A 4C E8 }
+  - { at: LoosePartTask, bytes: 53 55 56 57 6A 4C E8 }
+  - { at: FootstepsTask, bytes: 53 56 8B 74 24 0C }
+  - { function: FanfareTask }
 
 pacing:
   # It also animates the body and the weapon. Drawing uses up their bone matrices.
@@ -48,8 +57,13 @@ pacing:
 
   - name: fades that cannot be frozen
     call: EntityFadeCall
-    if: u8[arg0 + Entity.fade_mode] == 5 or u8[arg0 + Entity.fade_mode] in 8..9
+    if: &unfreezable u8[arg0 + Entity.fade_mode] == 5 or u8[arg0 + Entity.fade_mode] in 8..9
     skip: true
+  # The status visuals reset the colour on every pass, and a skipped fade does not set it again.
+  - name: colours of skipped fades
+    call: StatusVisualsCall
+    if: *unfreezable
+    hold: [{ at: arg0 + Entity.colour, size: 8 }]   # the shadow's follows
   # Some fades count and end even when they are frozen, so each repeats the step that it has just taken.
   - name: appearing and dying
     call: EntityFadeCall
@@ -68,4 +82,6 @@ pacing:
   # A held task moves its entity to where the next frame will. The battle's logic must not see that early.
   - name: places
     function: BattleDriver
-    hold: [{ at: entities + Entity.angles, size: 0x16, rows: 7, stride: 0x9C }]   # to the end of the position
+    hold:
+      - { at: entities + Entity.angles, size: 0x16, rows: 7, stride: 0x9C }     # to the end of the position
+      - { at: entities + Entity.rotation, size: 0x20, rows: 7, stride: 0x9C }   # the matrix, which is built from those

@@ -11,6 +11,8 @@ symbols:
 expect:
   - { at: CameraCall, calls: 0x504060 }
   - { at: ViewCall, calls: 0x5033E0 }
+  - { at: CameraReturnTask, bytes: 56 8B 74 24 08 }
+  - { at: ShakeTask, bytes: 8B 4C 24 04 53 55 56 }
 
 pacing:
   # Never with a smaller time step: the track player then loops for ever.
@@ -18,12 +20,7 @@ pacing:
 
   - name: camera return
     function: CameraReturnTask
-    hold:
-      - { at: arg0 + 0xC, size: 2 }
-      - { at: cameraEye, size: 6 }
-      - { at: cameraTarget, size: 6 }
-      - { at: cameraZoom, size: 2 }
-      - { at: cameraRoll, size: 2 }
+    hold: [{ at: arg0 + 0xC, size: 1 }, { at: cameraHoming, size: 2 }]
     clear_result: 2
 
   - { name: shake task, function: ShakeTask, hold: [{ at: arg0 + 0x12, size: 2 }], clear_result: 2 }

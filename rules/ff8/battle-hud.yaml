@@ -11,11 +11,13 @@ symbols:
   Hud: 0x4A84E0
   ArmLatch: 0x4A9220
   InputPoll: 0x45B2E0
-  Menus: 0x4B9C80
-  Windows: 0x4BB9E0
+  PadRepeat: 0x49EC90
+  Windows: 0x4B9C80
+  Menus: 0x4BB9E0
   AtbCall: 0x4A87D6
   Boost: 0x56DD70
   Renzokuken: 0x4BA6C0
+  boostBudget: 0x209CEFD   # HUD ticks left since the latch was fresh; at 0, presses are ignored
   hudTicksPerLatch: 0xB8A3E4
   hud: 0x1D6D490   # points to a HudState
 
@@ -28,6 +30,12 @@ expect:
   - { at: 0x47D141, calls: InputLatch }
   - { at: 0x47D146, calls: Hud }
   - { at: 0x50062D, calls: ArmLatch }
+  - { at: AtbCall, calls: 0x4842B0 }
+  - { at: Windows, bytes: 83 EC 10 A1 90 D4 D6 01 }
+  - { at: Menus, bytes: 83 EC 14 53 55 }
+  - { function: Boost }
+  - { function: Renzokuken }
+  - { function: PadRepeat }
   - { value: "[hudTicksPerLatch]", is: 4 }
 
 pacing:
@@ -47,11 +55,12 @@ pacing:
     if: "[hud]"
     hold: [{ at: "[hud] + HudState.blink", size: 1 }]
 
+  # The pad is now read on every tick, so no tick may ignore a press.
   - name: Boost
     function: Boost
     when: not due(15)
     if: "[hud]"
-    set: ["u8[[hud] + HudState.fresh] = 0"]
+    set: ["u8[[hud] + HudState.fresh] = 0", "u8[boostBudget] = 4"]
   - name: Renzokuken
     function: Renzokuken
     when: not due(15)
@@ -64,3 +73,4 @@ pacing:
   - { name: menus, function: Menus, when: not due(60), skip: true }
   - { name: windows, function: Windows, when: not due(60), skip: true }
   - { name: pad, function: InputPoll, in: BattleLoop, when: not due(60), skip: true, returns: last }
+  - { name: pad repeat, function: PadRepeat, when: not due(60), skip: true }

@@ -3,7 +3,7 @@ symbols:
   LogicQueueCall: 0x50090B    # the driver's calls, in order
   HitEffectsCall: 0x500923
   MarkerCall: 0x500960
-  EntitiesCall: 0x500971      # draws each entity, then animates it
+  EntitiesCall: 0x500971      # draws each entity, animates it, and builds its matrix
   StageCall: 0x50097E
   CameraCall: 0x500988        # this and the next work for the next picture
   ViewCall: 0x500992
@@ -20,6 +20,7 @@ structs:
       fade_step: u8 at 0x06
       angles: i16 at 0x0C
       position: i16 at 0x1C
+      colour: u32 at 0x28
       rotation: i16 at 0x40     # its matrix
       translation: i32 at 0x54
       body: u32 at 0x60         # an AnimationHeader

@@ -5,8 +5,6 @@ needs: [battle-loop]
 include: [battle-layout.yaml]
 
 symbols:
-  FilePoll: 0x48D0C0
-  LoadDelay: 0x482870
   endCount: 0x1D27B0C   # counts down from the victory; at 0 the battle is being unloaded
 
 expect:
@@ -15,17 +13,16 @@ expect:
   - { at: LogicQueueCall, calls: QueueRun }
 
 pacing:
-  # Actions, status timers, Gilgamesh, the AI's waits and the count at the end all run inside this.
+  # Actions, status timers, Gilgamesh, the AI's waits, loading and the count at the end all run inside this.
   # A frame that did not reach the driver may have nothing set up for it.
   - name: director
     function: BattleStep
     skip: true
     returns: last
-    instead: [FilePoll(), "BattleDriver() if u8[endCount]"]
+    instead: ["BattleDriver() if u8[endCount]"]
     only_after: BattleDriver
 
   # Draws read what earlier draws left there, so a frame must find what the last frame left.
   - { name: scratch memory, function: BattleDriver, hold: [{ at: scratchBase, size: 0x400 }] }
 
   - { name: logic queue, call: LogicQueueCall, skip: true, returns: last }
-  - { name: load delay, function: LoadDelay, skip: true }

@@ -5,14 +5,16 @@ game: ff8
 symbols:
   gameModule: 0x1CD8FC6
   frameMilliseconds: 0x1A78BE0   # music fades go by it
-  BattleRate: 0x47CE3F           # sets the stock limiter, once for each battle
-  LimiterCall: 0x47D259
+  SetRate: 0x4020C0
+  LimiterCall: 0x47D259          # the loop's last step, so it may be a jump
   Limiter: 0x4020F0
   PlayClockCalls: 0x47D076
   PlayClock: 0x4701B0
 
 expect:
-  - { at: BattleRate, bytes: 68 00 00 2F 40 }
+  - { in: BattleInit, calls: SetRate }
+  - { function: BattleInit }
+  - { function: BattleLoop }
   - { at: LimiterCall, calls: Limiter }
   - { at: 0x47D113, calls: BattleDirector }
   - { at: PlayClockCalls, calls: PlayClock }
@@ -24,7 +26,7 @@ pacer:
   limiter: LimiterCall
   elapsed_ms: frameMilliseconds
   steps_in: BattleDirector
-  resets_at: BattleRate
+  resets_at: BattleInit
 
 pacing:
   - { name: play clock, call: PlayClockCalls, spread: { rate: 60, steps: 4 } }

@@ -8,16 +8,21 @@ include: [battle-layout.yaml]
 # and a result of 2 would end it.
 symbols:
   FlashTask: 0x571300
+  RibbonTask: 0x56FE10
   NumberTask: 0x5069B0
   CaptionTask: 0x506F70
   FadeTask: 0x501D10
   SecondFadeTask: 0x501E80
+  ribbonAnchor: 0x209D790
   secondFadeState: 0x1D96EBC
   markerState: 0x1D76708
   screenFeedback: 0x1CFF6F4
 
 expect:
   - { at: HitEffectsCall, calls: QueueRun }
+  - { at: MarkerCall, calls: 0x4BB090 }
+  - { at: FlashTask, bytes: 53 8B 5C 24 08 55 56 }
+  - { at: RibbonTask, bytes: 83 EC 14 53 55 56 57 }
   - { at: NumberTask, bytes: 53 55 56 57 6A 18 }
   - { at: CaptionTask, bytes: 8B 44 24 04 56 }
   - { at: FadeTask, bytes: 53 56 57 8B 7C 24 10 }
@@ -32,6 +37,9 @@ pacing:
     freeze: false
     hold: [{ at: arg0 + 0xC, size: 2 }]
     clear_result: 2
+
+  # It takes its anchor at a count of 15, even while frozen.
+  - { name: ribbon, function: RibbonTask, hold: [{ at: ribbonAnchor, size: 6 }] }
 
   - { name: damage numbers, function: NumberTask, hold: [{ at: arg0 + 0xC, size: 0x20 }], clear_result: 2 }
   - { name: captions, function: CaptionTask, hold: [{ at: arg0 + 0xE, size: 2 }], clear_result: 2 }

@@ -1,6 +1,7 @@
 name: battle-smooth-models
 description: Moves and poses the combatants on every tick.
 game: ff8
+cosmetic: true
 needs: [battle-actors]
 include: [battle-layout.yaml]
 
@@ -19,8 +20,9 @@ pacing:
       fields:
         - { at: it + Entity.position, type: i16, count: 3, cut_over: 1500 }
         - { at: it + Entity.angles, type: i16, count: 3, turn: 4096, cut_over: 1024 }
-        - { at: it + Entity.rotation, type: i16, count: 9 }
-        - { at: it + Entity.translation, type: i32, count: 3, cut_over: 1500 }
+        # Some effects move their target by writing its matrix, which lasts until it is built again.
+        - { at: it + Entity.rotation, type: i16, count: 9, overridable: true }
+        - { at: it + Entity.translation, type: i32, count: 3, cut_over: 1500, overridable: true }
 
   # Whatever the entities animate, which takes in their weapons. Poses are sums of deltas, so they are put back exactly.
   - name: skeletons

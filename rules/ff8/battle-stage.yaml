@@ -10,9 +10,17 @@ symbols:
   StageTexture: 0x50CB20
   TextureRestoreTask: 0x508660
   Stage147Task: 0x511EF0
+  AnimateStageTexture: 0x51B0D0   # (index)
+  DrawStage: 0x500FD0
 
 expect:
+  - { at: StageCall, calls: 0x506C30 }
+  - { at: StageLightTask, bytes: 56 8B 74 24 08 }
   - { at: StageTexture, bytes: 53 55 8B 6C 24 10 }
+  - { function: TextureRestoreTask }
+  - { function: AnimateStageTexture }
+  - { function: DrawStage }
+  - { function: Stage147Task }
 
 pacing:
   - { name: sky, call: StageCall, hold: [{ at: skyAngle, size: 4 }] }
@@ -22,5 +30,9 @@ pacing:
   - { name: stage textures, function: StageTexture, skip: true }
   - { name: texture restore, function: TextureRestoreTask, skip: true }
 
-  # Held and not skipped, because it may draw. The addresses of the other stages' scripts are not known.
-  - { name: stage 147, function: Stage147Task, hold: [{ at: arg0 + 0xC, size: 6 }], clear_result: 2 }
+  # While its script runs, the task acts and then draws. The addresses of the other stages' scripts are not known.
+  - name: stage 147
+    function: Stage147Task
+    if: i16[arg0 + 0xC] == 1
+    skip: true
+    instead: [AnimateStageTexture(0), AnimateStageTexture(1), DrawStage()]

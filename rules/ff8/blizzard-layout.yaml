@@ -42,6 +42,7 @@ arguments:
 
 expect:
   - { value: "[effectInits + 4 * 143]", is: Blizzard_Init }
+  - { at: DamageAll, bytes: 57 8B 7C 24 0C }
   - { in: ShatterPrep, calls: BuildShards }
   - { in: Crystal_Tick, calls: CrystalRender, uses: blizzardCursor }
   - { in: Shockwave_Tick, calls: DrawModel, uses: blizzardCursor }

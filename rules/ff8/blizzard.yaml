@@ -2,6 +2,7 @@ name: blizzard
 description: Blizzard. Shards fly in and form a spinning crystal, which lifts and slams down.
 game: ff8
 effect: 144
+cosmetic: true
 include: [blizzard-layout.yaml]
 cursor: blizzardCursor
 

@@ -2,6 +2,7 @@ name: cure
 description: Cure. A ring climbs the target on a helix, shedding sparkles, motes and glints.
 game: ff8
 effect: 1
+cosmetic: true
 include: [cure-layout.yaml]
 cursor: cureCursor
 cursor_limit: cureLimit

@@ -29,7 +29,7 @@ arguments:
   DrawModel: { header: ModelHeader }
 
 expect:
-  - { at: EffectTick, calls: QueueRun }
+  - { function: ClearTable }
   - { at: DrawTableCall, calls: DrawTable }
 
 engine:
@@ -42,7 +42,8 @@ engine:
   side_effects:
     Rand: {}
     QueueAdd: { returns: spare }    # effects fill the new node in without checking it
-    Spawn: { returns: spare }
+    # Effects hand the new node to functions that follow the pointers which it has from its parent.
+    Spawn: { returns: spare, inherits: { from: arg3, offset: 0x0C, size: 0x22 } }
     ReleaseChild: {}
     Sound: {}
     Sound3D: {}
@@ -52,6 +53,7 @@ engine:
   # Draws leave values in all of these, and later draws read them.
   restore:
     - { at: "[scratchCursor]", size: 0x1000 }
+    - { at: scratchCursor, size: 4 }   # a redraw that faults does not free what it took
     - { at: geometryData, size: 0x90 }
     - { at: geometryControl, size: 0xF0 }
     - { at: billboardState, size: 0x20 }

@@ -2,6 +2,7 @@ name: firaga
 description: Firaga. Rays turn about a growing fireball, which bursts into swirls and flames.
 game: ff8
 effect: 143
+cosmetic: true
 cursor: firagaCursor
 
 symbols:

@@ -2,6 +2,7 @@ name: fire
 description: Fire. Flames throw off rising embers and sparks.
 game: ff8
 effect: 2
+cosmetic: true
 cursor: fireCursor
 
 symbols:

@@ -10,6 +10,11 @@ expect:
 profile:
   title: Final Fantasy VIII
   exe: FF8_EN.exe
+  junction_viii: true
+  recheck_at: BattleInit
+  player_notes:
+    - FFNx's speed hack does nothing in a patched battle, because the patch has its own limiter there.
+    - Turn off any other mod that changes the battle's frame rate, such as a 30 fps build of FFNx or ff8-smooth-frame.
   # FFNx tells the editions apart by the same two dwords.
   builds:
     - name: English, Steam 2013 or 2000 v1.2 NV

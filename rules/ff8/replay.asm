@@ -141,6 +141,31 @@ arena_full:
 drawn:
     ret
 
+; Takes the links from esi on out of the picture again. Their packets may be half written.
+qs_replay_drop:
+    mov edx, dword ptr [linkCursor]
+    mov dword ptr [linkCursor], esi
+    sub edx, esi
+    mov edi, dword ptr [orderingTable]
+    mov ecx, OrderingTable / 4
+drop_head:
+    mov ebx, dword ptr [edi]
+    mov eax, ebx
+    sub eax, esi
+    cmp eax, edx
+    jae drop_next
+    mov eax, dword ptr [ebx + Link.packet]
+    mov eax, dword ptr [eax]
+    mov dword ptr [edi], eax
+    mov al, byte ptr [ebx + Link.next_top]
+    mov byte ptr [edi + 3], al
+    cmp dword ptr [edi], ebx            ; each link leads to an earlier one, unless a packet was linked twice
+    jb drop_head
+drop_next:
+    add edi, 4
+    loop drop_head
+    ret
+
 ; Turns the links in esi and edi into offsets in ebx and ebp, within the survey, and compares them.
 span_offsets:
     mov ebx, esi

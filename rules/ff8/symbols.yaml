@@ -4,6 +4,7 @@ symbols:
   editionMark: 0x401404
 
   # The battle's loop
+  BattleInit: 0x47CE10      # runs for the card game too
   BattleLoop: 0x47CF60
   BattleDirector: 0x47CCB0
   BattleStep: 0x47D490
@@ -75,6 +76,7 @@ symbols:
   cameraTarget: 0xB8B7F8
   cameraZoom: 0x1D8E038
   cameraRoll: 0x1D977A2
+  cameraHoming: 0x1D9771E   # how far the view has returned to its rest, of 4096
   shake: 0x1D97710
 
   # Side effects

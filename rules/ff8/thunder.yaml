@@ -2,6 +2,7 @@ name: thunder
 description: Thunder. Its layers are all flipbooks, so each frame's picture is held.
 game: ff8
 effect: 3
+cosmetic: true
 cursor: thunderCursor
 
 symbols:

@@ -12,6 +12,7 @@ use crate::{Error, Result};
 
 /// How much of a long line is quoted on each side of a mistake.
 const QUOTE_REACH: usize = 100;
+const MAX_REPORTED: usize = 40;
 
 /// Writes a result to standard output. Colours are dropped unless it is a terminal.
 pub fn print(text: &str) -> Result<()> {
@@ -33,8 +34,22 @@ pub fn shows_colour() -> bool {
     AutoStream::choice(&std::io::stdout()) != ColorChoice::Never
 }
 
-/// Shows `error` on standard error, with the line that it points at.
+/// Shows `error` and the others that it holds on standard error, each with the line that it points at.
 pub fn report(error: &Error) {
+    std::iter::once(error).chain(&error.others).take(MAX_REPORTED).for_each(report_one);
+    let count = 1 + error.others.len();
+    if count > 1 {
+        let unlisted =
+            if count > MAX_REPORTED { format!(", of which {MAX_REPORTED} are listed") } else { String::new() };
+        say(format!("{count} checks failed{unlisted}."));
+    }
+    let is_about_a_built_in = |place: &Place| matches!(Source::called(&place.file), Source::BuiltIn(_));
+    if error.kind == crate::error::ErrorKind::Refused && error.place.as_deref().is_some_and(is_about_a_built_in) {
+        say("If the exe is unmodified, our rules are wrong: please report what `quarterstep doctor GAME.exe` prints.");
+    }
+}
+
+fn report_one(error: &Error) {
     let (red, bold) = (AnsiColor::Red.on_default().bold(), Style::new().bold());
     let place = error.place.as_ref().map(|place| format!("{place}: ")).unwrap_or_default();
     say(format!("{red}error:{red:#} {}", printable(&format!("{place}{}", error.message))));
@@ -57,6 +72,6 @@ fn quote(place: &Place) -> Option<String> {
 }
 
 /// Messages quote the user's text, which must not command the terminal.
-fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     text.replace(|c: char| c.is_control() && c != '\n', " ")
 }

@@ -3,12 +3,12 @@
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
-use super::{PlanArgs, Planned};
+use super::PlanArgs;
 use crate::error::ErrorKind;
 use crate::install::{self, Target};
 use crate::pe::Image;
 use crate::rules::{RuleSet, Selection};
-use crate::{Error, Result, game, package, planner};
+use crate::{Error, Result, game, package};
 
 /// Patch the game in its folder, keeping a checked backup of its exe
 #[derive(clap::Args)]
@@ -36,15 +36,13 @@ pub fn install(args: &InstallArgs) -> Result<()> {
         ));
     }
     let (target, image) = Target::open(&exe)?;
-    let rules = RuleSet::load(&selection, &image)?;
-    let plan = planner::plan(&rules, &image)?;
-    package::require_edits(&plan)?;
-    let patched = Image::parse(plan.apply(&image)?)?;
-    let planned = Planned { image, rules, plan };
+    let mut planned = args.plan.plan_for(image)?;
+    package::require_edits(&planned.plan)?;
     if !args.no_verify {
-        super::proof::before_writing(&planned, &patched)?;
+        super::proof::before_writing(&mut planned)?;
     }
-    let backup = target.install(&planned.image, patched.bytes())?;
+    let patched = planned.plan.apply(&planned.image)?;
+    let backup = target.install(&planned.image, &patched)?;
     planned.plan.notes.iter().for_each(super::say);
     let (exe, backup) = (exe.display(), backup.display());
     super::print(&format!("Patched {exe}\nThe original is {backup}; `quarterstep uninstall` puts it back\n"))

@@ -4,6 +4,7 @@ mod check;
 mod console;
 mod demo;
 mod diff;
+mod doctor;
 mod inspect;
 mod install;
 mod package;
@@ -20,9 +21,12 @@ pub use console::{print, say};
 
 use crate::Result;
 use crate::error::ErrorKind;
+use crate::fallback::Planned;
 use crate::pe::Image;
-use crate::plan::Plan;
 use crate::rules::{DEFAULT_FPS, RuleSet, Selection};
+
+const NO_PACER: &str = "This patch has no pacer, so it does not change the game's frame rate. Effects that it retimes \
+    play too slowly unless something else runs the game faster.";
 
 /// The arguments of every command that plans.
 #[derive(clap::Args)]
@@ -39,16 +43,9 @@ pub struct PlanArgs {
     /// The new frame rate: a whole multiple of the game's, up to 240
     #[arg(long, default_value_t = DEFAULT_FPS)]
     pub fps: u32,
-}
-
-/// An exe with its rules and their plan.
-pub struct Planned {
-    /// The exe.
-    pub image: Image,
-    /// The rules.
-    pub rules: RuleSet,
-    /// The plan.
-    pub plan: Plan,
+    /// Refuse, instead of leaving out a built-in rule that does not fit, fails or cannot be verified
+    #[arg(long)]
+    pub strict: bool,
 }
 
 impl PlanArgs {
@@ -62,12 +59,42 @@ impl PlanArgs {
         rules.files().chain([self.exe.clone()]).collect()
     }
 
+    /// The rules for `image`.
+    pub fn load(&self, image: &Image) -> Result<RuleSet> {
+        let mut rules = RuleSet::load(&self.selection(), image)?;
+        if self.strict {
+            rules.make_strict();
+        }
+        Ok(rules)
+    }
+
     /// Reads the exe and the rules, and plans.
     pub fn plan(&self) -> Result<Planned> {
-        let image = Image::open(&self.exe)?;
-        let rules = RuleSet::load(&self.selection(), &image)?;
-        let plan = crate::planner::plan(&rules, &image)?;
-        Ok(Planned { image, rules, plan })
+        self.plan_for(Image::open(&self.exe)?)
+    }
+
+    /// Reads the rules and plans for `image`, saying which rules are left out.
+    pub fn plan_for(&self, image: Image) -> Result<Planned> {
+        let rules = self.load(&image)?;
+        let planned = Planned::new(image, rules)?;
+        proof::say_left_out(&planned.rules.left_out);
+        if planned.rules.lacks_its_pacer() {
+            say(NO_PACER);
+        }
+        Ok(planned)
+    }
+
+    /// As [`PlanArgs::plan`], for a command that only shows the plan: it says what verification may yet change.
+    pub fn preview(&self) -> Result<Planned> {
+        let planned = self.plan()?;
+        let undecided: Vec<_> = planned.undecided().collect();
+        if !undecided.is_empty() {
+            say(format!(
+                "Still undecided: {}. Each is verified before a patch is written, and left out unless it passes.",
+                undecided.join(", ")
+            ));
+        }
+        Ok(planned)
     }
 }
 
@@ -80,6 +107,7 @@ impl PlanArgs {
   quarterstep diff GAME.exe                   see what would change
   quarterstep patch GAME.exe -o patched.exe   write a verified copy
   quarterstep package GAME.exe -o mod         ship it as a mod
+  quarterstep doctor GAME.exe                 check everything, for a bug report
 
 Exit status: 0 done, 1 the rules do not fit or verification failed, 2 bad usage or unreadable input."
 )]
@@ -88,6 +116,7 @@ enum Command {
     Diff(diff::Args),
     Patch(patch::Args),
     Verify(verify::Args),
+    Doctor(doctor::Args),
     Package(package::Args),
     Install(install::InstallArgs),
     Uninstall(install::UninstallArgs),
@@ -101,11 +130,13 @@ enum Command {
 
 /// Runs the command that the process was given.
 pub fn main() -> ExitCode {
+    crate::output::exit_cleanly_on_interrupt();
     let result = match clap::Parser::parse() {
         Command::Demo(args) => demo::run(&args),
         Command::Diff(args) => diff::run(&args),
         Command::Patch(args) => patch::run(&args),
         Command::Verify(args) => verify::run(&args),
+        Command::Doctor(args) => doctor::run(&args),
         Command::Package(args) => package::run(&args),
         Command::Install(args) => install::install(&args),
         Command::Uninstall(args) => install::uninstall(&args),

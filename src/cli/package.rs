@@ -31,7 +31,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let planned = args.plan.plan()?;
+    let mut planned = args.plan.plan()?;
     let Planned { image, rules, plan } = &planned;
     let about = About::of(rules)?;
     let mut formats = args.format.clone();
@@ -46,12 +46,13 @@ pub fn run(args: &Args) -> Result<()> {
         }
     }
 
-    let patched = Image::parse(plan.apply(image)?)?;
     let verification = if args.no_verify {
         "not verified (--no-verify)".to_owned()
     } else {
-        super::proof::before_writing(&planned, &patched)?
+        super::proof::before_writing(&mut planned)?.verdict.summary()
     };
+    let Planned { image, rules, plan } = &planned;
+    let (about, patched) = (About::of(rules)?, Image::parse(plan.apply(image)?)?);
     let given_name = args.plan.exe.file_name().unwrap_or_default().to_string_lossy();
     let exe_name = game::exe_name(rules).unwrap_or(&given_name);
     let release = Release {

@@ -6,7 +6,7 @@ use super::diff::View;
 use super::{PlanArgs, proof, say};
 use crate::pe::Image;
 use crate::rules::map;
-use crate::{Error, Result, output};
+use crate::{Error, Result, game, output};
 
 /// Write a patched copy of the exe, after verifying it
 #[derive(clap::Args)]
@@ -20,7 +20,7 @@ pub struct Args {
     /// Where to write the patched copy
     #[arg(short, long, value_name = "OUT.exe", required_unless_present = "dry_run")]
     output: Option<PathBuf>,
-    /// Show the diff and stop
+    /// Show the diff, say what verification may yet leave out, and stop
     #[arg(long)]
     dry_run: bool,
     /// Do not play the effects in the emulator first
@@ -37,12 +37,12 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let planned = args.plan.plan()?;
     let Some(exe_path) = args.output.as_deref().filter(|_| !args.dry_run) else {
-        args.view.show(&planned)?;
+        args.view.show(&if args.no_verify { args.plan.plan()? } else { args.plan.preview()? })?;
         say("This was a dry run: nothing was written.");
         return Ok(());
     };
+    let mut planned = args.plan.plan()?;
     let inputs = args.plan.inputs(&planned.rules);
     for path in std::iter::once(exe_path).chain(args.map.as_deref()) {
         output::check_destination(path, &inputs, args.force)?;
@@ -51,20 +51,27 @@ pub fn run(args: &Args) -> Result<()> {
         return Err(Error::invalid("--map and --output name the same file").help("give the map a name of its own"));
     }
 
+    let verified = if args.no_verify { None } else { proof::before_writing(&mut planned)?.patched };
     let patched = planned.plan.pieces(&planned.image)?;
     args.view.show(&planned)?;
-    // Only the emulator and the map need a whole copy of the exe in memory.
-    let needs_copy = args.map.is_some() || !args.no_verify && planned.rules.has_harness();
-    let copy = needs_copy.then(|| Image::parse(patched.to_vec())).transpose()?;
-    if !args.no_verify {
-        proof::before_writing(&planned, copy.as_ref().unwrap_or(&planned.image))?;
-    }
+    let copy = args.map.as_ref().map(|_| verified.map_or_else(|| Image::parse(patched.to_vec()), Ok)).transpose()?;
     let map = args.map.as_deref().zip(copy).map(|(path, copy)| (path, map::write(&copy, &planned.plan.symbols)));
     let mut files = vec![(exe_path, patched.slices())];
     files.extend(map.iter().map(|(path, text)| (*path, vec![text.as_bytes()])));
     output::write_in_pieces(&files, &inputs, args.force)?;
     say(format!("Wrote {}.", exe_path.display()));
+    say(how_to_play(game::exe_name(&planned.rules)));
     Ok(())
+}
+
+fn how_to_play(exe_name: Option<&str>) -> String {
+    let install = "`quarterstep install GAME_DIR`, with the same options, does that and keeps a backup";
+    match exe_name {
+        Some(name) => format!(
+            "To play it, put it in the game's folder as {name}: a launcher starts the game by that name. {install}."
+        ),
+        None => format!("To play it, put it in the game's folder in place of the original. {install}."),
+    }
 }
 
 /// Neither file need exist yet, but their folders do.

@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::{Planned, say};
+use super::{console, say};
+use crate::Result;
+use crate::fallback::{Planned, Proof};
 use crate::pe::Image;
-use crate::rules::RuleSet;
-use crate::verify::{self, Options, Status, Verdict};
-use crate::{Error, Result};
+use crate::rules::{LeftOut, RuleSet};
+use crate::verify::{self, Options, Verdict};
 
 /// A run that ends sooner than this shows no progress.
 const QUIET_FOR: Duration = Duration::from_millis(500);
@@ -29,16 +30,20 @@ pub fn with_progress(rules: &RuleSet, stock: &Image, patched: &Image, options: O
     verdict
 }
 
-/// Verifies before `patch`, `package` or `install` writes anything: a mismatch refuses, and
-/// "could not verify" is said on standard error. Gives the verdict in a line, for a manifest.
-pub fn before_writing(planned: &Planned, patched: &Image) -> Result<String> {
-    let verdict = with_progress(&planned.rules, &planned.image, patched, Options::default())?;
-    let summary = verdict.summary();
-    if verdict.status == Status::Failed {
-        say(verdict.to_string().trim_end());
-        return Err(Error::refused(format!("{summary}; nothing was written"))
-            .help("correct the rule, leave it out with --without, or write the patch anyway with --no-verify"));
+/// Verifies before `patch`, `package` or `install` writes anything, and leaves out or refuses what does not pass.
+pub fn before_writing(planned: &mut Planned) -> Result<Proof> {
+    let known = planned.rules.left_out.len();
+    let proof = planned.prove(&with_progress)?;
+    say_left_out(&planned.rules.left_out[known..]);
+    if let Err(refusal) = proof.accept(&planned.rules) {
+        say(proof.verdict.to_string().trim_end());
+        return Err(refusal);
     }
-    say(format!("{verdict}{summary}"));
-    Ok(summary)
+    say(format!("{}{}", proof.verdict, proof.verdict.summary()));
+    Ok(proof)
+}
+
+/// Says which rules a patch goes on without, and why.
+pub fn say_left_out(rules: &[LeftOut]) {
+    rules.iter().for_each(|it| say(console::printable(&format!("Left out `{}`: {}.", it.rule, it.reason))));
 }

@@ -6,6 +6,7 @@ use iced_x86::{FlowControl, Instruction};
 
 use crate::expr::Value;
 use crate::pe::Image;
+use crate::plan::Builder;
 use crate::rules::hooks::Pattern;
 use crate::rules::profile::ExpectRule;
 use crate::rules::{Formula, Located, Rule};
@@ -13,28 +14,33 @@ use crate::x86::decode;
 use crate::x86::function::Function;
 use crate::{Error, Result, Va};
 
-const MOST_LISTED: usize = 12;
+const CALL: u8 = 0xE8;
+const JUMP: u8 = 0xE9;
+const MAX_LISTED: usize = 12;
 const HELPER_DEPTH: u32 = 2;
 
 enum Subject<'a> {
     Instruction(&'a Formula),
     Function(&'a Formula),
     Value(&'a Formula, &'a Formula),
+    Entry(&'a Formula),
 }
 
-/// Refuses `image` unless every expectation of `rule` holds in it.
-pub(super) fn hold(rule: &Rule, image: &Image) -> Result<()> {
+/// Checks each expectation of `rule` on the builder's exe.
+pub(super) fn hold(rule: &Rule, builder: &mut Builder<'_>) {
+    let checker = Checker { rule, image: builder.image };
     for expectation in &rule.file.expect {
-        Checker { rule, image }.hold(expectation).map_err(|error| expectation.blame(error))?;
+        builder.attempt(&rule.name, |builder| {
+            checker.hold(expectation, builder).map_err(|error| expectation.blame(error))
+        });
     }
-    Ok(())
 }
 
 pub(super) fn check(rule: &Rule) -> Result<()> {
     for expectation in &rule.file.expect {
         subject(expectation)?;
-        let ExpectRule { at, within, value, is, calls, uses, bytes: _ } = &expectation.value;
-        for formula in [at, within, value, is].into_iter().flatten().chain(calls.iter()).chain(uses.iter()) {
+        let ExpectRule { at, within, value, is, function, calls, uses, bytes: _ } = &expectation.value;
+        for formula in [at, within, value, is, function].into_iter().flatten().chain(calls.iter()).chain(uses.iter()) {
             rule.names.resolve(formula, |_| None)?;
         }
     }
@@ -42,16 +48,16 @@ pub(super) fn check(rule: &Rule) -> Result<()> {
 }
 
 fn subject(expectation: &Located<ExpectRule>) -> Result<Subject<'_>> {
-    let ExpectRule { at, within, value, is, calls, uses, bytes } = &expectation.value;
+    let ExpectRule { at, within, value, is, function, calls, uses, bytes } = &expectation.value;
     let about_code = !(calls.is_empty() && uses.is_empty());
-    match (at, within, value, is) {
-        (Some(at), None, None, None) if about_code || bytes.is_some() => Ok(Subject::Instruction(at)),
-        (None, Some(within), None, None) if about_code && bytes.is_none() => Ok(Subject::Function(within)),
-        (None, None, Some(value), Some(is)) if !about_code && bytes.is_none() => Ok(Subject::Value(value, is)),
-        _ => Err(expectation.blame(
-            Error::invalid("these keys do not make an expectation")
-                .help("give `at` with `calls`, `uses` or `bytes`; `in` with `calls` or `uses`; or `value` with `is`"),
-        )),
+    match (at, within, value, is, function) {
+        (Some(at), None, None, None, None) if about_code || bytes.is_some() => Ok(Subject::Instruction(at)),
+        (None, Some(within), None, None, None) if about_code && bytes.is_none() => Ok(Subject::Function(within)),
+        (None, None, Some(value), Some(is), None) if !about_code && bytes.is_none() => Ok(Subject::Value(value, is)),
+        (None, None, None, None, Some(entry)) if !about_code && bytes.is_none() => Ok(Subject::Entry(entry)),
+        _ => Err(expectation.blame(Error::invalid("these keys do not make an expectation").help(
+            "give `at` with `calls`, `uses` or `bytes`; `in` with `calls` or `uses`; `value` with `is`; or `function`",
+        ))),
     }
 }
 
@@ -61,16 +67,25 @@ struct Checker<'a> {
 }
 
 impl Checker<'_> {
-    fn hold(&self, expectation: &Located<ExpectRule>) -> Result<()> {
-        let (what, code) = match subject(expectation)? {
+    fn hold(&self, expectation: &Located<ExpectRule>, builder: &mut Builder<'_>) -> Result<()> {
+        let subject = subject(expectation)?;
+        let (Subject::Instruction(about) | Subject::Function(about) | Subject::Value(about, _) | Subject::Entry(about)) =
+            subject;
+        builder.begin_check(&self.rule.name, &about.text, &expectation.origin);
+        let mut site = || self.value(about).map(Value::address).inspect(|&site| builder.visit(site));
+        let (what, code) = match subject {
             Subject::Value(value, is) => return self.equal(value, is),
-            Subject::Function(entry) => {
-                let entry = self.value(entry)?.address();
+            Subject::Entry(_) => return site().and_then(|entry| self.is_entry(entry, builder)),
+            Subject::Function(_) => {
+                let entry = site()?;
                 (format!("the function {}", self.named(entry)), Function::at(self.image, entry)?)
             }
-            Subject::Instruction(at) => {
-                let at = self.value(at)?.address();
+            Subject::Instruction(_) => {
+                let at = site()?;
                 self.bytes(at, expectation)?;
+                if expectation.bytes.is_some() {
+                    builder.vouch_for(at);
+                }
                 let instruction = decode::at(self.image, at);
                 let shown = instruction.as_ref().map_or("no code".to_owned(), decode::describe);
                 let code = Function { entry: at, instructions: Vec::from_iter(instruction), cases: BTreeMap::new() };
@@ -97,6 +112,25 @@ impl Checker<'_> {
             }
         }
         Err(unmet)
+    }
+
+    /// A function that runs is called, jumped to, or has its address taken somewhere.
+    fn is_entry(&self, entry: Va, builder: &mut Builder<'_>) -> Result<()> {
+        let is_branched_to = || {
+            self.image.sections().iter().filter(|section| section.executable).any(|section| {
+                let code = self.image.bytes_from(section.range.start);
+                memchr::memchr2_iter(CALL, JUMP, code).any(|at| {
+                    let next = section.range.start + (at as u32 + 5);
+                    code.get(at + 1..at + 5) == Some(&entry.0.wrapping_sub(next.0).to_le_bytes())
+                })
+            })
+        };
+        let is_pointed_at = || memchr::memmem::find(self.image.bytes(), &entry.0.to_le_bytes()).is_some();
+        if !decode::is_code(self.image, entry) || !(is_branched_to() || is_pointed_at()) {
+            return Err(self.unmet(format!("nothing calls {}, or holds its address", self.named(entry))));
+        }
+        builder.vouch_for(entry);
+        Ok(())
     }
 
     /// What `code` calls, and the addresses that it names.
@@ -129,7 +163,7 @@ impl Checker<'_> {
             held.get(index).is_none_or(|&byte| wanted.is_some_and(|wanted| wanted != byte)).then_some(index)
         };
         let Some(index) = pattern.0.iter().enumerate().find_map(differs) else { return Ok(()) };
-        let wanted = Pattern(pattern.0[index..].iter().take(MOST_LISTED).copied().collect());
+        let wanted = Pattern(pattern.0[index..].iter().take(MAX_LISTED).copied().collect());
         let found = Pattern(held.iter().skip(index).take(wanted.0.len()).copied().map(Some).collect());
         let found = if found.0.is_empty() { "nothing".to_owned() } else { found.to_string() };
         Err(self.unmet(format!("the file holds {found} at {}, not {wanted}", self.named(at + index as u32))))
@@ -153,8 +187,8 @@ impl Checker<'_> {
         for formula in wanted {
             let address = self.value(formula)?.address();
             if !found.contains(&address) {
-                let mut listed: Vec<_> = found.iter().take(MOST_LISTED).map(|&each| self.named(each)).collect();
-                listed.extend((found.len() > MOST_LISTED).then(|| format!("{} more", found.len() - MOST_LISTED)));
+                let mut listed: Vec<_> = found.iter().take(MAX_LISTED).map(|&each| self.named(each)).collect();
+                listed.extend((found.len() > MAX_LISTED).then(|| format!("{} more", found.len() - MAX_LISTED)));
                 let listed = if listed.is_empty() { "nothing".to_owned() } else { listed.join(", ") };
                 return Err(self.unmet(format!("{what} does not {verb} {}; it {verb}s {listed}", self.named(address))));
             }

@@ -14,13 +14,13 @@ use crate::plan::Builder;
 use crate::rules::{Rule, RuleSet};
 use crate::{Result, Va};
 
-/// Refuses an exe that `rules` do not fit, and gives `builder` the game's names and protected bytes.
+/// Refuses an exe that `rules` are not for, checks their expectations, and gives `builder` the game's names and protected bytes.
 pub fn admit(rules: &RuleSet, builder: &mut Builder<'_>) -> Result<()> {
     let image = builder.image;
     check(rules)?;
     build::accept(rules.profile.as_ref(), image)?;
     for rule in with_profile(rules) {
-        expect::hold(rule, image)?;
+        expect::hold(rule, builder);
     }
     for (address, name) in symbols(rules) {
         builder.name(address, name);

@@ -104,9 +104,11 @@ pub fn check(workshop: &Workshop<'_>) -> Result<()> {
     Ok(())
 }
 
-pub fn plan(workshop: &Workshop<'_>, builder: &mut Builder<'_>) -> Result<()> {
+pub fn plan(workshop: &Workshop<'_>, builder: &mut Builder<'_>) {
     let mut assembled = Assembled::default();
-    workshop.rule.file.hooks.iter().try_for_each(|rule| add(workshop, rule, &mut assembled, builder))
+    for rule in &workshop.rule.file.hooks {
+        builder.attempt(&workshop.rule.name, |builder| add(workshop, rule, &mut assembled, builder));
+    }
 }
 
 fn add(
@@ -119,6 +121,7 @@ fn add(
     builder.begin(&workshop.rule.name, hook.site.subject(), &rule.origin);
     let address = hook.site.find(&workshop.rule.names, builder, false)?;
     if let Some(expectation) = &hook.expectation {
+        builder.visit(address);
         expectation.check(builder.image, address)?;
     }
     rule.description.iter().for_each(|description| builder.explain(description));

@@ -51,8 +51,11 @@ pub fn plan(rule: &Rule, builder: &mut Builder<'_>) -> Result<()> {
             }
         }
     }
-    hook::plan(&workshop, builder)?;
-    rule.file.replace.iter().try_for_each(|replace| replace::plan(&workshop, replace, builder))
+    hook::plan(&workshop, builder);
+    for replace in &rule.file.replace {
+        builder.attempt(&rule.name, |builder| replace::plan(&workshop, replace, builder));
+    }
+    Ok(())
 }
 
 /// Checks all that can be checked without an exe.

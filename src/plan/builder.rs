@@ -5,16 +5,20 @@ use std::ops::Range;
 
 use indexmap::IndexMap;
 
-use super::detour::{mid_instruction, not_an_instruction};
+use super::detour::{Layout, mid_instruction, not_an_instruction};
 use super::link::{Additions, Linker};
 use super::sites::{Chunk, Form, JUMP_SIZE, Protected, Replacement, Sites, Wrappers};
-use super::{Change, Plan, overwrite, reaim};
+use super::{Change, Plan, overwrite, retarget};
+use crate::checks::{self, Check};
 use crate::pe::{Image, Import};
 use crate::rules::{Formula, Names, Origin};
 use crate::x86::assemble::{GLOBAL_PREFIX, Scope, assemble};
 use crate::x86::encode::Position;
 use crate::x86::{Code, Item, Label, Operation, Target, decode};
 use crate::{Error, Result, Va};
+
+/// Each further fault in the layout costs another pass over the exe.
+const MAX_LAYOUT_FAILURES: usize = 32;
 
 /// A plan in the making. What is added belongs to the change last begun.
 pub struct Builder<'a> {
@@ -31,19 +35,56 @@ pub struct Builder<'a> {
     /// The label of each added import's slot, by its DLL in lower case and its function.
     imports: IndexMap<(String, String), (String, Import)>,
     shared: Vec<(Va, usize)>,
+    checks: Vec<Check>,
+    /// For each change, its index in `checks`.
+    check_of: Vec<usize>,
 }
 
 impl<'a> Builder<'a> {
     /// An empty plan for `image` at `fps`.
     pub fn new(image: &'a Image, fps: u32) -> Builder<'a> {
-        let (sites, additions, protected, symbols, labels, stems, imports, shared) = Default::default();
-        Builder { image, fps, sites, additions, protected, symbols, labels, stems, imports, shared }
+        let (sites, additions, protected, symbols, labels, stems, imports, shared, checks, check_of) =
+            Default::default();
+        Builder { image, fps, sites, additions, protected, symbols, labels, stems, imports, shared, checks, check_of }
     }
 
     /// Starts a change. Errors about what follows, even those found by `finish`, point at `origin`.
     pub fn begin(&mut self, rule: &str, subject: &str, origin: &Origin) {
         self.sites.changes.push(Change { rule: rule.to_owned(), subject: subject.to_owned(), meaning: Vec::new() });
         self.sites.origins.push(origin.clone());
+        self.check_of.push(self.checks.len());
+        self.begin_check(rule, subject, origin);
+    }
+
+    /// Starts a check that changes nothing.
+    pub fn begin_check(&mut self, rule: &str, subject: &str, origin: &Origin) {
+        let (rules, origin) = (vec![rule.to_owned()], Some(origin.clone()));
+        self.checks.push(Check { rules, subject: subject.to_owned(), origin, sites: Vec::new(), failure: None });
+    }
+
+    /// Says which rules need the current change, where they are not the one that it is listed under.
+    pub fn on_behalf_of(&mut self, rules: Vec<String>) {
+        self.checks.last_mut().into_iter().for_each(|check| check.rules.clone_from(&rules));
+    }
+
+    /// Notes that the current check looks at `site`.
+    pub fn visit(&mut self, site: Va) {
+        self.checks.last_mut().into_iter().for_each(|check| check.sites.push(site));
+    }
+
+    /// Does some of the work of `rule`. A failure is kept for [`Builder::finish`], so that the rest is still checked.
+    pub fn attempt(&mut self, rule: &str, work: impl FnOnce(&mut Builder<'a>) -> Result<()>) {
+        let earlier = self.checks.len();
+        let Err(error) = work(self) else { return };
+        if self.checks.len() == earlier {
+            let (rules, subject) = (vec![rule.to_owned()], rule.to_owned());
+            self.checks.push(Check { rules, subject, origin: None, sites: Vec::new(), failure: None });
+        }
+        self.fail(self.checks.len() - 1, error);
+    }
+
+    fn fail(&mut self, check: usize, error: Error) {
+        self.checks[check].failure.get_or_insert(error);
     }
 
     fn change(&self) -> usize {
@@ -189,7 +230,8 @@ impl<'a> Builder<'a> {
     }
 
     /// The instruction at a site.
-    fn instruction(&self, address: Va) -> Result<iced_x86::Instruction> {
+    fn instruction(&mut self, address: Va) -> Result<iced_x86::Instruction> {
+        self.visit(address);
         if !decode::is_code(self.image, address) {
             let error = Error::refused(format!("{address} is not in the exe's code"));
             return Err(self.blame(error.help("check the address in a disassembler")));
@@ -204,6 +246,7 @@ impl<'a> Builder<'a> {
     /// Overwrites data or code with as many bytes. In code, the edit takes in the whole of each instruction.
     pub fn overwrite(&mut self, address: Va, bytes: &[u8]) -> Result<()> {
         let mut range = address..address + bytes.len() as u32;
+        self.visit(address);
         self.stored(&range)?;
         range = overwrite::whole_instructions(self.image, &range).unwrap_or(range);
         let old = self.stored(&range)?;
@@ -252,16 +295,23 @@ impl<'a> Builder<'a> {
 
     /// Makes the `call rel32` at `site` call `label`, and gives what it called.
     pub fn redirect_call(&mut self, site: Va, label: &str) -> Result<Va> {
+        self.redirect(site, label, false)
+    }
+
+    /// As [`Builder::redirect_call`], for a call that may end its function, and so be a `jmp`.
+    pub fn redirect_last_call(&mut self, site: Va, label: &str) -> Result<Va> {
+        self.redirect(site, label, true)
+    }
+
+    fn redirect(&mut self, site: Va, label: &str, may_jump: bool) -> Result<Va> {
         let instruction = self.instruction(site)?;
-        let Some(callee) = decode::branch_target(&instruction).filter(|_| instruction.is_call_near()) else {
+        let jumps = may_jump && instruction.is_jmp_near();
+        let Some(callee) = decode::branch_target(&instruction).filter(|_| jumps || instruction.is_call_near()) else {
             let error = Error::refused(format!("{site} holds `{}`, not a direct call", decode::describe(&instruction)));
             return Err(self.blame(error.help("check the address, and that this is the build that the rule is for")));
         };
-        self.replace(
-            decode::extent(&instruction),
-            Code::of(Operation::call(Target::global(label))),
-            Form::Instructions,
-        )?;
+        let branch = if jumps { Operation::jump } else { Operation::call };
+        self.replace(decode::extent(&instruction), Code::of(branch(Target::global(label))), Form::Instructions)?;
         Ok(callee)
     }
 
@@ -287,8 +337,46 @@ impl<'a> Builder<'a> {
     }
 
     /// Checks the sites against one another and against the game's branches, and gives everything its address.
-    pub fn finish(mut self) -> Result<Plan> {
-        let layout = reaim::settle(self.image, &mut self.sites, &Protected::new(self.protected))?;
+    pub fn finish(self) -> Result<Plan> {
+        self.finish_with_checks().1
+    }
+
+    /// As [`Builder::finish`], with all that was checked. The error holds every failure.
+    pub fn finish_with_checks(mut self) -> (Vec<Check>, Result<Plan>) {
+        let layout = self.lay_out();
+        let mut checks = Vec::<Check>::with_capacity(self.checks.len());
+        let mut failed = Vec::<usize>::new();
+        for check in std::mem::take(&mut self.checks) {
+            if check.failure.is_some() {
+                if failed.iter().any(|&earlier| check.repeats(&checks[earlier])) {
+                    continue;
+                }
+                failed.push(checks.len());
+            }
+            checks.push(check);
+        }
+        let plan = checks::failures(&checks).map_or_else(|| self.link(layout?), Err);
+        (checks, plan)
+    }
+
+    /// A site that cannot be served fails its change, and is taken out so that the others are still tried.
+    fn lay_out(&mut self) -> Result<Layout> {
+        let protected = Protected::new(std::mem::take(&mut self.protected));
+        let mut failures = 0;
+        loop {
+            self.sites.blamed.set(None);
+            let layout = retarget::settle(self.image, &mut self.sites, &protected);
+            let (Err(error), Some(change)) = (&layout, self.sites.blamed.get()) else { return layout };
+            let Some(&check) = self.check_of.get(change).filter(|_| failures < MAX_LAYOUT_FAILURES) else {
+                return layout;
+            };
+            self.fail(check, error.clone());
+            self.sites.by_address.retain(|_, site| site.changes().all(|each| each != change));
+            failures += 1;
+        }
+    }
+
+    fn link(self, layout: Layout) -> Result<Plan> {
         let (mut plan, labels) = Linker::new(self.image, &self.sites).link(layout, &self.additions)?;
         for (address, change) in self.shared {
             let after = plan.edits.partition_point(|edit| edit.address <= address);

@@ -1,5 +1,6 @@
 //! What the rules ask for at each address of the game, with no two requests for the same bytes.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
@@ -84,11 +85,14 @@ pub struct Sites {
     pub origins: Vec<Origin>,
     /// Addresses at which a rule found the bytes that it expects, and so an instruction starts.
     pub vouched: BTreeSet<Va>,
+    /// The change that the last error was about.
+    pub blamed: Cell<Option<usize>>,
 }
 
 impl Sites {
     /// Points `error` at the rule text of `change`.
     pub fn blame(&self, change: usize, error: Error) -> Error {
+        self.blamed.set(Some(change));
         match self.origins.get(change) {
             Some(origin) => origin.blame(error),
             None => error,

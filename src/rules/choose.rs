@@ -30,10 +30,9 @@ pub struct LeftOut {
     pub reason: String,
 }
 
-impl LeftOut {
-    pub(super) fn for_want_of(need: &str, rule: String) -> LeftOut {
-        LeftOut { rule, reason: format!("it needs `{need}`, which is left out") }
-    }
+/// The reason for leaving out a rule that needs `rule`.
+pub(super) fn for_want_of(rule: &str) -> String {
+    format!("it needs `{rule}`, which is left out")
 }
 
 /// The rules that apply, lowest standing first, and those that had to go with the ones named in `without`.
@@ -73,9 +72,9 @@ fn take_dependents(entries: &mut Vec<Entry>, gone: &mut HashSet<String>) -> Vec<
         let need = entry.document.file.needs.iter().find(|need| gone.contains(&need.value))?;
         (entry.standing < Standing::Named).then(|| (index, need.value.clone()))
     }) {
-        let name = entries.remove(index).document.name();
-        gone.insert(name.clone());
-        taken.push(LeftOut::for_want_of(&need, name));
+        let document = entries.remove(index).document;
+        gone.insert(document.name());
+        taken.push(LeftOut { rule: document.name(), reason: for_want_of(&need) });
     }
     taken
 }

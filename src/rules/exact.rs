@@ -124,13 +124,27 @@ pub struct RegionRule {
 }
 
 /// What a muted function does instead of its work.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct MuteRule {
     /// Its result: a whole number, a float, or `spare` for memory that the caller may fill in. It is 0 by default.
     pub returns: Option<Formula>,
     /// The bytes of arguments that it pops.
     pub pops: Count,
+    /// With `returns: spare`: what the real function would copy into the new node from its parent.
+    pub inherits: Option<Located<InheritsRule>>,
+}
+
+/// A part of a parent's node that its children start with.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct InheritsRule {
+    /// The parent, such as `arg3`. Nothing is copied if it is 0.
+    pub from: Formula,
+    /// The part's offset in both nodes.
+    pub offset: Count,
+    /// Its size in bytes.
+    pub size: Count,
 }
 
 /// How a game runs and draws its tasks.

@@ -38,7 +38,7 @@ pub struct PacingRule {
     pub name: String,
     /// The site: a function, whoever calls it.
     pub function: Option<Formula>,
-    /// Narrows `function` to the one call of it that this other function makes.
+    /// Narrows `function` to the calls of it that this other function makes.
     #[serde(rename = "in")]
     pub within: Option<Formula>,
     /// The site: one call instruction.
@@ -178,4 +178,7 @@ pub struct BlendFieldRule {
     pub turn: Option<Count>,
     /// A change of more than this in one frame is a cut: the whole object stays until the next frame.
     pub cut_over: Option<Count>,
+    /// A write to them between `from` and the entry's call lasts for one picture, so the object then stays as drawn.
+    #[serde(default)]
+    pub overridable: bool,
 }

@@ -8,7 +8,7 @@ use super::{Count, Formula, Located, Named, Names, OneOrMore, Parsed};
 use crate::Result;
 use crate::pe::Image;
 
-/// Something that must be true of the exe. It is about one of `at`, `in` and `value`.
+/// Something that must be true of the exe. It is about one of `at`, `in`, `value` and `function`.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ExpectRule {
@@ -19,6 +19,8 @@ pub struct ExpectRule {
     pub within: Option<Formula>,
     /// A formula, for `is`. `[x]` reads the exe.
     pub value: Option<Formula>,
+    /// An address at which a function must start: something in the exe calls it, or holds it.
+    pub function: Option<Formula>,
     /// The functions that it calls or jumps to, among others: one, or a list.
     pub calls: OneOrMore<Formula>,
     /// The addresses that its operands name, among others: one, or a list.
@@ -37,6 +39,12 @@ pub struct ProfileRule {
     pub title: Option<String>,
     /// The file name that the game's exe must have.
     pub exe: Option<Located<String>>,
+    /// Whether its players use the mod manager Junction VIII. Only then does `package` make an `.iroj` unasked.
+    pub junction_viii: bool,
+    /// What every package's instructions must tell players, a paragraph each.
+    pub player_notes: Vec<String>,
+    /// A site that the rules edit, and that runs before their other hooks matter. The DLL checks the game again there.
+    pub recheck_at: Option<Formula>,
     /// The editions of the exe. The first that matches names it. With none listed, any exe is accepted.
     pub builds: Vec<Located<BuildRule>>,
     /// Bytes that no rule may change. Those of included files are added.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::catalogue::{self, Entry, Standing, in_parallel};
-use super::choose::{LeftOut, choose};
+use super::choose::{LeftOut, choose, for_want_of};
 use super::document::{Document, Reader, changes_the_game};
 use super::rule::Inherited;
 use super::{Rule, Source};
@@ -34,6 +34,8 @@ pub struct RuleSet {
     pub rules: Vec<Rule>,
     /// The rules that would have applied and do not, apart from those that the selection names under `without`.
     pub left_out: Vec<LeftOut>,
+    /// The effects whose rules [`RuleSet::leave_out`] has taken out.
+    pub unruled_effects: Vec<u32>,
     /// The names of the rules that a patch may go on without.
     dispensable: HashSet<String>,
     /// Whether any rule had a pacer before some were left out.
@@ -70,6 +72,11 @@ impl RuleSet {
         self.files.iter().cloned()
     }
 
+    /// Whether the rule `name` applies.
+    pub fn has(&self, name: &str) -> bool {
+        self.rules.iter().any(|rule| rule.name == name)
+    }
+
     /// Whether a rule runs the game's loop at the new rate.
     pub fn is_paced(&self) -> bool {
         self.rules.iter().any(|rule| rule.file.pacer.is_some())
@@ -82,7 +89,7 @@ impl RuleSet {
 
     /// Whether a patch may go on without the rule `name`: it and all that need it are `cosmetic`, and not asked for.
     pub fn is_dispensable(&self, name: &str) -> bool {
-        self.with_dependents(name).iter().all(|(rule, _)| self.dispensable.contains(rule))
+        self.has(name) && self.with_dependents(name).iter().all(|(rule, _)| self.dispensable.contains(rule))
     }
 
     /// Makes every rule indispensable.
@@ -94,11 +101,9 @@ impl RuleSet {
     pub fn leave_out(&mut self, name: &str, reason: &str) {
         for (rule, need) in self.with_dependents(name) {
             let Some(index) = self.rules.iter().position(|each| each.name == rule) else { continue };
-            self.rules.remove(index);
-            self.left_out.push(match need {
-                Some(need) => LeftOut::for_want_of(&need, rule),
-                None => LeftOut { rule, reason: reason.to_owned() },
-            });
+            let reason = need.as_deref().map_or_else(|| reason.to_owned(), for_want_of);
+            self.unruled_effects.extend(self.rules.remove(index).file.effect.map(|effect| effect.0));
+            self.left_out.push(LeftOut { rule, reason });
         }
     }
 
@@ -159,7 +164,16 @@ impl RuleSet {
             let inherited = if document.game().is_some() { &inherited } else { &apart };
             Rule::resolve(document, inherited, fps)
         })?;
-        Ok(RuleSet { fps: selection.fps, profile, rules, left_out, dispensable, had_pacer, files })
+        Ok(RuleSet {
+            fps: selection.fps,
+            profile,
+            rules,
+            left_out,
+            unruled_effects: Vec::new(),
+            dispensable,
+            had_pacer,
+            files,
+        })
     }
 }
 

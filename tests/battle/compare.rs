@@ -11,13 +11,16 @@ const FRAME_MS: i64 = 67;
 /// Both limiters wake to the nearest millisecond.
 const JITTER_MS: i64 = 2;
 /// The stock loop reads the pad once a frame and runs four HUD ticks at once, so these may be anywhere in the frame.
-const HUD_EVENTS: [&str; 13] = [
+const HUD_EVENTS: [&str; 16] = [
     "atb-full",
     "blink",
     "boost-end",
+    "boost-press",
     "clock",
+    "disc-checked",
     "duel-end",
     "escape-ready",
+    "list-scroll",
     "menu-cursor",
     "menu-open",
     "music-faded",
@@ -28,7 +31,7 @@ const HUD_EVENTS: [&str; 13] = [
 ];
 /// VRAM commands are events, which held ticks must not repeat.
 const VRAM: &str = "vram";
-const CAMERA: [&str; 4] = ["eye", "target", "zoom", "roll"];
+const CAMERA: [&str; 5] = ["eye", "target", "zoom", "roll", "homing"];
 const CUT: i64 = 1500;
 /// The stand-in's made-up effects, which no rule describes.
 const REPLAYED: [u32; 2] = [125, 185];
@@ -73,14 +76,11 @@ pub fn timeline(stock: &Trace, patched: &Trace, slack: i64) -> Verdict {
 
 /// Each frame's real tick shows what the stock game does, and a card game has no other ticks.
 pub fn frames(stock: &Trace, patched: &Trace, ratio: usize) -> Verdict {
-    for (scene, (wanted, found)) in stock.scenes.iter().zip(&patched.scenes).enumerate() {
-        // The first battle is on stage 147. Its script is held, so the lightning that it sets shows a frame early.
-        let compared = |(item, _): &(&String, _)| scene != 0 || *item != "light";
+    for (wanted, found) in stock.scenes.iter().zip(&patched.scenes) {
         let real: Vec<_> = found.pictures.iter().step_by(if wanted.is_battle { ratio } else { 1 }).collect();
         demand!(real.len() == wanted.pictures.len(), "{} frames, and not {}", real.len(), wanted.pictures.len());
         for (wanted, found) in wanted.pictures.iter().zip(real) {
-            let agree = wanted.items.iter().filter(compared).eq(found.items.iter().filter(compared));
-            demand!(agree, "a real tick shows\n{found:?}\nand not\n{wanted:?}");
+            demand!(wanted.items == found.items, "a real tick shows\n{found:?}\nand not\n{wanted:?}");
         }
     }
     Ok(())
@@ -129,7 +129,7 @@ pub fn no_flicker(stock: &Trace, patched: &Trace, ratio: usize) -> Verdict {
             demand!(count(tick, item) >= count(from, item).min(count(to, item)), "`{item}` flickers in {tick:?}");
         }
         demand!(count(tick, VRAM) == 0, "VRAM commands are repeated in {tick:?}");
-        for item in ["shake", "feedback"] {
+        for item in ["shake", "feedback", "tint"] {
             demand!(tick.items.get(item) == from.items.get(item), "`{item}` differs between\n{tick:?} and\n{from:?}");
         }
     }

@@ -28,7 +28,13 @@ fn machine(image: &Image) -> Machine<'_> {
     let command = machine.allocate(32).unwrap();
     machine.write(command, b"standin battle --fast").unwrap();
     machine.stub_import("GetCommandLineA", 0, move |_| Ok(command.0));
-    for (name, pops) in [("GetStdHandle", 4), ("WriteFile", 20), ("timeBeginPeriod", 4), ("timeEndPeriod", 4)] {
+    for (name, pops) in [
+        ("AddVectoredExceptionHandler", 8),
+        ("GetStdHandle", 4),
+        ("WriteFile", 20),
+        ("timeBeginPeriod", 4),
+        ("timeEndPeriod", 4),
+    ] {
         machine.stub_import(name, pops, |_| Ok(1));
     }
     machine.stub_import("VirtualProtect", 16, |machine| {
@@ -48,6 +54,7 @@ fn seen_by_logic(image: &Image, frames: usize) -> Vec<Vec<u8>> {
     let (mut machine, log) = (machine(image), seen.clone());
     machine.probe(LOGIC, move |machine| {
         let mut places = vec![(Va(0xB8B7F0), 16), (Va(0x1D8E038), 2), (Va(0x1D977A2), 2), (Va(0x1D97778), 32)];
+        places.extend([(Va(0x1D9771E), 2), (Va(0x209D790), 6)]);
         for entity in (0..7).map(|slot| ENTITIES + slot * ENTITY_SIZE) {
             places.extend([(entity, 0x28), (entity + 0x40, 0x20)]);
             let model = Va(machine.read_u32(entity + 0x64)?);

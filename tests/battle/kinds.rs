@@ -133,6 +133,43 @@ fn objects_that_outgrow_the_records_are_drawn_as_they_are() {
     assert!(lines[2].starts_with("2: 0,160,200000000|40 "), "{}", lines[2]);
 }
 
+const PAUSING: &str = r#"
+int printf(const char *, ...);
+volatile int frames;
+void limit(void) { frames = frames; }
+void step(void) { printf(" step"); }
+void logic(void) { printf(" logic"); }
+void trigger(void) { printf(" trigger"); }
+void pass(int number) {
+    printf("%d:", number);
+    if (number != 2 && number != 3) step(), logic(), trigger();
+    limit();
+    printf("\n");
+}
+int main(void) {
+    for (int number = 0; number < 8; number++) pass(number);
+    return 0;
+}
+"#;
+
+#[test]
+fn what_is_due_once_a_frame_falls_on_the_real_tick_again_after_a_pause() {
+    let program = support::compile_c(PAUSING, VARIANTS[0]);
+    let stock = Image::open(&program.exe).unwrap();
+    let [pass, step, logic, trigger] = ["pass", "step", "logic", "trigger"].map(|name| program.symbol(name));
+    let calls = quarterstep::x86::function::Function::at(&stock, pass).unwrap();
+    let limiter = calls.calls().find(|&(_, callee)| callee == program.symbol("limit")).unwrap().0;
+    let rule = format!(
+        "source_fps: 15\npacer: {{ loop: {pass}, limiter: {limiter}, steps_in: {step} }}\npacing:
+         - {{ name: logic, function: {logic}, skip: true }}
+         - {{ name: trigger, function: {trigger}, when: not due(15), skip: true }}"
+    );
+    let folder = crate::folder::Folder::new(VARIANTS[0]);
+    folder.write("out.exe", Patched::new(&stock, &rules(&stock, 60, &[("pause.yaml", &rule)]).unwrap()).image.bytes());
+    let wanted = "0: step logic trigger\n1: step\n2:\n3:\n4: step\n5: step\n6: step logic trigger\n7: step\n";
+    assert_eq!(folder.play("out.exe", ""), wanted);
+}
+
 #[test]
 fn sites_that_are_not_as_the_entry_says_are_refused() {
     let program = support::compile_c(GAME, VARIANTS[0]);

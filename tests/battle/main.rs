@@ -1,10 +1,15 @@
 //! The pacer, the kinds of pacing entry, and the built-in battle rules on the stand-in.
 
 mod compare;
+mod doctor;
 mod emulated;
+mod facts;
+mod fallback;
+mod folder;
 mod keys;
 mod kinds;
 mod pacer;
+mod recovery;
 mod scripted;
 #[path = "../support/mod.rs"]
 mod support;

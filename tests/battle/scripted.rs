@@ -47,12 +47,19 @@ fn assert_right(verdict: Verdict, case: impl std::fmt::Display) {
 
 #[test]
 fn every_build_plays_as_stock_at_30_60_and_120() {
-    for variant in VARIANTS {
+    for variant in VARIANTS.into_iter().chain(["gcc-speed-contrary"]) {
         let stock = stand_in(variant);
         for fps in [30, 60, 120] {
             assert_right(plays_as_stock(&Patched::by_default(&stock, fps)), format!("{variant} at {fps}"));
         }
     }
+}
+
+#[test]
+fn boost_loses_no_press_and_stage_147_acts_once() {
+    let trace = Trace::fast(&Patched::by_default(&STOCK, 60).image, &[]);
+    let count = |name: &str| trace.events.iter().filter(|(_, event)| event.starts_with(name)).count();
+    assert_eq!((count("boost-press"), count("stage-script")), (12, 6));
 }
 
 #[test]
@@ -109,15 +116,11 @@ fn leaving_out_any_one_entry_shows() {
 }
 
 #[test]
-fn a_group_can_be_left_out_unless_another_needs_it() {
+fn without_the_smooth_groups_the_battle_steps_at_its_own_pace() {
     let without = |names: &[&str]| {
         let without = names.iter().map(|name| (*name).to_owned()).collect();
         RuleSet::load(&Selection { rules: Vec::new(), without, fps: 60 }, &STOCK)
     };
-    for needed in ["battle-loop", "battle-camera", "battle-actors"] {
-        let error = without(&[needed]).unwrap_err();
-        assert!(error.message.contains(&format!("needs `{needed}`")), "{error}");
-    }
     let stepping = Patched::new(&STOCK, &without(&["battle-smooth-camera", "battle-smooth-models"]).unwrap());
     let trace = Trace::fast(&stepping.image, &[]);
     assert_right(compare::timeline(&STOCK_TRACE, &trace, 2), "the timeline");

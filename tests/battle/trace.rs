@@ -54,7 +54,7 @@ impl Trace {
         Trace::parse(&String::from_utf8_lossy(&output.stdout))
     }
 
-    fn parse(text: &str) -> Trace {
+    pub fn parse(text: &str) -> Trace {
         let (mut trace, mut effect) = (Trace::default(), 0);
         for (first, rest) in text.lines().filter_map(|line| line.split_once(' ')) {
             trace.is_done |= first == "done";

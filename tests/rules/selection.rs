@@ -69,8 +69,11 @@ fn two_rules_for_one_effect_are_an_error_but_one_file_given_twice_is_not() {
 }
 
 #[test]
-fn leaving_out_what_another_rule_needs_is_refused() {
-    let error = fails(choose(&["game"], &["loop"], 60), &["ball.yaml:3:9", "`ball` needs `loop`", "--without ball"]);
+fn leaving_out_a_rule_takes_those_that_need_it_unless_they_were_named() {
+    let set = choose(&["game"], &["loop"], 60).unwrap();
+    assert_eq!((&set.rules[0].name[..], set.rules.len(), &set.left_out[0].rule[..]), ("bat", 1, "ball"));
+    let named = choose(&["game", "game/ball.yaml"], &["loop"], 60);
+    let error = fails(named, &["ball.yaml:3:9", "`ball` needs `loop`", "--without ball"]);
     assert_eq!(error.kind, ErrorKind::Refused);
     assert_eq!(names(&["game"], &["loop", "ball"]), ["bat"]);
     fails(choose(&["game"], &["bal"], 60), &["did you mean `ball`?"]);

@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::model::Mute;
+use super::model::{ARGUMENTS, Mute};
 use super::task_code::TaskCode;
 use crate::expr::Expr;
 use crate::plan::Builder;
@@ -148,6 +148,13 @@ fn record(listing: &mut Listing, code: &TaskCode<'_>) {
 }
 
 fn return_at_once(listing: &mut Listing, mute: &Mute) -> Result<()> {
+    if let Some((parent, part)) = &mute.parent {
+        let (orphan, start) = (listing.label(), part.start);
+        listing.line("pushad\nlea esi, [esp + 36]");
+        listing.int(&parent.rewrite(&mut |it| (*it == Expr::name(ARGUMENTS)).then(|| Expr::name("esi"))))?;
+        listing.line(format_args!("test eax, eax\njz {orphan}\nlea esi, [eax + {start}]\nmov edi, qs_spare + {start}"));
+        listing.line(format_args!("mov ecx, {}\ncall qs_copy\n{orphan}:\npopad", part.len()));
+    }
     match mute.returns {
         Expr::Float(result) => {
             listing.line(format_args!("push {:#x}\nfld dword ptr [esp]\nadd esp, 4", (result as f32).to_bits()));

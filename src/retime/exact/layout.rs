@@ -8,7 +8,8 @@ use crate::rules::exact::Order;
 
 /// Stack arguments that are recorded and passed again.
 pub const ARGUMENT_COUNT: u32 = 8;
-const STACK_SIZE: u32 = 0x1000;
+/// Windows handles a fault on the stack that it happens on, and the log is written from there too.
+const STACK_SIZE: u32 = 0x2_0000;
 const LOG_SIZE: u32 = 0x10_0000;
 /// Where one tick's redraws put their packets.
 pub const PACKET_BUFFER: u32 = 0x8_0000;
@@ -19,12 +20,13 @@ const PACKET_MARGIN: u32 = 0x2_0000;
 
 /// One call in the log. The node as it was and as it became follow, then each region's address and copies.
 const RECORD: [&str; 11] =
-    ["redraw", "end", "task", "flags", "still", "overfull", "alignment", "node", "this", "second", "arguments"];
+    ["redraw", "end", "task", "flags", "still", "withheld", "alignment", "node", "this", "second", "arguments"];
 const RECORD_SIZE: u32 = 4 * (RECORD.len() as u32 - 1 + ARGUMENT_COUNT);
 const SPAN: [&str; 4] = ["redraw", "end", "start", "stop"];
 /// A task's description. Its regions follow, ending with a size of 0.
-pub const TASK: [&str; 17] = [
+pub const TASK: [&str; 18] = [
     "original",
+    "rule",
     "record_size",
     "node_passed",
     "node_size",

@@ -15,12 +15,13 @@ use std::collections::HashMap;
 
 use entries::Entries;
 use layout::RecordLayout;
-use model::Effect;
+use model::{Effect, Task};
 use motion::Shares;
 use runtime::Runtime;
 use task_code::TaskCode;
 
 use crate::plan::Builder;
+use crate::retime::recovery;
 use crate::rules::exact::Redraw;
 use crate::rules::{Rule, RuleSet};
 use crate::{Error, Result};
@@ -28,38 +29,42 @@ use crate::{Error, Result};
 /// Adds the runtime and every rule's tasks to the plan.
 pub fn plan(rules: &RuleSet, builder: &mut Builder<'_>) -> Result<()> {
     let Some((runtime, effects)) = resolve(rules)? else { return Ok(()) };
-    let is_paced = rules.rules.iter().any(|rule| rule.file.pacer.is_some());
-    if effects.is_empty() && !is_paced {
+    if effects.is_empty() && !rules.is_paced() {
         return Ok(());
     }
     let tasks = task_codes(&effects, |stem| builder.label(stem));
     let mut entries = Entries::new(&runtime.names, &tasks);
     let mut shares = Shares::new(runtime.profile.ratio);
-    for code in &tasks {
-        let task = code.task;
-        builder.begin(&code.effect.name, &task.name, &task.origin);
-        for line in code.meaning(runtime.profile.ratio) {
-            builder.explain(line);
-        }
-        let original = entries.task(&task.name, task.function, builder)?;
-        for call in &task.calls {
-            entries.call(&call.name, call.function, builder)?;
-        }
-        for mute in &task.mutes {
-            entries.mute(mute, builder)?;
-        }
-        builder.add_code(builder.assemble(&runtime.names, &code.text(&original, &mut shares, &entries.adjusted)?)?);
+    for code @ TaskCode { effect, task, .. } in &tasks {
+        builder.attempt(&effect.name, |builder| {
+            builder.begin(&effect.name, &task.name, &task.origin);
+            code.meaning(runtime.profile.ratio).into_iter().for_each(|line| builder.explain(line));
+            recovery::add_record(builder, &effect.name)?;
+            let original = entries.task(&task.name, task.function, builder)?;
+            task.calls.iter().try_for_each(|call| entries.call(&call.name, call.function, builder))?;
+            task.mutes.iter().try_for_each(|mute| entries.mute(mute, builder))?;
+            let text = code.text(&original, &mut shares, &entries.adjusted)?;
+            builder.assemble(&runtime.names, &text).map(|code| builder.add_code(code))
+        });
     }
 
-    runtime.install(is_paced, builder)?;
-    builder.add_code(builder.assemble(&runtime.names, &shares.text())?);
-    builder.reserve("qs_node", tasks.iter().map(|code| code.layout.copy_size).fold(4, u32::max));
-    builder.reserve("qs_saved", tasks.iter().map(|code| code.layout.saved_size()).fold(4, u32::max));
-    if tasks.iter().any(|code| code.task.redraw == Redraw::Muted && !code.task.every_tick) {
-        builder.begin(&runtime.profile.name, "side effects", &runtime.engine.origin);
-        builder.explain("these do nothing while a task is redrawn");
+    builder.attempt(&runtime.profile.name, |builder| {
+        runtime.install(rules.is_paced(), builder)?;
+        builder.add_code(builder.assemble(&runtime.names, &shares.text())?);
+        builder.reserve("qs_node", tasks.iter().map(|code| code.layout.copy_size).fold(4, u32::max));
+        builder.reserve("qs_saved", tasks.iter().map(|code| code.layout.saved_size()).fold(4, u32::max));
+        Ok(())
+    });
+    let runs_muted = |task: &Task| task.redraw == Redraw::Muted && !task.every_tick;
+    let muted: Vec<_> = effects.iter().filter(|it| it.tasks.iter().any(runs_muted)).map(|it| it.name.clone()).collect();
+    if !muted.is_empty() {
         for mute in resolve::mutes(&runtime.profile.names, &runtime.engine.side_effects)? {
-            entries.mute_for_all(&mute, builder)?;
+            builder.attempt(&runtime.profile.name, |builder| {
+                builder.begin(&runtime.profile.name, &mute.name, &mute.origin);
+                builder.on_behalf_of(muted.clone());
+                builder.explain("it does nothing while a task is redrawn");
+                entries.mute_for_all(&mute, builder)
+            });
         }
     }
     Ok(())

@@ -207,4 +207,6 @@ pub struct Mute {
     pub returns: Expr,
     /// The bytes that it pops.
     pub pops: u32,
+    /// The node whose bytes in this range the spare one starts with.
+    pub parent: Option<(Expr, std::ops::Range<u32>)>,
 }

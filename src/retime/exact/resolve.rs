@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::layout::SPARE;
 use super::model::{Call, Effect, Law, Mute, NODE, Region, Role, Shape, Table, Task};
 use super::pointers;
 use super::scope::Scope;
@@ -72,7 +73,18 @@ pub fn mutes(names: &Names, keys: &Named<MuteRule>) -> Result<Vec<Mute>> {
             None => Expr::Int(0),
         };
         let function = names.address_of_key(name)?;
-        Ok(Mute { name: name.value.clone(), origin: name.origin.clone(), function, returns, pops: keys.pops.0 })
+        let parent = keys.inherits.as_ref().map(|inherits| {
+            let part = inherits.offset.0..inherits.offset.0.saturating_add(inherits.size.0);
+            if returns != Expr::name("qs_spare") || part.is_empty() || part.end > SPARE {
+                let error = Error::invalid("there is no node here to inherit this");
+                return Err(
+                    inherits.blame(error.help(format!("add `returns: spare`, and stay within {SPARE:#x} bytes")))
+                );
+            }
+            Ok((Scope::new(names).with_arguments(None)?.resolve(&inherits.from)?, part))
+        });
+        let (origin, parent) = (name.origin.clone(), parent.transpose()?);
+        Ok(Mute { name: name.value.clone(), origin, function, returns, pops: keys.pops.0, parent })
     };
     keys.iter().map(mute).collect()
 }

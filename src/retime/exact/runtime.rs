@@ -10,7 +10,7 @@ use super::task_code::{locate, pointer, region_rows};
 use crate::expr::Expr;
 use crate::hooks::Snippet;
 use crate::plan::Builder;
-use crate::retime::clock;
+use crate::retime::{clock, recovery};
 use crate::rules::exact::{EngineRule, ReplayRule, TickHook};
 use crate::rules::{Located, Names, Rule};
 use crate::x86::formula::Listing;
@@ -22,8 +22,8 @@ const SOURCES: [&str; 3] = [
     include_str!("../../../patches/exact_redraw.asm"),
     include_str!("../../../patches/exact_pointers.asm"),
 ];
-const REPLAY_ROUTINES: [&str; 5] =
-    ["qs_replay_begin", "qs_replay_survey", "qs_replay_keep", "qs_replay_start", "qs_replay_draw"];
+const REPLAY_ROUTINES: [&str; 6] =
+    ["qs_replay_begin", "qs_replay_survey", "qs_replay_keep", "qs_replay_start", "qs_replay_draw", "qs_replay_drop"];
 
 /// A game's engine, as its profile describes it.
 pub struct Runtime<'a> {
@@ -76,12 +76,16 @@ impl<'a> Runtime<'a> {
         for text in SOURCES.into_iter().chain([glue.as_str()]) {
             builder.add_code(builder.assemble(&self.names, text)?);
         }
-        match &engine.replay {
-            Some(replay) => self.install_replay(replay, builder),
-            None => builder
-                .assemble(&self.names, &(REPLAY_ROUTINES.join(":\n") + ":\nret"))
-                .map(|code| builder.add_code(code)),
+        recovery::install(builder)?;
+        engine.replay.iter().try_for_each(|replay| self.install_replay(replay, builder))?;
+        // A game with no replay has none of these, and a profile need not take packets back.
+        let required = if engine.replay.is_some() { REPLAY_ROUTINES.len() - 1 } else { 0 };
+        let absent = REPLAY_ROUTINES[required..].iter().filter(|routine| !builder.has_label(routine));
+        let absent: String = absent.map(|routine| format!("{routine}:\n")).collect();
+        if !absent.is_empty() {
+            builder.add_code(builder.assemble(&self.names, &(absent + "ret"))?);
         }
+        Ok(())
     }
 
     /// Checks all that can be checked without an exe.

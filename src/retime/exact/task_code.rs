@@ -8,6 +8,7 @@ use super::motion::{Motion, Shares};
 use super::pointers::{gather, pointed, relink};
 use super::share::meaning;
 use crate::expr::Expr;
+use crate::retime::recovery;
 use crate::rules::exact::{Order, Passing, Redraw};
 use crate::x86::formula::Listing;
 use crate::{Result, Va};
@@ -52,6 +53,7 @@ impl TaskCode<'_> {
 
         let fields: [&str; TASK.len()] = [
             original,
+            &recovery::record_of(&self.effect.name),
             &layout.size.to_string(),
             if task.passing == Passing::This { "Record.this" } else { "Record.arguments" },
             &layout.node.size.to_string(),

@@ -9,6 +9,7 @@ use super::pacer::ACTIVE;
 use super::scope::Sees;
 use super::site::Site;
 use crate::retime::clock::PHASE;
+use crate::retime::recovery;
 use crate::rules::Located;
 use crate::rules::pacing::{BlendRule, SteppedByRule};
 use crate::{Error, Result};
@@ -20,7 +21,8 @@ const MAX_OBJECTS: u32 = 256;
 /// A record, which ebx points to, starts with its object, the next record and its state. The fields follow.
 const NEXT: &str = "dword ptr [ebx + 4]";
 const STATE: &str = "dword ptr [ebx + 8]";
-const HEADER_SIZE: u32 = 12;
+const OVERRIDDEN: &str = "dword ptr [ebx + 12]";
+const HEADER_SIZE: u32 = 16;
 
 /// What has become of a record.
 enum State {
@@ -57,7 +59,15 @@ pub fn write<'a>(entry: &mut Entry<'a, '_>, site: Site<'a>, keys: &'a Located<Bl
     blend.explain(entry);
     blend.hook_drawing(entry, site)?;
     if let Some(from) = &keys.from {
-        let next = entry.begin_hook(Site::Call(from), PHASE);
+        let next = entry.begin_hook(Site::Call(from), if blend.fields.has_overridable() { ACTIVE } else { PHASE });
+        if blend.fields.has_overridable() {
+            let held = entry.local();
+            entry.line(format_args!("cmp dword ptr [{PHASE}], 0\njne {held}"));
+            entry.open_frame();
+            blend.remember_all(entry)?;
+            entry.go_on(&next);
+            entry.line(format_args!("{held}:"));
+        }
         entry.line(format_args!("call {}\njmp {next}", blend.show));
     }
     if let Some(stepped_by) = &keys.stepped_by {
@@ -78,6 +88,9 @@ fn check_keys(keys: &BlendRule, ahead: bool) -> Result<()> {
     if ahead && (keys.stepped_by.is_some() || keys.from.is_some()) {
         return Err(Error::invalid("`ahead` cannot go with `stepped_by` or `from`").help("blend at the drawing call"));
     }
+    if keys.fields.iter().any(|field| field.overridable) && (keys.from.is_none() || keys.stepped_by.is_some()) {
+        return Err(Error::invalid("`overridable` needs `from`, and cannot go with `stepped_by`").help("remove it"));
+    }
     if keys.fields.is_empty() {
         return Err(Error::invalid("this blend has no fields").help("list them like `{ at: eye, type: i16 }`"));
     }
@@ -92,12 +105,22 @@ fn check_keys(keys: &BlendRule, ahead: bool) -> Result<()> {
 
 impl<'a> Blend<'a> {
     fn hook_drawing(&self, entry: &mut Entry<'a, '_>, site: Site<'a>) -> Result<()> {
-        let Blend { show, undo, depth, remember, .. } = self;
-        let [between, draw, drawn, again] = [(); 4].map(|()| entry.local());
+        let Blend { show, undo, depth, .. } = self;
+        let [between, draw, drawn] = [(); 3].map(|()| entry.local());
         let whole_tick = if entry.keys.ahead { entry.ratio - 1 } else { 0 };
         let next = entry.begin_hook(site, ACTIVE);
         entry.open_frame();
         entry.line(format_args!("cmp dword ptr [{PHASE}], {whole_tick}\njne {between}"));
+        self.remember_all(entry)?;
+        entry.line(format_args!("jmp {draw}\n{between}:\ncall {show}\n{draw}:\ninc dword ptr [{depth}]"));
+        entry.call_through(&next);
+        entry.line(format_args!("dec dword ptr [{depth}]\njnz {drawn}\ncall {undo}\n{drawn}:"));
+        entry.finish_call();
+        Ok(())
+    }
+
+    fn remember_all(&self, entry: &mut Entry<'a, '_>) -> Result<()> {
+        let (remember, again) = (&self.remember, entry.local());
         if let Some(objects) = &self.keys.objects {
             entry.evaluate(&objects.at, Sees::Call)?;
             entry.line(format_args!("mov ecx, {}\n{again}:\ncall {remember}", objects.count.0));
@@ -105,11 +128,15 @@ impl<'a> Blend<'a> {
         } else if self.keys.stepped_by.is_none() {
             entry.line(format_args!("xor eax, eax\ncall {remember}"));
         }
-        entry.line(format_args!("jmp {draw}\n{between}:\ncall {show}\n{draw}:\ninc dword ptr [{depth}]"));
-        entry.call_through(&next);
-        entry.line(format_args!("dec dword ptr [{depth}]\njnz {drawn}\ncall {undo}\n{drawn}:"));
-        entry.finish_call();
         Ok(())
+    }
+
+    /// Starts the routine `label`, which keeps all registers and runs what follows under the rule's guard.
+    /// That finds the routine's eax in ecx. After a fault, the routine ends by calling `then`.
+    fn begin_guarded(&self, entry: &mut Entry<'a, '_>, label: &str, then: &str) {
+        let (rule, [body, done]) = (recovery::record_of(entry.rule), [(); 2].map(|()| entry.local()));
+        entry.line(format_args!("{label}:\npushad\nmov ecx, eax\nmov eax, {body}\nmov edx, {rule}\ncall qs_guarded"));
+        entry.line(format_args!("popad\njnc {done}\njmp {then}\n{done}:\nret\n{body}:"));
     }
 
     fn hook_stepping(&self, entry: &mut Entry<'a, '_>, keys: &'a SteppedByRule) -> Result<()> {
@@ -161,15 +188,23 @@ impl<'a> Blend<'a> {
         let Blend { records, records_end, mark, find, remember, .. } = self;
         let [current, done] = [(); 2].map(|()| entry.local());
         let limit = format!("{records} + {}", RECORDS_SIZE - HEADER_SIZE);
-        entry.line(format_args!("{remember}:\npushad"));
+        let (rule, known) = (recovery::record_of(entry.rule), entry.local());
+        self.begin_guarded(entry, remember, &done);
+        entry.line(format_args!("mov eax, ecx\ncmp dword ptr [{rule}], 0\njne {done}"));
         entry.frame_mark("edx", entry.keys.ahead.into());
         entry.line(format_args!("cmp edx, dword ptr [{mark}]\nje {current}\nmov dword ptr [{mark}], edx"));
-        entry.line(format_args!("mov dword ptr [{records_end}], {records}\n{current}:\ncall {find}\njb {done}"));
+        entry.line(format_args!("mov dword ptr [{records_end}], {records}\n{current}:\ncall {find}\njb {known}"));
+        entry.line(format_args!("mov {OVERRIDDEN}, 0"));
         entry.line(format_args!("mov dword ptr [ebx], eax\nmov {STATE}, {}", State::Remembered as u32));
         entry.unless(self.keys.condition.as_ref(), Sees::Object, &done)?;
         entry.line(format_args!("lea edi, [ebx + {HEADER_SIZE}]"));
         self.fields.remember(entry, &limit, &done)?;
-        entry.line(format_args!("mov {NEXT}, edi\nmov dword ptr [{records_end}], edi\n{done}:\npopad\nret"));
+        entry.line(format_args!("mov {NEXT}, edi\nmov dword ptr [{records_end}], edi\nret\n{known}:"));
+        if self.fields.has_overridable() {
+            entry.line(format_args!("lea edi, [ebx + {HEADER_SIZE}]"));
+            self.fields.reread(entry, OVERRIDDEN);
+        }
+        entry.line(format_args!("{done}:\nret"));
         Ok(())
     }
 
@@ -178,7 +213,9 @@ impl<'a> Blend<'a> {
         let Blend { mark, is_shown, show, .. } = self;
         let [moving, weighed, done] = [(); 3].map(|()| entry.local());
         let is_cut = entry.variable("cut", 4);
-        entry.line(format_args!("{show}:\npushad\ncmp dword ptr [{is_shown}], 0\njne {done}"));
+        let rule = recovery::record_of(entry.rule);
+        self.begin_guarded(entry, show, &self.undo);
+        entry.line(format_args!("mov eax, dword ptr [{is_shown}]\nor eax, dword ptr [{rule}]\njnz {done}"));
         entry.frame_mark("eax", 0);
         entry.line(format_args!("cmp eax, dword ptr [{mark}]\njne {done}\nmov dword ptr [{is_shown}], 1"));
         if self.keys.cut_if.is_some() {
@@ -191,7 +228,10 @@ impl<'a> Blend<'a> {
             let mixed = entry.local();
             entry.line(format_args!("cmp {STATE}, {}\njne {skip}", State::Remembered as u32));
             entry.unless(self.keys.condition.as_ref(), Sees::Object, skip)?;
-            entry.line(format_args!("mov {STATE}, {}\nmov dword ptr [{is_cut}], 0", State::Shown as u32));
+            entry.line(format_args!(
+                "mov {STATE}, {}\npush {OVERRIDDEN}\npop dword ptr [{is_cut}]",
+                State::Shown as u32
+            ));
             entry.line(format_args!("lea edi, [ebx + {HEADER_SIZE}]"));
             self.fields.mix(entry, &is_cut);
             entry.line(format_args!("cmp dword ptr [{is_cut}], 0\nje {mixed}\nlea edi, [ebx + {HEADER_SIZE}]"));
@@ -199,7 +239,7 @@ impl<'a> Blend<'a> {
             entry.line(format_args!("{mixed}:"));
             entry.call_each(&self.keys.then, Sees::Object)
         })?;
-        entry.line(format_args!("{done}:\npopad\nret"));
+        entry.line(format_args!("{done}:\nret"));
         Ok(())
     }
 
@@ -207,14 +247,17 @@ impl<'a> Blend<'a> {
     fn write_undo(&self, entry: &mut Entry<'a, '_>) -> Result<()> {
         let (Blend { is_shown, undo, .. }, done) = (self, entry.local());
         entry.line(format_args!("{undo}:\ncmp dword ptr [{is_shown}], 0\nje {done}"));
-        entry.line(format_args!("mov dword ptr [{is_shown}], 0\npushad"));
+        entry.line(format_args!("mov dword ptr [{is_shown}], 0"));
+        // A record is marked before it is put back, so after a fault the walk can start again and go on past it.
+        let again = entry.local();
+        self.begin_guarded(entry, &again, &again);
         self.for_each_record(entry, |entry, skip| {
             entry.line(format_args!("cmp {STATE}, {}\njne {skip}", State::Shown as u32));
             entry.line(format_args!("mov {STATE}, {}\nlea edi, [ebx + {HEADER_SIZE}]", State::Remembered as u32));
             self.fields.put(entry, Slot::Current);
             entry.call_each(&self.keys.then, Sees::Object)
         })?;
-        entry.line(format_args!("popad\n{done}:\nret"));
+        entry.line(format_args!("{done}:\nret"));
         Ok(())
     }
 

@@ -83,6 +83,23 @@ impl<'a> Fields<'a> {
         Ok(())
     }
 
+    /// Reads the drawn values of a record again, and sets the dword at `is_cut` if an overridable one has changed.
+    pub fn reread(&self, entry: &mut Entry<'_, '_>, is_cut: &str) {
+        for field in self.0 {
+            walk(entry, field, |entry, value| {
+                entry.line(format_args!("mov edx, {}\n{}", value.slot(Slot::Drawn), value.load_into(Slot::Drawn)));
+                if field.overridable {
+                    entry.line(format_args!("xor edx, eax\nor {is_cut}, edx"));
+                }
+            });
+        }
+    }
+
+    /// Whether any field is overridable.
+    pub fn has_overridable(&self) -> bool {
+        self.0.iter().any(|field| field.overridable)
+    }
+
     /// Moves each value from its drawn one by the weight in ebp, and sets the dword at `is_cut` if one has jumped.
     pub fn mix(&self, entry: &mut Entry<'_, '_>, is_cut: &str) {
         for field in self.0 {

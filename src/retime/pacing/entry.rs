@@ -45,6 +45,8 @@ pub struct Stretch {
 pub struct Entry<'a, 'b> {
     /// The game's profile.
     pub profile: Option<&'a Rule>,
+    /// The name of the entry's rule.
+    pub rule: &'a str,
     /// The entry's keys.
     pub keys: &'a Located<PacingRule>,
     /// The names in its formulas.
@@ -66,7 +68,8 @@ impl<'a> Entry<'a, '_> {
         new_label: &mut dyn FnMut(&str) -> String,
     ) -> Result<Option<EntryCode<'a>>> {
         let (profile, scope) = (rules.profile.as_ref(), Scope { names: &rule.names, rates });
-        let mut entry = Entry { profile, keys, scope, ratio: rule.ratio, code: EntryCode::default(), new_label };
+        let mut entry =
+            Entry { profile, rule: &rule.name, keys, scope, ratio: rule.ratio, code: EntryCode::default(), new_label };
         entry.write().map_err(|error| keys.blame(error))?;
         let is_idle = keys.when.as_ref().is_some_and(|when| entry.scope.never_holds(when));
         Ok((!is_idle).then_some(entry.code))

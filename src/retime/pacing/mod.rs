@@ -16,6 +16,7 @@ use scope::Rates;
 use site::Sites;
 
 use crate::plan::Builder;
+use crate::retime::recovery;
 use crate::rules::{Names, RuleSet};
 use crate::{Error, Result};
 
@@ -30,20 +31,28 @@ pub fn plan(rules: &RuleSet, builder: &mut Builder<'_>) -> Result<()> {
             let Some(code) = Entry::lower(rules, rule, keys, &rates, &mut |stem| builder.label(stem))? else {
                 continue;
             };
-            builder.begin(&rule.name, &keys.name, &keys.origin);
-            code.meaning.into_iter().for_each(|line| builder.explain(line));
-            code.variables.iter().for_each(|(label, size)| builder.reserve(label, *size));
-            let mut text = code.listing.text;
-            for hook in &code.hooks {
-                text += &sites.attach(hook, &rule.names, builder)?;
-            }
-            builder.add_code(builder.assemble(&Names::default(), &text)?);
+            builder.attempt(&rule.name, |builder| {
+                builder.begin(&rule.name, &keys.name, &keys.origin);
+                code.meaning.into_iter().for_each(|line| builder.explain(line));
+                code.variables.iter().for_each(|(label, size)| builder.reserve(label, *size));
+                let mut text = code.listing.text;
+                for hook in &code.hooks {
+                    text += &sites.attach(hook, &rule.names, builder)?;
+                }
+                if code.undoer.is_some() {
+                    recovery::install(builder)?;
+                    recovery::add_record(builder, &rule.name)?;
+                }
+                builder.assemble(&Names::default(), &text).map(|code| builder.add_code(code))
+            });
             undoers.extend(code.undoer);
         }
     }
     // Last, so that its wrapper of the loop lies outside those of the entries.
-    pacer.install(rules.fps, &undoers, builder)?;
-    builder.add_code(builder.assemble(&Names::default(), &(sites.last_jumps() + &rates.tables()))?);
+    builder.attempt(&pacer.rule.name, |builder| {
+        pacer.install(rules.fps, &undoers, builder)?;
+        builder.assemble(&Names::default(), &(sites.last_jumps() + &rates.tables())).map(|code| builder.add_code(code))
+    });
     Ok(())
 }
 

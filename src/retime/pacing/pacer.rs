@@ -66,7 +66,7 @@ impl<'a> Pacer<'a> {
 
         let mut glue = self.condition()?;
         let game_loop = builder.wrap(builder.address(names, &keys.pass)?, "qs_loop")?;
-        let game_limiter = builder.redirect_call(builder.address(names, &keys.limiter)?, "qs_limiter")?;
+        let game_limiter = builder.redirect_last_call(builder.address(names, &keys.limiter)?, "qs_limiter")?;
         glue.line(format_args!("qs_game_loop:\njmp {game_loop}\nqs_game_limiter:\njmp {game_limiter}"));
         glue.line(format_args!("qs_advance:\n{}\nret\nqs_end_pass:", clock::advance(ratio)));
         undoers.iter().for_each(|undoer| glue.line(format_args!("call {undoer}")));
@@ -81,7 +81,7 @@ impl<'a> Pacer<'a> {
         if let Some(function) = &keys.steps_in {
             builder.explain(format!("a pass that does not call {function} is paused, and uses up no tick"));
             let original = builder.wrap(builder.address(names, function)?, "qs_stepped")?;
-            glue.line(format_args!("qs_stepped:\nmov dword ptr [qs_idle], 0\njmp {original}"));
+            glue.line(format_args!("qs_stepped:\ncall qs_resume\njmp {original}"));
         }
         if let Some(site) = &keys.resets_at {
             builder.explain(format!("all that the hooks remember is dropped at {site}"));

@@ -16,7 +16,7 @@ pub enum Site<'a> {
     Function(&'a Formula),
     /// A call instruction.
     Call(&'a Formula),
-    /// The one call of a function in another.
+    /// The calls of a function in another.
     CallIn { callee: &'a Formula, caller: &'a Formula },
     /// The first of `steps` identical groups of `calls` call instructions. Its hook moves the return address.
     Run { first: &'a Formula, steps: u32, calls: u32 },
@@ -78,7 +78,11 @@ impl Sites {
                 return Ok(format!("{}:\njmp {inner}\n", hook.next));
             }
             Site::Call(call) => builder.address(names, call)?,
-            Site::CallIn { callee, caller } => only_call(callee, caller, names, builder)?,
+            Site::CallIn { callee, caller } => {
+                let sites = calls_in(callee, caller, names, builder)?;
+                sites[1..].iter().try_for_each(|&site| builder.redirect_call(site, &hook.label).map(drop))?;
+                sites[0]
+            }
             Site::Run { first, steps, calls } => {
                 let site = builder.address(names, first)?;
                 spread::check_run(builder.image, site, steps, calls).map_err(|error| first.blame(error))?;
@@ -105,13 +109,13 @@ impl Sites {
     }
 }
 
-fn only_call(callee: &Formula, caller: &Formula, names: &Names, builder: &Builder<'_>) -> Result<Va> {
+fn calls_in(callee: &Formula, caller: &Formula, names: &Names, builder: &Builder<'_>) -> Result<Vec<Va>> {
     let target = builder.address(names, callee)?;
     let function = Function::at(builder.image, builder.address(names, caller)?).map_err(|error| caller.blame(error))?;
-    let sites: Vec<_> = function.calls().filter(|&(_, called)| called == target).collect();
-    let [(site, _)] = sites[..] else {
-        let error = Error::refused(format!("{caller} calls {callee} {} times, and not once", sites.len()));
+    let sites: Vec<_> = function.calls().filter(|&(_, called)| called == target).map(|(site, _)| site).collect();
+    if sites.is_empty() {
+        let error = Error::refused(format!("{caller} calls {callee} 0 times"));
         return Err(caller.blame(error.help("name the instruction with `call`, or remove `in` to hook every call")));
-    };
-    Ok(site)
+    }
+    Ok(sites)
 }
