@@ -4,8 +4,8 @@ use super::source_runs::{self, MIN_RUN, RunIndex, common_prefix};
 use crate::pe::Image;
 use crate::plan::Plan;
 
-/// The table of relocations is long, and mostly repeated whole, so a few ways into it are enough.
-const RELOCATION_STEP: usize = 64;
+/// The loader's tables are long, and mostly repeated whole, so a few ways into them are enough.
+const TABLE_STEP: usize = 64;
 
 #[derive(Clone, Copy)]
 enum Action {
@@ -22,8 +22,9 @@ pub fn patch(plan: &Plan, source: &Image, target: &Image) -> Vec<u8> {
             runs.insert(offset, source_runs::stored(source, &range), 1);
         }
     }
-    let table = source.relocation_table();
-    runs.insert(table.start, &source.bytes()[table], RELOCATION_STEP);
+    for table in source.repeatable_tables() {
+        runs.insert(table.start, &source.bytes()[table], TABLE_STEP);
+    }
 
     // The sections move in the file if the headers grow, and the trailing data moves behind the new sections.
     let moved = |address| Some(target.file_offset(address)? - source.file_offset(address)?);

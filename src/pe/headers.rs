@@ -64,6 +64,17 @@ impl Headers {
         self.directories.get(index).copied().filter(|directory| directory.VirtualAddress != 0)
     }
 
+    /// Sets a data directory. A file may have fewer than the usual sixteen, and then gains some.
+    pub fn set_directory(&mut self, index: usize, directory: IMAGE_DATA_DIRECTORY) {
+        if index >= self.directories.len() {
+            self.directories.resize(index + 1, dataview::zeroed());
+            self.nt.OptionalHeader.NumberOfRvaAndSizes = self.directories.len() as u32;
+            let needed = size_of::<IMAGE_NT_HEADERS32>() - OPTIONAL_HEADER + size_of_val(&*self.directories);
+            self.nt.FileHeader.SizeOfOptionalHeader = self.nt.FileHeader.SizeOfOptionalHeader.max(needed as u16);
+        }
+        self.directories[index] = directory;
+    }
+
     /// Forgets a data directory, and gives what it was.
     pub fn take_directory(&mut self, index: usize) -> Option<IMAGE_DATA_DIRECTORY> {
         let taken = self.directory(index)?;

@@ -1,5 +1,7 @@
 //! The import table. Windows accepts one at any alignment and pelite does not, so its entries are copied out here.
 
+use std::ops::Range;
+
 use dataview::DataView;
 use pelite::image::{IMAGE_DIRECTORY_ENTRY_IMPORT, IMAGE_IMPORT_DESCRIPTOR, IMAGE_ORDINAL_FLAG32};
 
@@ -13,8 +15,7 @@ const MAX_NAME: usize = 4096;
 const HINT_SIZE: u32 = 2;
 
 fn descriptors(image: &Image) -> impl Iterator<Item = IMAGE_IMPORT_DESCRIPTOR> {
-    let directory = image.headers.directory(IMAGE_DIRECTORY_ENTRY_IMPORT);
-    let table = directory.map_or(&[][..], |directory| image.bytes_from(image.range.start + directory.VirtualAddress));
+    let table = image.directory_address(IMAGE_DIRECTORY_ENTRY_IMPORT).map_or(&[][..], |at| image.table_from(at));
     table
         .chunks_exact(size_of::<IMAGE_IMPORT_DESCRIPTOR>())
         .map(|entry| DataView::from(entry).read::<IMAGE_IMPORT_DESCRIPTOR>(0))
@@ -25,7 +26,7 @@ fn descriptors(image: &Image) -> impl Iterator<Item = IMAGE_IMPORT_DESCRIPTOR> {
 pub fn read(image: &Image) -> Result<Vec<Import>> {
     let base = image.range.start;
     let name_at = |address: Va| {
-        let stored = image.bytes_from(address);
+        let stored = image.table_from(address);
         let name = &stored[..stored.iter().take(MAX_NAME).take_while(|&&byte| byte != 0).count()];
         if name.is_empty() {
             return Err(damaged("an import has no name"));
@@ -39,10 +40,11 @@ pub fn read(image: &Image) -> Result<Vec<Import>> {
             return Err(too_many());
         }
         let dll = name_at(base + descriptor.Name)?;
-        // Some old linkers leave out the list of names; the slots then hold it until the program is loaded.
-        let list =
-            if descriptor.OriginalFirstThunk == 0 { descriptor.FirstThunk } else { descriptor.OriginalFirstThunk };
-        let thunks = image.bytes_from(base + list).as_chunks().0.iter().map(|&thunk| u32::from_le_bytes(thunk));
+        // Some old linkers leave out the list of names or put junk in its place; the slots then hold it at first.
+        let has_list =
+            descriptor.OriginalFirstThunk != 0 && image.range.contains(&(base + descriptor.OriginalFirstThunk));
+        let list = if has_list { descriptor.OriginalFirstThunk } else { descriptor.FirstThunk };
+        let thunks = image.table_from(base + list).as_chunks().0.iter().map(|&thunk| u32::from_le_bytes(thunk));
         for (index, thunk) in (0..).zip(thunks.take_while(|&thunk| thunk != 0)) {
             if imports.len() == MAX_IMPORTS {
                 return Err(too_many());
@@ -53,6 +55,19 @@ pub fn read(image: &Image) -> Result<Vec<Import>> {
         }
     }
     Ok(imports)
+}
+
+/// Where the image's descriptors are loaded.
+pub fn descriptor_range(image: &Image) -> Option<Range<Va>> {
+    let start = image.directory_address(IMAGE_DIRECTORY_ENTRY_IMPORT)?;
+    Some(start..start + (descriptors(image).count() * size_of::<IMAGE_IMPORT_DESCRIPTOR>()) as u32)
+}
+
+/// The span of the slots that Windows must make writable before it can fill them in.
+pub fn read_only_slots(image: &Image) -> Option<Range<Va>> {
+    let is_read_only = |slot: &Va| image.section_at(*slot).is_some_and(|section| !section.writable);
+    let slots = image.imports.iter().map(|import| import.slot).filter(is_read_only);
+    Some(slots.clone().min()?..slots.max()? + 4)
 }
 
 /// A new import table.

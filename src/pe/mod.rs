@@ -3,6 +3,8 @@
 mod headers;
 mod imports;
 pub mod library;
+mod load_config;
+mod loader;
 mod pieces;
 mod read;
 mod relocations;
@@ -24,8 +26,14 @@ use headers::Headers;
 /// Memory is protected, and relocations are grouped, in pages of this size.
 pub const PAGE: u32 = 0x1000;
 
+/// Windows maps a file in sectors of this size, whatever alignment the file states.
+const SECTOR: u32 = 0x200;
+
 /// The largest image that Windows will load.
 const MAX_IMAGE_SIZE: u32 = 0x7700_0000;
+
+/// The name of the section that Steam's wrapper adds.
+const STEAM_WRAPPER: &str = ".bind";
 
 /// Marks every file that we write, even one that gains no section. It lies in reserved words of the DOS header.
 const MARK: &[u8] = b"quarterstep";
@@ -36,7 +44,7 @@ const MARK_OFFSET: usize = 0x28;
 pub struct Section {
     /// Its name.
     pub name: String,
-    /// Where it is loaded, the zero-filled tail included.
+    /// Where it is loaded, the zero-filled tail included. So is the padding past its stated size, unless that is zeros.
     pub range: Range<Va>,
     /// Whether it holds code.
     pub executable: bool,
@@ -123,6 +131,18 @@ impl Image {
         &self.bytes[self.stored_from(address).unwrap_or_default()]
     }
 
+    /// As [`Image::bytes_from`], for the loader's tables, which may also lie in the headers.
+    fn table_from(&self, address: Va) -> &[u8] {
+        let in_headers = self.bytes[..self.header_size()].get((address - self.range.start) as usize..);
+        in_headers.filter(|bytes| !bytes.is_empty()).unwrap_or_else(|| self.bytes_from(address))
+    }
+
+    /// How much of the file precedes its sections. The stated size of the headers may be more.
+    fn header_size(&self) -> usize {
+        let starts = self.sections.iter().filter(|section| !section.stored.is_empty()).map(|it| it.stored.start);
+        starts.fold(self.headers.nt.OptionalHeader.SizeOfHeaders as usize, usize::min)
+    }
+
     /// Where the file holds the byte at `address`.
     pub fn file_offset(&self, address: Va) -> Option<usize> {
         self.stored_from(address).map(|stored| stored.start)
@@ -182,6 +202,13 @@ impl Image {
     /// Whether it may use addresses above 2 GiB.
     pub fn has_4gb_flag(&self) -> bool {
         self.headers.nt.FileHeader.Characteristics & IMAGE_FILE_LARGE_ADDRESS_AWARE != 0
+    }
+
+    /// The section of what may be a wrapper, such as Steam's: code that was added behind the game's and runs first.
+    pub fn wrapper(&self) -> Option<&Section> {
+        let start = self.section_at(self.entry())?;
+        let first_code = self.sections.iter().find(|section| section.executable && !section.stored.is_empty())?;
+        (first_code.range.start < start.range.start || start.name == STEAM_WRAPPER).then_some(start)
     }
 
     /// Whether quarterstep wrote this file.

@@ -4,10 +4,13 @@ use std::fs;
 use std::ops::Range;
 use std::path::Path;
 
-use pelite::image::{IMAGE_DIRECTORY_ENTRY_SECURITY, IMAGE_SCN_MEM_EXECUTE, IMAGE_SCN_MEM_WRITE};
+use pelite::image::{
+    IMAGE_DIRECTORY_ENTRY_SECURITY, IMAGE_DLLCHARACTERISTICS_NX_COMPAT, IMAGE_OPTIONAL_HEADER32, IMAGE_SCN_CNT_CODE,
+    IMAGE_SCN_MEM_EXECUTE, IMAGE_SCN_MEM_WRITE, IMAGE_SECTION_HEADER,
+};
 
 use super::headers::{Headers, truncated};
-use super::{Image, MAX_IMAGE_SIZE, Section, damaged, imports, relocations};
+use super::{Image, MAX_IMAGE_SIZE, PAGE, SECTOR, Section, damaged, imports, relocations};
 use crate::{Error, Result, Va};
 
 /// The largest exe that is read: 512 MiB.
@@ -103,33 +106,54 @@ fn lay_out(headers: &Headers, bytes: &[u8]) -> Result<(Range<Va>, Vec<Section>)>
             .ok_or_else(|| damaged("it does not fit in a 32-bit address space"))
     };
     let mut end = end_of(0, optional.SizeOfHeaders)?;
+    // Windows lets a program that does not opt into data execution prevention run code that lacks the right to run.
+    let opts_in = optional.DllCharacteristics & IMAGE_DLLCHARACTERISTICS_NX_COMPAT != 0;
+    let executable = if opts_in { IMAGE_SCN_MEM_EXECUTE } else { IMAGE_SCN_MEM_EXECUTE | IMAGE_SCN_CNT_CODE };
     let mut sections = Vec::new();
     for header in &headers.sections {
         let name = String::from_utf8_lossy(&header.Name).trim_end_matches('\0').escape_debug().to_string();
-        let size = if header.VirtualSize == 0 { header.SizeOfRawData } else { header.VirtualSize };
+        let mut size = if header.VirtualSize == 0 { header.SizeOfRawData } else { header.VirtualSize };
         if header.VirtualAddress < end {
             return Err(damaged(format!("its section {name} overlaps what comes before it")));
         }
         end = end_of(header.VirtualAddress, size)?;
         let mut stored = 0..0;
         if header.PointerToRawData != 0 && header.SizeOfRawData != 0 {
-            let start = header.PointerToRawData as usize;
-            if start.saturating_add(header.SizeOfRawData as usize) > bytes.len() {
+            if u64::from(header.PointerToRawData) + u64::from(header.SizeOfRawData) > bytes.len() as u64 {
                 return Err(truncated(bytes, &format!("its section {name}")));
             }
-            if header.PointerToRawData < optional.SizeOfHeaders {
+            stored = mapped_part(header, optional, size);
+            stored.end = stored.end.min(bytes.len());
+            if stored.start < headers.end() {
                 return Err(damaged(format!("its section {name} is stored inside its headers")));
             }
-            stored = start..start + header.SizeOfRawData.min(size) as usize;
+            // Earlier patches often keep code in the padding, which is loaded like the rest.
+            if bytes[stored.clone()].iter().skip(size as usize).any(|&byte| byte != 0) {
+                size = stored.len() as u32;
+            }
+            stored.end = stored.end.min(stored.start + size as usize);
         }
         let start = base + header.VirtualAddress;
         sections.push(Section {
             name,
             range: start..start + size,
-            executable: header.Characteristics & IMAGE_SCN_MEM_EXECUTE != 0,
+            executable: header.Characteristics & executable != 0,
             writable: header.Characteristics & IMAGE_SCN_MEM_WRITE != 0,
             stored,
         });
     }
     Ok((base..base + end, sections))
+}
+
+/// The part of the file that Windows maps for a section of `size` bytes. It may reach past the file's end.
+fn mapped_part(header: &IMAGE_SECTION_HEADER, optional: &IMAGE_OPTIONAL_HEADER32, size: u32) -> Range<usize> {
+    let (pointer, stated) = (header.PointerToRawData as usize, header.SizeOfRawData as usize);
+    // A file whose sections share pages is mapped as it is.
+    if optional.SectionAlignment < PAGE {
+        return pointer..pointer + stated.min(size as usize);
+    }
+    let start = pointer - pointer % SECTOR as usize;
+    let end = (pointer + stated).next_multiple_of(optional.FileAlignment.max(SECTOR) as usize);
+    let room = size.next_multiple_of(optional.SectionAlignment) as usize;
+    start..end.min(start + stated.next_multiple_of(PAGE as usize).min(room))
 }

@@ -45,8 +45,8 @@ fn is_movable(image: &Image) -> bool {
             || image.has_random_base())
 }
 
-/// The table after `changes`, unless the image's own still serves.
-pub fn rebuild(image: &Image, changes: &Changes<'_>) -> Option<Vec<u8>> {
+/// The table after `changes`, with `more` addresses, unless the image's own still serves.
+pub fn rebuild(image: &Image, changes: &Changes<'_>, more: &[Va]) -> Option<Vec<u8>> {
     if !is_movable(image) {
         return None;
     }
@@ -59,6 +59,7 @@ pub fn rebuild(image: &Image, changes: &Changes<'_>) -> Option<Vec<u8>> {
         edits.peek().is_none_or(|&(start, _)| start >= address + 4)
     }));
     addresses.extend(&changes.relocations);
+    addresses.extend(more.iter().filter(|address| image.relocations.binary_search(address).is_err()));
     addresses.sort();
     (addresses != image.relocations).then(|| encode(&addresses, image.range.start))
 }

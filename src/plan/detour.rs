@@ -9,6 +9,7 @@ use super::sites::{Form, JUMP_SIZE, Protected, Replacement, Site, Sites};
 use crate::pe::Image;
 use crate::x86::decode::{self, Approach};
 use crate::x86::encode::{Object, Position};
+use crate::x86::function;
 use crate::{Error, Result, Va};
 
 /// How many instructions before its site a detour may start.
@@ -65,7 +66,8 @@ pub struct Survey<'a> {
     pub image: &'a Image,
     pub sites: &'a Sites,
     pub inbound: &'a Inbound<'a>,
-    pub protected: &'a Protected,
+    /// What the rules protect, and what the exe's format does.
+    pub protected: [&'a Protected; 2],
 }
 
 impl Survey<'_> {
@@ -79,7 +81,7 @@ impl Survey<'_> {
 
     fn serve(&self, address: Va, site: &Site, layout: &mut Layout) -> Result<()> {
         if let Some(replacement) = &site.replacement {
-            self.protected.check(&(address..replacement.end))?;
+            self.check_protection(&(address..replacement.end))?;
             self.check_interior(address, replacement)?;
         }
         if layout.detours.last().is_some_and(|detour| detour.range.contains(&address)) {
@@ -102,6 +104,31 @@ impl Survey<'_> {
         layout.detours.pop_if(|earlier| earlier.range.end > detour.range.start);
         while layout.in_place.pop_if(|(start, _)| *start >= detour.range.start).is_some() {}
         layout.detours.push(detour);
+        Ok(())
+    }
+
+    fn check_protection(&self, range: &Range<Va>) -> Result<()> {
+        self.protected.iter().try_for_each(|protected| protected.check(range))
+    }
+
+    /// Refuses to move code that depends on where it lies. A call that comes last keeps its return address.
+    fn check_movable(&self, detour: &Detour) -> Result<()> {
+        let immovable = |why: String| {
+            let error = Error::refused(format!("the code at {:?} cannot be moved: {why}", detour.range));
+            Err(error.help("choose another site, or change it in place with `replace`"))
+        };
+        if let Some(access) = self.inbound.access_to(&detour.range) {
+            return immovable(format!("`{}` at {} uses it as data", decode::describe(&access), Va(access.ip32())));
+        }
+        for step in detour.steps.iter().rev().skip(1) {
+            if let Step::Moved(call) = step
+                && let Some(callee) = decode::branch_target(call).filter(|_| call.is_call_near())
+                && callee != step.range().end
+                && function::reads_return_address(self.image, callee)
+            {
+                return immovable(format!("it calls {callee}, which looks at where it was called from"));
+            }
+        }
         Ok(())
     }
 
@@ -219,7 +246,8 @@ impl Survey<'_> {
             end = padded;
         }
         let detour = Detour { range: start..end, steps, change };
-        self.protected.check(&detour.range)?;
+        self.check_protection(&detour.range)?;
+        self.check_movable(&detour)?;
         let mut entries = self.inbound.entries(start + 1..end, &starts);
         entries.retain(|entry| !self.follows_moves(entry, &detour));
         if entries.is_empty() { Ok(detour) } else { Err(Obstacle::Entries(detour, entries)) }

@@ -39,6 +39,8 @@ pub enum Via {
     },
     JumpTable,
     Pointer,
+    /// The entry point, an export, or a place in one of the lists that Windows checks pointers against.
+    Loader,
 }
 
 impl fmt::Display for Entry {
@@ -47,6 +49,7 @@ impl fmt::Display for Entry {
             Via::Branch { instruction, .. } => write!(f, "the branch `{}`", decode::describe(instruction))?,
             Via::JumpTable => f.write_str("the jump table entry")?,
             Via::Pointer => f.write_str("the pointer")?,
+            Via::Loader => f.write_str("the loader's table")?,
         }
         write!(f, " at {} leads to {}", self.from, self.to)
     }
@@ -59,13 +62,16 @@ pub struct Inbound<'a> {
     branches: Vec<(Va, Va)>,
     /// The value and address of what may be a pointer, ascending.
     pointers: Vec<(Va, Va)>,
+    /// The target and address of each entry in the loader's tables, ascending.
+    listed: Vec<(Va, Va)>,
     /// The tables that `jmp [table + register*4]` instructions name.
     tables: OnceCell<HashSet<Va>>,
 }
 
 impl<'a> Inbound<'a> {
     pub fn scan(image: &'a Image, sites: impl Iterator<Item = Range<Va>>) -> Inbound<'a> {
-        let mut inbound = Inbound { image, branches: Vec::new(), pointers: Vec::new(), tables: OnceCell::new() };
+        let mut inbound =
+            Inbound { image, branches: Vec::new(), pointers: Vec::new(), listed: Vec::new(), tables: OnceCell::new() };
         let sites: Vec<_> = sites.filter(|site| decode::is_code(image, site.start)).collect();
         let Some(last) = sites.iter().map(|site| site.end.0).max() else { return inbound };
         let low = sites[0].start.0.saturating_sub(SURROUNDINGS);
@@ -80,14 +86,17 @@ impl<'a> Inbound<'a> {
         let wanted = |address: u32| near_a_site[granule(address).min(far)];
 
         (inbound.branches, inbound.pointers) = rayon::join(|| long_branches(image, wanted), || pointers(image, wanted));
+        inbound.listed = image.listed_entry_points().filter(|(_, to)| wanted(to.0)).map(|(at, to)| (to, at)).collect();
+        inbound.listed.sort_unstable();
         inbound
     }
 
-    /// Whether a long branch, a relocated pointer or an immediate names `address`, which hardly ever happens by chance.
+    /// Whether a long branch, the loader, a relocated pointer or an immediate names `address`. Chance hardly ever does.
     pub fn vouches_for(&self, address: Va) -> bool {
         let range = address..address + 1;
         let is_real = |slot| !self.image.relocations().is_empty() || self.immediate_holder(slot).is_some();
         !aimed_at(&self.branches, &range).is_empty()
+            || !aimed_at(&self.listed, &range).is_empty()
             || aimed_at(&self.pointers, &range).iter().any(|&(_, slot)| is_real(slot))
     }
 
@@ -112,7 +121,19 @@ impl<'a> Inbound<'a> {
         let pointers = aimed_at(&self.pointers, &range).iter().filter(|(to, _)| is_start(to));
         let pointers =
             pointers.filter_map(|&(to, from)| Some(Entry { from, to, via: self.confirm_pointer(from, to)? }));
-        branches.chain(pointers).collect()
+        let listed = aimed_at(&self.listed, &range).iter().filter(|(to, _)| is_start(to));
+        branches.chain(pointers).chain(listed.map(|&(to, from)| Entry { from, to, via: Via::Loader })).collect()
+    }
+
+    /// An instruction that reads or writes `range` as data, as code that modifies itself does.
+    pub fn access_to(&self, range: &Range<Va>) -> Option<Instruction> {
+        let in_code = aimed_at(&self.pointers, range).iter().filter(|(_, slot)| decode::is_code(self.image, *slot));
+        in_code.copied().find_map(|(address, slot)| {
+            let approach = Approach::to(self.image, slot);
+            let accesses =
+                |it: &Instruction| it.mnemonic() != Mnemonic::Lea && decode::absolute_operand(it) == Some(address);
+            approach.straddler().copied().filter(|it| accesses(it) && approach.is_sure_of(Va(it.ip32())))
+        })
     }
 
     /// The addresses, from `start` on, of bytes that look like a jump to it.

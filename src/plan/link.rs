@@ -176,6 +176,9 @@ impl<'a> Linker<'a> {
                 }
                 (Step::Replaced(_), None) => unreachable!("the step was made from a replacement"),
             };
+            // A callee may use its return address to find data, or to tell its callers apart.
+            let returning = (range.end == detour.range.end).then(|| code.returning_to_game(range.end)).flatten();
+            let code = returning.as_ref().unwrap_or(code);
             self.add_code(code, change)?;
             resume = code.falls_through().then_some(range.end);
         }
@@ -189,15 +192,31 @@ impl<'a> Linker<'a> {
         Ok(())
     }
 
-    fn add_in_place(&mut self, address: Va, object: Object) -> Result<()> {
+    fn add_in_place(&mut self, address: Va, mut object: Object) -> Result<()> {
         let Some((_, replacement)) = self.sites.replacement_over(address) else { return Ok(()) };
         let Chunk { code, change } = &replacement.chunk;
+        if matches!(replacement.form, Form::Exact(None)) {
+            self.keep_relocations(address, &mut object);
+        }
         let bytes = self.add_unit(code, object, Spot::Game(address), *change)?;
         if !matches!(replacement.form, Form::Exact(_)) {
             self.swallowed.insert(address, replacement.end);
         }
         self.add_edit(address..replacement.end, bytes, NOP, vec![*change]);
         Ok(())
+    }
+
+    /// An address that is written over a relocated one must move with the game too, even if it is spelt as a number.
+    fn keep_relocations(&self, address: Va, object: &mut Object) {
+        for &at in decode::relocations_in(self.image, address..address + object.size()) {
+            let offset = at - address;
+            let value = object.bytes[offset as usize..].first_chunk().map(|bytes| Va(u32::from_le_bytes(*bytes)));
+            if let Some(value) = value.filter(|value| self.image.range().contains(value))
+                && object.references.iter().all(|reference| reference.offset.abs_diff(offset) >= 4)
+            {
+                object.references.push(Reference { offset, target: Target::Game(value), used_as: Use::Pointer });
+            }
+        }
     }
 
     fn add_edit(&mut self, range: Range<Va>, mut new: Vec<u8>, filler: u8, changes: Vec<usize>) {

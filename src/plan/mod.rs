@@ -6,14 +6,17 @@ mod inbound;
 mod link;
 mod overwrite;
 mod retarget;
+mod scrambled;
 mod sites;
 
 use std::collections::BTreeMap;
 
 pub use builder::Builder;
 use retarget as reaim;
+pub use scrambled::refuse_scrambled;
 
 use crate::pe::{Changes, Image, Import, Pieces};
+use crate::x86::decode;
 use crate::{Result, Va};
 
 /// The one product of planning. Diff, patch, verify and package all read it.
@@ -121,13 +124,26 @@ impl Plan {
 
     /// As [`Plan::apply`], without copying what stays the same.
     pub fn pieces<'a>(&'a self, image: &'a Image) -> Result<Pieces<'a>> {
-        image.pieces_with(&Changes {
+        let changes = Changes {
             code: &self.code.bytes,
             data: &self.data.bytes,
             data_size: self.data.size,
             edits: self.edits.iter().map(|edit| (edit.address, edit.new.as_slice())).collect(),
             relocations: self.fixups.iter().filter(|fixup| !fixup.relative).map(|fixup| fixup.at).collect(),
             imports: &self.imports,
-        })
+        };
+        image.pieces_allowing(&changes, &self.callees(image))
+    }
+
+    /// The code that the patch makes pointers to, and so may call indirectly or install as an exception handler.
+    fn callees(&self, image: &Image) -> Vec<Va> {
+        let content_at = |address: Va| {
+            let block = self.blocks.get(self.blocks.partition_point(|block| block.range.end <= address))?;
+            block.range.contains(&address).then_some(block.content)
+        };
+        let is_new = |fixup: &&Fixup| !fixup.relative && !matches!(content_at(fixup.at), Some(Content::Displaced(_)));
+        // A table of ours may be code that a rule has spelt in bytes.
+        let is_code = |target: &Va| content_at(*target).is_some() || decode::is_code(image, *target);
+        self.fixups.iter().filter(is_new).map(|fixup| fixup.target).filter(is_code).collect()
     }
 }

@@ -2,6 +2,7 @@
 
 use super::detour::{Layout, Survey, overwritten};
 use super::inbound::{Entry, Inbound, Via};
+use super::scrambled;
 use super::sites::{Chunk, Form, Protected, Replacement, Sites};
 use crate::pe::Image;
 use crate::x86::function::Function;
@@ -13,11 +14,13 @@ const MAX_ROUNDS: usize = 3;
 
 /// A layout in which nothing leads into overwritten bytes. The branches that it takes are added to `sites`.
 pub fn settle(image: &Image, sites: &mut Sites, protected: &Protected) -> Result<Layout> {
+    scrambled::refuse_scrambled_sites(image, sites)?;
+    let uneditable = Protected::new(image.uneditable());
     let inbound = Inbound::scan(image, sites.by_address.iter().map(|(&address, site)| site.claim(address)));
     keep_loops_inside_wrappers(image, sites, &inbound)?;
     let mut rounds = 0;
     loop {
-        let layout = Survey { image, sites, inbound: &inbound, protected }.lay_out()?;
+        let layout = Survey { image, sites, inbound: &inbound, protected: [protected, &uneditable] }.lay_out()?;
         let Some((entry, change)) = layout.to_retarget.first() else { return Ok(layout) };
         rounds += 1;
         if rounds > MAX_ROUNDS {
@@ -77,6 +80,7 @@ fn retarget(image: &Image, sites: &mut Sites, entry: &Entry, target: Target, cha
             (decode::extent(&instruction).end, Code::of(branch), Form::FarReaching)
         }
         Via::JumpTable | Via::Pointer => (entry.from + 4, Code::of(Item::Pointer(target)), Form::Exact(None)),
+        Via::Loader => unreachable!("only branches and jump tables are retargeted"),
     };
     sites.replace(entry.from, Replacement { end, chunk: Chunk { code, change }, form })
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use iced_x86::{Code as Opcode, Instruction, OpKind};
+use iced_x86::{Code as Opcode, Instruction, OpKind, Register};
 
 use super::decode;
 use crate::Va;
@@ -81,6 +81,29 @@ impl Operation {
         Operation { branch: Some(target), ..instruction.into() }
     }
 
+    fn push_address(address: Va) -> Operation {
+        let push = Instruction::with1(Opcode::Pushd_imm32, 0).expect("push takes an immediate");
+        Operation { immediate: Some(Target::Game(address)), ..push.into() }
+    }
+
+    /// For a call of the game's, a `push` and a `jmp` that give the callee the same return address wherever they lie.
+    fn with_original_return(&self) -> Option<[Operation; 2]> {
+        let (call, mut jump) = (&self.instruction, Operation { moved_from: None, ..self.clone() });
+        let push = Operation { moved_from: Some(self.moved_from?), ..Operation::push_address(Va(call.next_ip32())) };
+        match call.code() {
+            Opcode::Call_rel32_32 => jump.instruction.set_code(Opcode::Jmp_rel32_32),
+            Opcode::Call_rm32 if call.op0_register() != Register::ESP => jump.instruction.set_code(Opcode::Jmp_rm32),
+            _ => return None,
+        }
+        if call.memory_base() == Register::ESP {
+            // The push would overwrite an operand that lies below `esp`.
+            let offset = u32::try_from(call.memory_displacement32().cast_signed()).ok()?;
+            jump.instruction.set_memory_displacement32(offset + 4);
+            jump.instruction.set_memory_displ_size(4);
+        }
+        Some([push, jump])
+    }
+
     /// An instruction decoded from `image`, altered or not, that keeps its `ip`. Its addresses stay addresses.
     pub fn from_game(image: &Image, instruction: Instruction) -> Operation {
         let address = Va(instruction.ip32());
@@ -95,8 +118,7 @@ impl Operation {
         let moved_from = unaltered.then_some(address);
         if instruction.is_call_near() && instruction.near_branch32() == instruction.next_ip32() {
             // This call is made only to learn its own address, which moving it must not change.
-            let push = Instruction::with1(Opcode::Pushd_imm32, 0).expect("push takes an immediate");
-            return Operation { immediate: Some(target(instruction.next_ip32())), moved_from, ..push.into() };
+            return Operation { moved_from, ..Operation::push_address(Va(instruction.next_ip32())) };
         }
         Operation {
             displacement: has(OpKind::Memory)
@@ -203,6 +225,14 @@ impl Code {
     /// Its instructions.
     pub fn operations(&self) -> impl Iterator<Item = &Operation> {
         self.items.iter().filter_map(|item| if let Item::Operation(operation) = item { Some(operation) } else { None })
+    }
+
+    /// If it ends in a call that the game has just before `next`, a copy in which that call still returns there.
+    pub(crate) fn returning_to_game(&self, next: Va) -> Option<Code> {
+        let (Item::Operation(last), rest) = self.items.split_last()? else { return None };
+        let ending = last.with_original_return().filter(|_| last.instruction.next_ip32() == next.0)?;
+        let ending = ending.map(Item::Operation);
+        Some(Code { items: [rest, &ending].concat(), local_labels: self.local_labels })
     }
 
     /// Whether execution may run off its end.

@@ -48,6 +48,13 @@ pub fn branch_target(instruction: &Instruction) -> Option<Va> {
     (instruction.op0_kind() == OpKind::NearBranch32).then(|| Va(instruction.near_branch32()))
 }
 
+/// The address of a memory operand that has no register and no segment prefix.
+pub fn absolute_operand(instruction: &Instruction) -> Option<Va> {
+    let registers = [instruction.memory_base(), instruction.memory_index(), instruction.segment_prefix()];
+    let is_absolute = instruction.op_kinds().any(|kind| kind == OpKind::Memory) && registers == [Register::None; 3];
+    is_absolute.then(|| Va(instruction.memory_displacement32()))
+}
+
 /// Whether execution never goes on to the next instruction.
 pub fn ends_flow(instruction: &Instruction) -> bool {
     use FlowControl::{Exception, IndirectBranch, Return, UnconditionalBranch};
@@ -191,7 +198,7 @@ impl Approach {
 }
 
 /// Whether it is more often data, or code decoded out of step, than a compiler's work.
-fn is_unlikely(image: &Image, instruction: &Instruction) -> bool {
+pub(crate) fn is_unlikely(image: &Image, instruction: &Instruction) -> bool {
     use Mnemonic::{Aaa, Aad, Aam, Aas, Arpl, Bound, Daa, Das, Into, Iretd, Lds, Les, Retf, Salc};
     instruction.is_privileged()
         || matches!(

@@ -12,6 +12,8 @@ use crate::{Error, Result, Va};
 const MAX_SPAN: u32 = 0x2_0000;
 const MAX_INSTRUCTIONS: usize = 20_000;
 const MAX_CASES: usize = 1024;
+/// A function that wants its return address fetches it within this many instructions.
+const MAX_PROLOGUE: usize = 32;
 
 /// The instructions that can be reached from an entry point without following calls.
 #[derive(Clone, Debug)]
@@ -65,6 +67,38 @@ impl Function {
     pub fn references(&self) -> impl Iterator<Item = Va> {
         self.instructions.iter().flat_map(references)
     }
+}
+
+/// Whether the function at `entry` starts by fetching its return address, to learn where its caller lies.
+pub(crate) fn reads_return_address(image: &Image, entry: Va) -> bool {
+    // How far `esp` and `ebp` lie below the return address.
+    let (mut address, mut depth, mut frame) = (entry, 0, None);
+    for _ in 0..MAX_PROLOGUE {
+        let Some(instruction) = decode::at(image, address) else { return false };
+        let below = match instruction.memory_base() {
+            Register::ESP => Some(depth),
+            Register::EBP => frame,
+            _ => None,
+        };
+        if below == Some(instruction.memory_displacement32().cast_signed())
+            || instruction.mnemonic() == Mnemonic::Pop && depth == 0
+        {
+            return true;
+        }
+        if (instruction.op0_register(), instruction.op1_register()) == (Register::EBP, Register::ESP) {
+            frame = Some(depth);
+        }
+        depth = match instruction.mnemonic() {
+            Mnemonic::Pop => depth.saturating_sub(4),
+            _ => depth_after(&instruction, depth),
+        };
+        address = match (instruction.flow_control(), branch_target(&instruction)) {
+            (FlowControl::UnconditionalBranch, Some(target)) => target,
+            (FlowControl::Next | FlowControl::ConditionalBranch, _) => Va(instruction.next_ip32()),
+            _ => return false,
+        };
+    }
+    false
 }
 
 fn references(instruction: &Instruction) -> impl Iterator<Item = Va> {

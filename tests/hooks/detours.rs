@@ -63,6 +63,57 @@ fn a_displaced_call_that_finds_its_own_address_still_does() {
 }
 
 #[test]
+fn a_displaced_call_gives_its_callee_the_same_return_address() {
+    let calls = [
+        "site: call where",
+        "site: inc ebx | call where",
+        "mov edx, where | site: add ebx, 1 | call edx",
+        "site: call [pointer]",
+        "push where | site: inc ebx | inc ebx | call [esp] | after: pop ecx",
+        "push where | sub esp, 0x7C | site: inc ebx | call [esp + 0x7C] | after: lea esp, [esp + 0x80]",
+    ];
+    for (call, relocatable) in calls.into_iter().flat_map(|call| [(call, true), (call, false)]) {
+        let call = if call.contains("after:") { call.to_owned() } else { format!("{call} | after: nop") };
+        let text = format!(
+            "main: nop | {call} | sub eax, after | xor ecx, ecx | xor edx, edx | ret | where: mov eax, [esp] | ret | \
+             align 4 | pointer: dd where"
+        );
+        let game = Game::build(&text, relocatable);
+        let patched = game.patched(&clobbering("at: site"));
+        assert_eq!((patched.run(&[]).eax, patched.runs_of_hook(&[])), (0, 1), "{call}");
+    }
+    let inline_data = Game::new("main: call over | dd 0x1234 | over: pop eax | mov eax, [eax] | ret");
+    assert_eq!(inline_data.patched(&clobbering("at: main")).run(&[]).eax, 0x1234);
+}
+
+#[test]
+fn a_call_that_would_lose_its_return_address_moves_only_if_its_callee_does_not_look() {
+    let game = |callee| Game::new(&format!("main: call f | site: ret | f: {callee} | ret"));
+    let looking = [
+        "mov eax, [esp]",
+        "pop eax | push eax",
+        "push ebp | mov ebp, esp | sub esp, 8 | mov eax, [ebp + 4] | leave",
+        "jmp g | g: push ebx | push esi | pop esi | mov eax, [esp + 4] | pop ebx",
+    ];
+    for callee in looking {
+        game(callee).refusal(&clobbering("at: site"));
+    }
+    for callee in ["mov eax, [esp + 4]", "push ebx | mov eax, [esp] | pop ebx"] {
+        assert_eq!(game(callee).patched(&clobbering("at: site")).runs_of_hook(&[]), 1);
+    }
+}
+
+#[test]
+fn code_that_the_game_rewrites_is_not_moved() {
+    for relocatable in [true, false] {
+        let text = "main: mov dword [site + 1], 5 | other: mov ecx, 1 | site: mov eax, 0 | ret";
+        let game = Game::build(text, relocatable);
+        assert_says(&game.refusal(&clobbering("at: site")), &["cannot be moved", "at 0x401000 uses it as data"]);
+        assert!(game.plan_rule(&clobbering("at: other")).is_ok());
+    }
+}
+
+#[test]
 fn a_long_branch_to_a_near_target_resumes_after_its_six_bytes() {
     let game = Game::new("main: cmp dword [esp + 4], 0 | site: db 0x0F, 0x8D, 2, 0, 0, 0 | inc eax | inc eax | ret");
     let patched = game.patched(&clobbering("at: site"));

@@ -44,6 +44,7 @@ pub fn check_structure(bytes: &[u8]) {
         }
     }
     check_imports(&file);
+    check_slots_can_be_filled(bytes);
     if let Some(signature) = file.data_directory(pe::IMAGE_DIRECTORY_ENTRY_SECURITY) {
         let (offset, size) = signature.address_range();
         assert!(offset >= next_offset && (offset + size) as usize <= bytes.len(), "the signature is not in the file");
@@ -63,6 +64,29 @@ fn check_imports(file: &PeFile32<'_>) {
         if list != 0 && descriptor.time_date_stamp.get(LE) == 0 {
             assert_eq!(first_dword(slots), first_dword(list), "an import's slot does not name its function");
         }
+    }
+}
+
+/// Windows makes the IAT directory writable while it fills in imports; without one, the import directory's section.
+#[track_caller]
+pub fn check_slots_can_be_filled(bytes: &[u8]) {
+    let file = PeFile32::parse(bytes).unwrap();
+    let Some(directory) = file.data_directory(pe::IMAGE_DIRECTORY_ENTRY_IMPORT) else { return };
+    let section_of = |rva| file.section_table().section_containing(rva).expect("an import lies in no section");
+    let (start, size) = match file.data_directory(pe::IMAGE_DIRECTORY_ENTRY_IAT) {
+        Some(iat) => iat.address_range(),
+        None => section_of(directory.address_range().0).pe_address_range(),
+    };
+    let mut descriptors = file.import_table().unwrap().unwrap().descriptors().unwrap();
+    while let Some(descriptor) = descriptors.next().unwrap() {
+        let first = descriptor.first_thunk.get(LE);
+        let thunks = file.section_table().pe_data_at(bytes, first).unwrap().chunks(4);
+        let end = first + 4 * thunks.take_while(|thunk| *thunk != [0; 4]).count() as u32;
+        let is_writable = object::bytes_of(section_of(first))[39] & 0x80 != 0;
+        assert!(
+            first == end || is_writable || start <= first && end <= start + size,
+            "the slots at {first:#x} are read-only"
+        );
     }
 }
 
