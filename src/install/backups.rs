@@ -128,6 +128,15 @@ impl Backups {
         Ok(())
     }
 
+    /// Deletes the backup that the exe is a copy of, if there is one and no install is recorded.
+    pub fn remove_unrecorded_copy(&self) -> Result<()> {
+        if !self.installs.is_empty() {
+            return Ok(());
+        }
+        let exe = read_if_there(&self.folder.with_file_name(&self.exe_name))?;
+        exe.map_or(Ok(()), |exe| remove(&self.file(&sha256(&exe))))
+    }
+
     fn save(&self) -> Result<()> {
         if self.installs.is_empty() {
             return remove(&self.record());

@@ -5,9 +5,12 @@ use std::path::{Path, PathBuf};
 
 use same_file::Handle;
 
-use super::{backups, folder};
+use super::backups::{self, Backups};
+use super::folder;
 use crate::output::{self, UNFINISHED_PREFIX};
 use crate::{Error, Result};
+
+const NAME: &str = ".quarterstep-lock";
 
 /// Held until it is dropped, or the process dies.
 pub struct Lock {
@@ -16,10 +19,9 @@ pub struct Lock {
 }
 
 impl Lock {
-    /// Locks the folder of `exe`, and clears away what a killed command left in it.
-    pub fn take(exe: &Path) -> Result<Lock> {
-        let home = output::folder_of(exe);
-        let path = home.join(".quarterstep-lock");
+    /// Locks the folder `home`, and clears away what a killed command left in it.
+    pub fn take(home: &Path) -> Result<Lock> {
+        let path = home.join(NAME);
         let busy = || {
             Error::refused(format!("another quarterstep is changing {}", home.display())).help("wait for it to finish")
         };
@@ -39,7 +41,17 @@ impl Lock {
                 let _ = fs::remove_file(unfinished);
             }
         }
+        // A backup with no record is from an install that never got as far as the exe.
+        for exe in folder::exes_backed_up_in(home) {
+            let _ = Backups::of(&exe).and_then(|backups| backups.remove_unrecorded_copy());
+        }
+        let _ = fs::remove_dir(home.join(backups::FOLDER));
         Ok(Lock { path, _held: held })
+    }
+
+    /// Whether a command is at work in `home`, or was killed there.
+    pub fn is_in(home: &Path) -> bool {
+        home.join(NAME).exists()
     }
 }
 

@@ -28,6 +28,7 @@ pub struct Target {
 impl Target {
     /// Reads `exe`, and gives its original: the exe itself, or the backup of it if it is an installed patch.
     pub fn open(exe: &Path) -> Result<(Target, Image)> {
+        clear_leftovers(output::folder_of(exe));
         let image = Image::open(exe)?;
         refuse_link(exe)?;
         output::check_destination(exe, &[], true)?;
@@ -49,7 +50,7 @@ impl Target {
 
     /// Backs `original` up, puts `patched` in the exe's place, and gives the backup's path.
     pub fn install(&self, original: &Image, patched: &[u8]) -> Result<PathBuf> {
-        let _lock = Lock::take(&self.exe)?;
+        let _lock = Lock::take(output::folder_of(&self.exe))?;
         if hash_of(&self.exe)?.as_ref() != Some(&self.found) {
             let error = Error::refused(format!("{} changed while it was being patched", self.exe.display()));
             return Err(error.help("run the command again"));
@@ -79,7 +80,7 @@ pub fn uninstall(exe: &Path, force: bool) -> Result<Uninstalled> {
     if !home.is_dir() {
         return Err(Error::invalid(format!("there is no folder {}", home.display())).help("give the game's own folder"));
     }
-    let _lock = Lock::take(exe)?;
+    let _lock = Lock::take(home)?;
     let mut backups = Backups::of(exe)?;
     let Some(latest) = backups.latest().map(str::to_owned) else {
         return Err(lost_record(exe, &backups).unwrap_or_else(|| nothing_installed(exe)));
@@ -111,8 +112,18 @@ pub fn uninstall(exe: &Path, force: bool) -> Result<Uninstalled> {
     Ok(Uninstalled { restored: original.is_some(), kept: backups.files() })
 }
 
+/// Clears away what a killed command left in `folder`. A folder that is in use, or cannot be written to, stays as it is.
+fn clear_leftovers(folder: &Path) {
+    if Lock::is_in(folder) {
+        drop(Lock::take(folder));
+    }
+}
+
 /// The exes in `folder` that [`uninstall`] has something to do or to say about, whether or not they are still there.
+///
+/// What a killed command left is cleared away first, as that may be all there is to uninstall.
 pub fn exes_installed_in(folder: &Path) -> Vec<PathBuf> {
+    clear_leftovers(folder);
     let is_installed = |exe: &PathBuf| {
         Backups::of(exe).map_or(true, |backups| backups.latest().is_some() || lost_record(exe, &backups).is_some())
     };

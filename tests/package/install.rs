@@ -238,6 +238,29 @@ mod failures {
     }
 
     #[test]
+    fn uninstall_clears_away_an_install_that_was_killed_in_any_write() {
+        for blocks in [0, 1, tiny_exe().len() / 512] {
+            let shop = Workshop::tiny();
+            assert!(limited(&shop.command(INSTALL), blocks, true).output().unwrap().status.signal().is_some());
+            assert!(names(shop.folder.path()).len() > 2);
+            shop.uninstall().output().unwrap();
+            shop.assert_as_new();
+        }
+    }
+
+    #[test]
+    fn even_a_refused_install_clears_away_a_backup_that_never_got_its_record() {
+        let shop = Workshop::tiny();
+        run(&mut shop.command(INSTALL));
+        fs::remove_file(shop.at("quarterstep-backup/game.exe.json")).unwrap();
+        shop.write("game.exe", tiny_exe());
+        shop.write(".quarterstep-lock", "");
+        shop.write("rule.yaml", "hoks: []");
+        assert_fails(&mut shop.command(INSTALL), 2, "hoks");
+        shop.assert_as_new();
+    }
+
+    #[test]
     fn a_kill_at_any_moment_loses_nothing() {
         let shop = Workshop::tiny();
         let started = std::time::Instant::now();
@@ -251,6 +274,10 @@ mod failures {
             child.kill().unwrap();
             child.wait().unwrap();
             assert!(shop.has(&tiny_exe()));
+            if random.bool() {
+                shop.uninstall().output().unwrap();
+                shop.assert_as_new();
+            }
         }
         run(&mut shop.command(INSTALL));
         run(&mut shop.uninstall());
