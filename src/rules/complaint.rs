@@ -3,6 +3,7 @@
 use crate::Error;
 use crate::error::Place;
 
+const MAX_MESSAGE: usize = 200;
 const SYNTAX_HELP: &str =
     "check the indentation and the brackets, and quote any value that holds `[`, `{`, `,` or `: `";
 const SHAPE_HELP: &str = "`quarterstep schema` gives every key and what it takes";
@@ -28,7 +29,7 @@ pub fn place(file: &str, error: Option<&serde_yaml::Error>) -> Place {
 }
 
 /// The position of the byte at `offset` in `text`.
-pub fn place_at(file: &str, text: &str, offset: usize) -> Place {
+fn place_at(file: &str, text: &str, offset: usize) -> Place {
     let before = String::from_utf8_lossy(&text.as_bytes()[..offset.min(text.len())]);
     let column = before.chars().rev().take_while(|&c| c != '\n').count() + 1;
     Place { file: file.to_owned(), line: before.matches('\n').count() + 1, column }
@@ -43,7 +44,10 @@ pub fn reword(file: &str, text: &str, error: &serde_yaml::Error) -> Error {
     {
         (said, place) = (problem.to_owned(), place_at(file, text, offset));
     }
-    let error = if let Some((message, help)) = said.split_once("\n  help: ") {
+    let error = if super::map::is_map(file.as_ref()) {
+        place = Place { line: 1, column: 1, ..place };
+        Error::invalid("this is a map of symbols, and not a rule").help("name it under `include` in a rule")
+    } else if let Some((message, help)) = said.split_once("\n  help: ") {
         Error::invalid(message).help(help)
     } else if let Some((_, rest)) = said.split_once("unknown field `") {
         unknown("key", rest)
@@ -56,9 +60,18 @@ pub fn reword(file: &str, text: &str, error: &serde_yaml::Error) -> Error {
     } else {
         let help = ADVICE.iter().find(|(sign, _)| said.contains(sign)).map_or(SYNTAX_HELP, |(_, help)| help);
         let plain = said.replace("missing field", "missing key").replace("type: sequence", "type: list");
-        Error::invalid(plain.replace("expected a sequence", "expected a list")).help(help)
+        Error::invalid(abridged(&plain.replace("expected a sequence", "expected a list"))).help(help)
     };
     pasted(text, place.line).map_or(error.clone(), |help| error.help(help)).at(place)
+}
+
+/// The reader quotes a value whole, and a file that is not YAML is one long value.
+fn abridged(message: &str) -> String {
+    if message.len() <= MAX_MESSAGE {
+        return message.to_owned();
+    }
+    let [head, tail] = [MAX_MESSAGE / 2, message.len() - MAX_MESSAGE / 2].map(|at| message.floor_char_boundary(at));
+    format!("{} ... {}", &message[..head], &message[tail..])
 }
 
 /// What to do if `line` or the one before it has what copying from a web page leaves, which is hard to see.

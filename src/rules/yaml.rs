@@ -14,8 +14,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::{DeserializeOwned, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use super::events::{Event, Events};
-use super::{complaint, limits};
+use super::{complaint, events, limits};
 use crate::error::Place;
 use crate::{Error, Result};
 
@@ -57,10 +56,9 @@ fn reading<T>(source: &Arc<Source>, fail_at: Option<u32>, read: impl FnOnce() ->
 
 /// Whether YAML made `value`, in the file that is being read, by joining several lines.
 pub(super) fn was_folded(value: &str) -> bool {
-    let folded = |(_, event)| if let Event::Scalar { folded, .. } = event { folded } else { None };
     READING.with_borrow(|reading| {
         reading.as_ref().is_some_and(|Reading { source, .. }| {
-            source.folded.get_or_init(|| Events::new(&source.text).filter_map(folded).collect()).contains(value)
+            source.folded.get_or_init(|| events::folded_values(&source.text).collect()).contains(value.trim())
         })
     })
 }

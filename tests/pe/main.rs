@@ -6,6 +6,7 @@ mod support;
 mod bad_input;
 mod loader_tables;
 mod loading;
+mod maps;
 mod output;
 mod rounding;
 #[cfg(unix)]

@@ -103,10 +103,29 @@ fn mutated_built_in_rules() {
 #[test]
 fn mutated_maps() {
     let scratch = folder(&[("a.yaml", "include: [a.map]\nsymbols: { Late: Update + 5 }")]);
-    for text in [MSVC_MAP, GNU_MAP, PLAIN_MAP] {
+    let exported = [
+        " 0001:00000000 000001000H .text CODE\n  Address  Publics by Value\n 0001:00000230 Update\n 0001:00000300 sub_401300\n",
+        "00401230 T _Update\n00401300 00000010 T Ball::tick(int)\n         U _puts\n00402000 d .data\n",
+        "\"Name\",\"Location\",\"Namespace\"\n\"Update\",\"00401230\",\"Global\"\n\"tick\",\"00401300\",\"Ball\"\n",
+        r#"{"comments": [], "labels": [{"module": "game.exe", "address": "0x1230", "manual": true, "text": "Update"}]}"#,
+    ];
+    for text in [MSVC_MAP, GNU_MAP, PLAIN_MAP].into_iter().chain(exported) {
         let rounds = if support::full_sweep() { 5000 } else { 100 };
         let (passed, failed) = fuzz(&scratch.path().join("a.yaml"), "a.map", text, rounds);
         println!("{passed} passed, {failed} refused");
         assert!(passed > 0 && failed > 0);
     }
+}
+
+#[test]
+fn odd_syntax_is_survived_by_the_checks_that_run_before_the_reader() {
+    let mut random = fastrand::Rng::with_seed(7);
+    let mut read = 0;
+    for _ in 0..if support::full_sweep() { 1_000_000 } else { 20_000 } {
+        // The anchor makes those checks run.
+        let splinters = (0..random.usize(1..8)).map(|_| *random.choice(SPLINTERS).unwrap());
+        let text = format!("- &anchor x\n- {}", splinters.collect::<String>());
+        read += usize::from(quarterstep::rules::from_yaml::<Vec<serde::de::IgnoredAny>>("a.yaml", &text).is_ok());
+    }
+    assert!(read > 1000);
 }
