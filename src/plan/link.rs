@@ -177,7 +177,10 @@ impl<'a> Linker<'a> {
                 (Step::Replaced(_), None) => unreachable!("the step was made from a replacement"),
             };
             // A callee may use its return address to find data, or to tell its callers apart.
-            let returning = (range.end == detour.range.end).then(|| code.returning_to_game(range.end)).flatten();
+            let call = decode::at(self.image, range.start).as_ref().and_then(decode::branch_target);
+            let may_look = call.is_none_or(|callee| crate::x86::function::reads_return_address(self.image, callee));
+            let returning =
+                (may_look && range.end == detour.range.end).then(|| code.returning_to_game(range.end)).flatten();
             let code = returning.as_ref().unwrap_or(code);
             self.add_code(code, change)?;
             resume = code.falls_through().then_some(range.end);
