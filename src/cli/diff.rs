@@ -45,7 +45,7 @@ enum Format {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    args.view.show(&args.plan.plan()?)
+    args.view.show(&args.plan.preview()?)
 }
 
 impl View {

@@ -12,7 +12,6 @@ mod sites;
 use std::collections::BTreeMap;
 
 pub use builder::Builder;
-use retarget as reaim;
 pub use scrambled::refuse_scrambled;
 
 use crate::pe::{Changes, Image, Import, Pieces};
