@@ -43,12 +43,8 @@ install:
     mov eax, dword ptr [qs_game_shift]
     mov edx, dword ptr [qs_new_shift]
     call copy
-    mov ebp, pages_end
-    call relock_pages
-    push 0
-    push 0
-    push -1                     ; this process
-    call dword ptr [FlushInstructionCache]
+    call plant_recheck
+    call finish_writing
     push fingerprint
     call dword ptr [AddAtomA]
     mov esi, text_installed
@@ -240,6 +236,15 @@ locked:
     stc
     ret
 
+finish_writing:
+    mov ebp, pages_end
+    call relock_pages
+    push 0
+    push 0
+    push -1                     ; this process
+    call dword ptr [FlushInstructionCache]
+    ret
+
 ; Gives the pages listed before ebp the protection that they had.
 relock_pages:
     cmp ebp, pages
@@ -265,65 +270,3 @@ protect_page:
     call dword ptr [VirtualProtect]
     ret
 
-; Writes the message at esi, and the address in ebx unless it is zero, to the log beside the game's exe.
-log:
-    push MAX_PATH_LENGTH
-    push qs_buffer
-    push 0
-    call dword ptr [GetModuleFileNameW]
-find_folder:
-    test eax, eax
-    jz finished
-    dec eax
-    cmp word ptr [qs_buffer + eax * 2], BACKSLASH
-    jne find_folder
-    lea edi, [qs_buffer + eax * 2 + 2]
-    push esi
-    mov esi, log_name
-    mov ecx, log_name_end
-    sub ecx, esi
-    rep movsb
-    pop esi
-    push 0
-    push 0
-    push CREATE_ALWAYS
-    push 0
-    push FILE_SHARE_READ
-    push GENERIC_WRITE
-    push qs_buffer
-    call dword ptr [CreateFileW]
-    cmp eax, -1
-    je finished
-    mov ebp, eax
-
-    mov edi, qs_buffer
-next_letter:
-    lodsb
-    stosb
-    test al, al
-    jnz next_letter
-    dec edi
-    bsr ecx, ebx
-    jz end_line
-    and ecx, 0x1C
-next_digit:
-    mov eax, ebx
-    shr eax, cl
-    and eax, 0x0F
-    mov al, byte ptr [hex_digits + eax]
-    stosb
-    sub ecx, 4
-    jns next_digit
-end_line:
-    mov ax, 0x0A0D
-    stosw
-    sub edi, qs_buffer
-    push 0
-    push qs_unused
-    push edi
-    push qs_buffer
-    push ebp
-    call dword ptr [WriteFile]
-    push ebp
-    call dword ptr [CloseHandle]
-    ret

@@ -79,6 +79,68 @@ fn one_changed_site_byte_leaves_the_stand_in_stock_and_is_named() {
     shop.assert_log(&format!("differs from the expected one at or near {site}"));
 }
 
+/// The launcher's setting that writes `bytes` at `address`.
+fn hext(address: Va, bytes: &[u8]) -> String {
+    bytes.iter().fold(format!("{:X}", address.0), |text, byte| format!("{text} {byte:X}"))
+}
+
+#[test]
+fn the_battle_is_stock_if_another_mod_overwrites_a_site_after_the_dll_has_loaded() {
+    let shop = Workshop::with_stand_in(None).prepare();
+    let edit = shop.plan().1.edits.pop().unwrap();
+    let played = shop.launch("game.exe battle --fast", &[("HEXT", &hext(edit.address, &edit.old))]);
+    assert_eq!(played, shop.alone("game.exe", "battle --fast"));
+    shop.assert_log(&format!("something else has since changed the game at {}", edit.address));
+}
+
+#[test]
+fn standing_aside_leaves_the_other_mod_what_it_was_written_for() {
+    let source = "int printf(const char *, ...);
+int begin(void) { return 0x1000; }
+int rate(void) { return 0x1500; }
+int lives(void) { return 0x300; }
+int main(void) { begin(); printf(\"%X %X\\n\", rate(), lives()); return 0; }
+int padding(int x) { for (volatile int i = 0; i < x; i++) { PRINTS } return x; }
+int cave(void) { return 0x7777; }";
+    let source = source
+        .replace("PRINTS", &"printf(\"%d %d\", i, x);".repeat(30))
+        .replace("\nint ", "\n__attribute__((noipa, no_reorder)) int ");
+    let program = compile_c(&source, "gcc-speed");
+    let [begin, rate, lives, cave] = ["begin", "rate", "lives", "cave"].map(|name| program.symbol(name));
+    let add = |site: Va| format!("{{ at: {}, changes: [eax], asm: inc eax }}", site + 5);
+    let rule = format!(
+        "name: small\nsource_fps: 15\nprofile: {{ recheck_at: {begin} }}
+hooks: [{{ at: {begin}, asm: nop }}, {{ at: {rate}, asm: nop }}, {}]",
+        add(lives)
+    );
+    let shop = Workshop::new(&fs::read(program.exe).unwrap(), Some(&rule)).prepare();
+    assert_eq!(shop.launch("game.exe", &[("UNLOAD", "1")]), "1500 301\n");
+    shop.assert_log("installed at 3 sites");
+
+    let jump = [&[0xE9][..], &(cave - (rate + 5)).to_le_bytes()].concat();
+    let operand = |value: u32| (hext(rate + 1, &value.to_le_bytes()), format!("{value:X} 300\n"));
+    for (written, printed) in [operand(0x6060_6060), operand(4), (hext(rate, &jump), "7777 300\n".to_owned())] {
+        assert_eq!(shop.launch("game.exe", &[("HEXT", &written)]), printed, "{written}");
+        shop.assert_log(&format!("changed the game at {rate}"));
+    }
+}
+
+#[test]
+fn the_log_is_dated_and_goes_to_the_temporary_folder_if_it_cannot_be_beside_the_exe() {
+    let shop = small_shop("labs", "");
+    // Permissions would not stop an administrator.
+    fs::create_dir(shop.at("quarterstep-small.log")).unwrap();
+    let today = || run(crate::support::python().args(["-c", "import datetime; print(datetime.date.today(), end=' ')"]));
+    let before = today();
+    assert_eq!(shop.launch("game.exe", &[]), HOOKED);
+    fs::write(shop.at("fetch.bat"), "@move \"%TEMP%\\quarterstep-small.log\" moved.txt\r\n").unwrap();
+    run(wine("cmd").current_dir(shop.folder.path()).args(["/c", "fetch.bat"]));
+    let log = String::from_utf8(shop.read("moved.txt")).unwrap();
+    let (date, rest) = log.split_at(before.len());
+    assert!(date == before || date == today(), "{log}");
+    assert_eq!(rest.replace(|c: char| c.is_ascii_digit(), "0"), "00:00:00 small 0.0: installed at 0 sites\r\n");
+}
+
 const SOURCE: &str = r#"
 int printf(const char *, ...);
 int base = 10, spare;

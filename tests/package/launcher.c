@@ -2,6 +2,7 @@
  *
  * OCCUPY  takes the DLLs' preferred base first.   POKE  inverts the byte at this hex address first.
  * UNLOAD  frees each DLL again.                   Where each was loaded is written to bases.txt.
+ * HEXT    is a hex address and bytes, which are written once the DLLs are loaded.
  */
 #define API __declspec(dllimport) __stdcall
 typedef void *Handle;
@@ -64,6 +65,15 @@ int main(void) {
         } else {
             fprintf(bases, "%X\n", base);
             if (getenv("UNLOAD")) call_in_game("FreeLibrary", base);
+        }
+    }
+    if (getenv("HEXT")) {
+        char *rest, *address = (char *)strtoul(getenv("HEXT"), &rest, 16);
+        for (unsigned protection; *rest; address++) {
+            char byte = strtoul(rest, &rest, 16);
+            VirtualProtectEx(game.process, address, 1, READ_WRITE, &protection);
+            WriteProcessMemory(game.process, address, &byte, 1, 0);
+            VirtualProtectEx(game.process, address, 1, protection, &protection);
         }
     }
     unsigned status;

@@ -57,7 +57,7 @@ pub fn of(release: &Release<'_>) -> Result<Checks> {
     Ok(Checks { copyable, ..checks })
 }
 
-fn is_steady_code(image: &Image, address: Va) -> bool {
+pub fn is_steady_code(image: &Image, address: Va) -> bool {
     image.section_at(address).is_some_and(|section| section.executable && !section.writable)
 }
 

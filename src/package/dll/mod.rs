@@ -1,4 +1,4 @@
-//! Generates the DLL that applies a plan to the running game: `patches/dll_loader.asm`, and the tables that it walks.
+//! Generates the DLL that applies a plan to the running game: `patches/dll_*.asm`, and the tables that they walk.
 
 mod checks;
 mod tables;
@@ -9,43 +9,59 @@ use crate::plan::Builder;
 use crate::rules::Names;
 use crate::{Error, Result};
 
-const LOADER: &str = include_str!("../../../patches/dll_loader.asm");
+const LOADER: &str = concat!(
+    include_str!("../../../patches/dll_loader.asm"),
+    include_str!("../../../patches/dll_recheck.asm"),
+    include_str!("../../../patches/dll_log.asm"),
+);
+const JUMP: u8 = 0xE9;
 const ENTRY: &str = "qs_dll_main";
 
 /// In UTF-16 units.
 const MAX_PATH_LENGTH: u32 = 0x8000;
 
-const KERNEL32: [&str; 14] = [
+const KERNEL32: [&str; 18] = [
     "AddAtomA",
     "CloseHandle",
     "CreateFileW",
     "FindAtomA",
     "FlushInstructionCache",
+    "GetLocalTime",
     "GetModuleFileNameW",
     "GetModuleHandleA",
+    "GetModuleHandleExA",
     "GetProcAddress",
+    "GetTempPathW",
     "IsBadReadPtr",
     "LoadLibraryA",
     "VirtualAlloc",
     "VirtualFree",
     "VirtualProtect",
+    "VirtualQuery",
     "WriteFile",
 ];
 
-const CONSTANTS: [(&str, u32); 14] = [
+const CONSTANTS: [(&str, u32); 21] = [
     ("BACKSLASH", b'\\' as u32),
     ("CREATE_ALWAYS", 2),
     ("DLL_PROCESS_ATTACH", 1),
     ("FILE_SHARE_READ", 1),
     ("GENERIC_WRITE", 0x4000_0000),
     ("HASH_PRIME", checks::HASH_PRIME),
+    ("JUMP", JUMP as u32),
+    ("JUMP_SIZE", 5),
     ("MAX_PATH_LENGTH", MAX_PATH_LENGTH),
     ("MEM_COMMIT_AND_RESERVE", 0x3000),
     ("MEM_RELEASE", 0x8000),
+    ("MEMORY_INFO_PROTECTION", 0x14),
+    ("MEMORY_INFO_SIZE", 0x1C),
+    ("MIN_JUMP_DISTANCE", 0x100),
     ("NT_HEADERS_POINTER", 0x3C),
+    ("PAGE_EXECUTE_ANY", 0xF0),
     ("PAGE_EXECUTE_READ", 0x20),
     ("PAGE_EXECUTE_READWRITE", 0x40),
     ("PAGE_READWRITE", 4),
+    ("PIN_BY_ADDRESS", 5),
     ("SIZE_OF_IMAGE", 0x50),
 ];
 
@@ -70,6 +86,8 @@ pub fn build(release: &Release<'_>) -> Result<Vec<u8>> {
     for variable in ["qs_game_end", "qs_game_shift", "qs_memory", "qs_new_shift", "qs_unused"] {
         builder.reserve(variable, 4);
     }
+    builder.reserve("qs_time", 16);
+    builder.reserve("qs_memory_info", 0x1C);
     builder.reserve("qs_protections", tables["pages"].len() as u32);
     // It holds a folder with the log's name after it, and then a message, which is shorter.
     builder.reserve("qs_buffer", 2 * MAX_PATH_LENGTH + tables["log_name"].len() as u32);

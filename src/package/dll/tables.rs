@@ -1,7 +1,7 @@
 //! The tables that the DLL's loader walks. Their rows are dwords, and their addresses are the plan's.
 //!
 //! The new memory has the plan's layout, code and then data. After those, each edit is staged, so that all
-//! that can fail is done before the game is touched.
+//! that can fail is done before the game is touched. Last comes a copy of what the edits overwrite, for undoing them.
 //!
 //! | Table | A row |
 //! |---|---|
@@ -12,11 +12,14 @@
 //! | `imports` | slot; offsets in `strings` of the DLL's name, the function's (or an ordinal), and a message |
 //! | `pages` | a page of the game that is written to |
 //! | `edits` | address in the game, address in the new memory, size |
+//! | `code_edits` | those of `edits` that the game itself never writes to |
+//! | `recheck_edit` | the one of them at the profile's `recheck_at`, if that is a jump |
 
 use std::ops::Range;
 
 use indexmap::IndexMap;
 
+use super::JUMP;
 use super::checks::{self, HASH_SEED};
 use crate::package::source_runs::{self, RunIndex};
 use crate::package::{Release, sha256, utf16};
@@ -34,7 +37,15 @@ pub fn of(release: &Release<'_>) -> Result<IndexMap<&'static str, Vec<u8>>> {
     let checks = checks::of(release)?;
     let mut memory = Memory::of(plan);
     let fixups = memory.fixups(plan);
-    let game_runs = memory.take_from_game(release, &checks.copyable);
+    let mut game_runs = memory.take_from_game(release, &checks.copyable);
+    let staged_size = memory.pieces[2].1.len() as u32;
+    game_runs.extend(memory.edits.iter().map(|&[at, staged, size]| [staged + staged_size, at, size]));
+    let code_edits: Vec<_> =
+        memory.edits.iter().copied().filter(|&[at, ..]| checks::is_steady_code(image, Va(at))).collect();
+    let recheck_at = recheck_address(release)?;
+    let is_detour =
+        |at: Va| plan.edits.iter().any(|edit| edit.address == at && matches!(edit.new[..], [JUMP, _, _, _, _, ..]));
+    let recheck_edit = code_edits.iter().copied().find(|&[at, ..]| Some(Va(at)) == recheck_at && is_detour(Va(at)));
     for &[address, ..] in &fixups {
         memory.at(Va(address))[..4].fill(0);
     }
@@ -63,7 +74,8 @@ pub fn of(release: &Release<'_>) -> Result<IndexMap<&'static str, Vec<u8>>> {
     let mut tables = IndexMap::from([
         ("game_base", dword(image.range().start.0)),
         ("new_start", dword(plan.code.address.0)),
-        ("new_size", dword(memory.end() - plan.code.address)),
+        ("new_size", dword(memory.end() + staged_size - plan.code.address)),
+        ("staged_size", dword(staged_size)),
         ("code_size", dword(plan.code.size)),
         ("hash_seed", dword(HASH_SEED)),
         ("checks", rows(checks.rows)),
@@ -73,18 +85,32 @@ pub fn of(release: &Release<'_>) -> Result<IndexMap<&'static str, Vec<u8>>> {
         ("imports", imports),
         ("pages", rows(pages.into_iter().map(|page| [page * PAGE]))),
         ("edits", rows(memory.edits)),
+        ("code_edits", rows(code_edits)),
+        ("recheck_edit", rows(recheck_edit)),
         ("payload", memory.payload),
         ("strings", strings),
         ("hex_digits", b"0123456789ABCDEF".to_vec()),
+        // For each part of the time, its offset in a SYSTEMTIME, its number of digits, and what follows it.
+        (
+            "time_format",
+            [[0, 4, b'-'], [2, 2, b'-'], [6, 2, b' '], [8, 2, b':'], [10, 2, b':'], [12, 2, b' ']].concat(),
+        ),
         ("log_name", utf16(&format!("{}.log\0", about.library_stem()))),
         ("text_installed", message(&format!("installed at {installed}"))),
         ("text_differs", message("not installed, because the game differs from the expected one at or near 0x")),
+        ("text_overwritten", message("removed again, because something else has since changed the game at 0x")),
         ("text_locked", message("not installed, because Windows will not let it write to the page at 0x")),
         ("text_no_memory", message("not installed, because Windows gave it no memory to run code in")),
     ]);
     let everything: Vec<&[u8]> = tables.values().map(Vec::as_slice).collect();
     tables.insert("fingerprint", format!("quarterstep-{}\0", sha256(&everything.concat())).into_bytes());
     Ok(tables)
+}
+
+fn recheck_address(release: &Release<'_>) -> Result<Option<Va>> {
+    let Some(rule) = &release.rules.profile else { return Ok(None) };
+    let formula = rule.file.profile.as_ref().and_then(|profile| profile.recheck_at.as_ref());
+    formula.map(|formula| rule.names.address(formula)).transpose()
 }
 
 fn rows<const N: usize>(rows: impl IntoIterator<Item = [u32; N]>) -> Vec<u8> {
