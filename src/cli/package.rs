@@ -3,12 +3,14 @@
 use std::fs;
 use std::path::PathBuf;
 
+use clap::builder::PossibleValue;
+
 use super::{PlanArgs, Planned};
 use crate::package::{About, Format, Release};
 use crate::pe::Image;
 use crate::{Error, Result, game, output};
 
-/// Make the files that players install: a mod for Junction VIII, an .asi, and a zip with a BPS patch
+/// Make the files that players install: an .asi, a zip with a BPS patch, and any mod for Junction VIII
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   quarterstep package GAME.exe -o mod
@@ -19,9 +21,9 @@ pub struct Args {
     /// The folder to write to. It is created if need be
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
-    /// What to make; repeatable
-    #[arg(long, value_delimiter = ',', default_value = "iroj,asi,bps")]
-    format: Vec<Format>,
+    /// What to make; repeatable [default: asi and bps, and iroj for a game that Junction VIII manages]
+    #[arg(long, value_delimiter = ',')]
+    format: Vec<FormatArg>,
     /// Do not play the patched game in the emulator first
     #[arg(long)]
     no_verify: bool,
@@ -30,19 +32,39 @@ pub struct Args {
     force: bool,
 }
 
+#[derive(Clone, Copy)]
+struct FormatArg(Format);
+
+impl clap::ValueEnum for FormatArg {
+    fn value_variants<'a>() -> &'a [FormatArg] {
+        &[FormatArg(Format::Iroj), FormatArg(Format::Asi), FormatArg(Format::Bps), FormatArg(Format::Hext)]
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        let (name, help) = match self.0 {
+            Format::Iroj => ("iroj", "A mod for Junction VIII, with a DLL that patches the game in memory"),
+            Format::Asi => ("asi", "The same DLL, for an ASI loader"),
+            Format::Bps => ("bps", "A zip with a BPS patch for the exe"),
+            Format::Hext => ("hext", "Hext, for rules that only edit in place"),
+        };
+        Some(PossibleValue::new(name).help(help))
+    }
+}
+
 pub fn run(args: &Args) -> Result<()> {
     let mut planned = args.plan.plan()?;
     let Planned { image, rules, plan } = &planned;
     let about = About::of(rules)?;
-    let mut formats = args.format.clone();
+    let mut formats =
+        if args.format.is_empty() { Format::usual(rules, image)? } else { args.format.iter().map(|it| it.0).collect() };
     formats.sort();
     formats.dedup();
-    let paths: Vec<_> = formats.iter().map(|format| args.output.join(format.file_name(&about))).collect();
     let inputs = args.plan.inputs(rules);
-    for (format, path) in formats.iter().zip(&paths) {
+    for format in &formats {
         format.accept(plan, image)?;
-        if args.output.is_dir() {
-            output::check_destination(path, &inputs, args.force)?;
+        let names = [format.file_name(&about)].into_iter().chain(format.readme_name(&about));
+        for name in names.filter(|_| args.output.is_dir()) {
+            output::check_destination(&args.output.join(name), &inputs, args.force)?;
         }
     }
 
@@ -64,7 +86,8 @@ pub fn run(args: &Args) -> Result<()> {
         patched: &patched,
         verification: &verification,
     };
-    let contents = release.build(&formats)?;
+    let (paths, contents): (Vec<_>, Vec<_>) =
+        release.files(&formats)?.into_iter().map(|(name, content)| (args.output.join(name), content)).unzip();
 
     let new_folders: Vec<_> = args.output.ancestors().take_while(|folder| !folder.exists()).collect();
     let files: Vec<_> = paths.iter().zip(&contents).map(|(path, bytes)| (path.as_path(), bytes.as_slice())).collect();

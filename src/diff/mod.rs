@@ -12,6 +12,7 @@ use serde::Serialize;
 
 pub use listing::{Mark, Row};
 pub use render::{Role, STYLE, Segment, html_fragment, html_of_rule, json, text};
+pub(crate) use summary::NO_PACER;
 pub use summary::Totals;
 
 use crate::game::{self, Identity};

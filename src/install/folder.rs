@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use super::backups::{FOLDER, owner};
 
-/// The folder that Junction VIII makes in the game's when it converts the game or sets its exe's 4 GB flag.
-const JUNCTION_BACKUPS: &str = "J8-BACKUP";
+/// What Junction VIII puts in the game's folder. It makes backups only if it changes the exe, but its loader always logs.
+const JUNCTION_TRACES: [&str; 5] = ["J8-BACKUP", "J8Workshop", ".J8WrapperProfile", "AppLoader.log", "AppWrapper.dll"];
 
 /// The entries of `folder` whose names pass `wanted`, sorted. A folder that cannot be read has none.
 pub fn entries(folder: &Path, wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
@@ -31,5 +31,6 @@ pub fn exes_backed_up_in(folder: &Path) -> BTreeSet<PathBuf> {
 
 /// Whether Junction VIII has been at work beside `exe`. It will not start an exe that has been patched.
 pub fn managed_by_junction(exe: &Path) -> bool {
-    exe.with_file_name(JUNCTION_BACKUPS).is_dir()
+    let is_trace = |name: &str| JUNCTION_TRACES.iter().any(|trace| trace.eq_ignore_ascii_case(name));
+    !entries(crate::output::folder_of(exe), is_trace).is_empty()
 }

@@ -3,10 +3,12 @@
 use serde::Serialize;
 use uuid::Uuid;
 
-use crate::rules::{Located, RuleSet, Source};
+use crate::rules::{DEFAULT_FPS, Located, RuleSet, Source};
 use crate::{Error, Result};
 
 const MAX_FILE_STEM: usize = 60;
+/// Junction VIII takes a game for pirated, and will not start it, if a path in its folder holds one of these.
+const FORBIDDEN_WORDS: [&str; 5] = ["crack", "warez", "torrent", "skidrow", "goodies"];
 
 /// A package's name and credits, as plain text without control characters.
 #[derive(Clone, Debug, Serialize)]
@@ -33,7 +35,19 @@ impl About {
         let game = rules.profile.as_ref();
         let title = game.map(crate::game::title);
         let game_name = game.map_or("game", |game| &game.name);
-        let name = lead.map_or_else(|| format!("{game_name}-{}fps", rules.fps), |rule| rule.name.clone());
+        let author = lead.and_then(|rule| rule.file.author.as_deref()).map(plain);
+        // The usual rate goes unsaid where it can, so that the packages of earlier versions keep their names and IDs.
+        let rate = match rules.fps {
+            _ if rules.lacks_its_pacer() => Some("unpaced".to_owned()),
+            DEFAULT_FPS => None,
+            fps => Some(format!("{fps}fps")),
+        };
+        let name = match (lead, &rate) {
+            (Some(rule), None) => rule.name.clone(),
+            (Some(rule), Some(rate)) => format!("{}-{rate}", rule.name),
+            (None, None) => format!("{game_name}-{DEFAULT_FPS}fps"),
+            (None, Some(rate)) => format!("{game_name}-{rate}"),
+        };
         let version = match lead.map(|rule| &rule.file.version) {
             Some(Some(version)) => decimal(version)?,
             Some(None) => "1.0".to_owned(),
@@ -43,13 +57,15 @@ impl About {
             let names: Vec<_> = rules.rules.iter().map(|rule| rule.name.as_str()).collect();
             format!("Patches {} with these rules: {}.", title.unwrap_or("the game"), names.join(", "))
         });
-        // Without the rate, so that a mod manager does not hold two rates of one patch at once.
-        let identity = format!("quarterstep:{game_name}:{}", lead.map_or("", |rule| &rule.name));
+        // A mod manager holds one mod for each ID.
+        let mut identity = format!("quarterstep:{game_name}:{}", lead.map_or("", |rule| &rule.name));
+        identity.extend(rate.map(|rate| format!("\nat {rate}")));
+        identity.extend(author.as_ref().map(|author| format!("\nby {author}")));
         Ok(About {
             id: Uuid::new_v5(&Uuid::NAMESPACE_URL, identity.as_bytes()).to_string(),
             name: plain(&name),
             version,
-            author: lead.and_then(|rule| rule.file.author.as_deref()).map(plain),
+            author,
             description: plain(&description),
             game: title.map(plain),
         })
@@ -58,7 +74,12 @@ impl About {
     /// Its name as a part of a file's: words of letters and digits, joined by hyphens.
     pub fn slug(&self) -> String {
         let words = self.name.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
-        let slug = words.collect::<Vec<_>>().join("-");
+        let mut slug = words.collect::<Vec<_>>().join("-");
+        for word in FORBIDDEN_WORDS {
+            while let Some(start) = slug.to_ascii_lowercase().find(word) {
+                slug.insert(start + word.len() / 2, '-');
+            }
+        }
         if slug.is_empty() { "mod".to_owned() } else { slug[..slug.floor_char_boundary(MAX_FILE_STEM)].to_owned() }
     }
 
@@ -86,6 +107,6 @@ fn decimal(version: &Located<String>) -> Result<String> {
 }
 
 /// `text` on one line, without the characters that XML forbids.
-fn plain(text: &str) -> String {
+pub(super) fn plain(text: &str) -> String {
     text.replace(|c: char| c.is_control() || matches!(c, '\u{FFFE}' | '\u{FFFF}'), " ").trim().to_owned()
 }

@@ -2,7 +2,6 @@
 
 use std::fmt::Write;
 
-use super::About;
 use crate::pe::Image;
 use crate::plan::Plan;
 use crate::{Error, Result};
@@ -24,10 +23,10 @@ pub fn accept(plan: &Plan, image: &Image) -> Result<()> {
     Ok(())
 }
 
-/// The Hext file for a plan that was accepted.
-pub fn text(plan: &Plan, image: &Image, about: &About) -> String {
+/// The Hext file for a plan that was accepted. It starts with `instructions`, as comments.
+pub fn text(plan: &Plan, image: &Image, instructions: &str) -> String {
     // One reader always skips the first line, and one fails on a comment that is indented or follows a statement.
-    let mut text = comment(&format!("{} {}", about.name, about.version));
+    let mut text: String = instructions.lines().map(comment).collect();
     let mut unprotect = String::new();
     for edit in &plan.edits {
         for change in edit.changes.iter().map(|&index| &plan.changes[index]) {
@@ -47,5 +46,5 @@ pub fn text(plan: &Plan, image: &Image, about: &About) -> String {
 }
 
 fn comment(text: &str) -> String {
-    format!("# {}\r\n", text.replace(|c: char| !c.is_ascii_graphic(), " "))
+    format!("# {}", text.replace(|c: char| !c.is_ascii_graphic(), " ")).trim_end().to_owned() + "\r\n"
 }

@@ -4,7 +4,9 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use super::{About, Release};
+use crate::diff;
 use crate::pe::Image;
+use crate::rules::LeftOut;
 
 #[derive(Serialize)]
 pub struct Manifest<'a> {
@@ -12,7 +14,9 @@ pub struct Manifest<'a> {
     about: &'a About,
     quarterstep: &'static str,
     fps: u32,
+    lacks_pacer: bool,
     rules: Vec<RuleEntry<'a>>,
+    left_out: &'a [LeftOut],
     exe: &'a str,
     pub input: FileEntry,
     pub output: FileEntry,
@@ -47,7 +51,9 @@ impl<'a> Manifest<'a> {
         Manifest {
             about: release.about,
             quarterstep: env!("CARGO_PKG_VERSION"),
-            fps: release.plan.fps,
+            fps: diff::frame_rate(release.rules),
+            lacks_pacer: release.rules.lacks_its_pacer(),
+            left_out: &release.rules.left_out,
             rules: rules.collect(),
             exe: release.exe_name,
             input,

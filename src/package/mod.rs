@@ -3,6 +3,7 @@
 mod about;
 mod bps;
 mod dll;
+mod format;
 mod hext;
 mod iroj;
 mod manifest;
@@ -12,26 +13,15 @@ mod source_runs;
 use std::io::{Cursor, Write};
 
 pub use about::About;
+pub use format::Format;
 pub use manifest::sha256;
+use readme::Readme;
 use zip::write::SimpleFileOptions;
 
 use crate::pe::Image;
 use crate::plan::Plan;
 use crate::rules::RuleSet;
 use crate::{Error, Result};
-
-/// A way to ship a patch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
-pub enum Format {
-    /// A mod for Junction VIII, with a DLL that patches the game in memory
-    Iroj,
-    /// The same DLL, for an ASI loader
-    Asi,
-    /// A zip with a BPS patch for the exe
-    Bps,
-    /// Hext, for rules that only edit in place
-    Hext,
-}
 
 /// A patch that is ready to ship.
 pub struct Release<'a> {
@@ -51,25 +41,6 @@ pub struct Release<'a> {
     pub verification: &'a str,
 }
 
-impl Format {
-    /// The name of the file that holds the package `about` in this format.
-    pub fn file_name(self, about: &About) -> String {
-        // What players drop into a folder has no version in its name, so that an upgrade replaces it.
-        match self {
-            Format::Iroj => format!("{}-{}.iroj", about.slug(), about.version),
-            Format::Bps => format!("{}-{}.zip", about.slug(), about.version),
-            Format::Asi => format!("{}.asi", about.library_stem()),
-            Format::Hext => format!("{}.hext", about.library_stem()),
-        }
-    }
-
-    /// Refuses a plan that this format cannot hold.
-    pub fn accept(self, plan: &Plan, image: &Image) -> Result<()> {
-        require_edits(plan)?;
-        if self == Format::Hext { hext::accept(plan, image) } else { Ok(()) }
-    }
-}
-
 /// Refuses a plan that would give players nothing.
 pub fn require_edits(plan: &Plan) -> Result<()> {
     if plan.edits.is_empty() {
@@ -82,32 +53,45 @@ impl Release<'_> {
     /// The content of the file for each of `formats`. It depends on nothing but this release.
     pub fn build(&self, formats: &[Format]) -> Result<Vec<Vec<u8>>> {
         formats.iter().try_for_each(|format| format.accept(self.plan, self.original))?;
+        let readme = Readme::of(self)?;
         let wants = |format| formats.contains(&format);
         let (library, zip) = rayon::join(
             || if wants(Format::Iroj) || wants(Format::Asi) { dll::build(self) } else { Ok(Vec::new()) },
-            || if wants(Format::Bps) { self.bps_zip() } else { Ok(Vec::new()) },
+            || if wants(Format::Bps) { self.bps_zip(&readme) } else { Ok(Vec::new()) },
         );
         let (library, zip) = (library?, zip?);
         let content = |format: &Format| match format {
-            Format::Iroj => self.iroj(&library),
+            Format::Iroj => self.iroj(&library, &readme),
             Format::Asi => library.clone(),
             Format::Bps => zip.clone(),
-            Format::Hext => hext::text(self.plan, self.original, self.about).into_bytes(),
+            Format::Hext => hext::text(self.plan, self.original, &readme.for_hext()).into_bytes(),
         };
         Ok(formats.iter().map(content).collect())
     }
 
-    fn iroj(&self, library: &[u8]) -> Vec<u8> {
+    /// As [`Release::build`], with each file's name, and with the instructions that go beside some of them.
+    pub fn files(&self, formats: &[Format]) -> Result<Vec<(String, Vec<u8>)>> {
+        let mut files = Vec::new();
+        for (format, content) in formats.iter().zip(self.build(formats)?) {
+            files.push((format.file_name(self.about), content));
+            if let Some(name) = format.readme_name(self.about) {
+                files.push((name, Readme::of(self)?.for_asi().into_bytes()));
+            }
+        }
+        Ok(files)
+    }
+
+    fn iroj(&self, library: &[u8], readme: &Readme<'_>) -> Vec<u8> {
         let name = format!("{}.dll", self.about.library_stem());
-        let (xml, readme) = (iroj::mod_xml(self.about, &name), readme::for_library(self));
+        let (xml, readme) = (iroj::mod_xml(self.about, &name), readme.for_iroj());
         iroj::archive(&[("mod.xml", xml.as_bytes()), ("readme.txt", readme.as_bytes()), (&name, library)])
     }
 
-    fn bps_zip(&self) -> Result<Vec<u8>> {
+    fn bps_zip(&self, readme: &Readme<'_>) -> Result<Vec<u8>> {
         let (manifest, patch) =
             rayon::join(|| manifest::Manifest::of(self), || bps::patch(self.plan, self.original, self.patched));
         let name = format!("{}-{}.bps", self.about.slug(), self.about.version);
-        let (readme, json) = (readme::for_patch(self, &name, &manifest), manifest.to_json());
+        let (readme, json) = (readme.for_patch(&name, &manifest), manifest.to_json());
         zip(&[("README.txt", readme.as_bytes()), ("manifest.json", json.as_bytes()), (&name, &patch)])
             .map_err(|cause| Error::invalid(format!("cannot make the zip: {cause}")))
     }

@@ -40,16 +40,52 @@ description: "]]> \"quoted\"\u0001<!-- x"
             &tiny_exe(),
             Some(&format!("{about}version: {version}\nhooks: [{{ at: 0x401008, asm: nop }}]")),
         );
-        (unpack(shop.package()), names(&shop.at("out")))
+        run(&mut shop.command("package game.exe -o out --format iroj,asi,bps"));
+        (unpack(&shop), names(&shop.at("out")))
     };
     let (xml, files) = package("1.10");
-    assert_eq!(files, ["Ré-b-CON-1.10.iroj", "Ré-b-CON-1.10.zip", "quarterstep-Ré-b-CON.asi"]);
+    assert_eq!(
+        files,
+        ["Ré-b-CON-1.10.iroj", "Ré-b-CON-1.10.zip", "quarterstep-Ré-b-CON.asi", "quarterstep-Ré-b-CON.txt"]
+    );
     assert_eq!(xml["Name"], "../../Ré & <b>: CON");
     assert_eq!(xml["Author"], "</Author><LoadLibrary>evil.dll</LoadLibrary>");
     assert_eq!(xml["Description"], "]]> \"quoted\" <!-- x");
     assert_eq!((xml["LoadLibrary"].as_str(), xml["Version"].as_str()), ("quarterstep-Ré-b-CON.dll", "1.10"));
     assert_eq!(package("2").0["ID"], xml["ID"]);
-    assert_ne!(unpack(Workshop::new(&tiny_exe(), Some(TINY_HOOK)).package())["ID"], xml["ID"]);
+    assert_ne!(id_of(&Workshop::new(&tiny_exe(), Some(TINY_HOOK)), 60), xml["ID"]);
+}
+
+fn id_of(shop: &Workshop, fps: u32) -> String {
+    run(&mut shop.command(&format!("package game.exe -o out --format iroj --no-verify --fps {fps}")));
+    unpack(shop).remove("ID").unwrap()
+}
+
+#[test]
+fn other_rates_and_authors_get_other_ids_and_the_released_package_keeps_its_own() {
+    let built_in = |fps| id_of(&Workshop::with_stand_in(None), fps);
+    let by = |author: &str, fps| id_of(&Workshop::new(&tiny_exe(), Some(&format!("{TINY_HOOK}author: {author}"))), fps);
+    let ids = [built_in(60), built_in(120), by("Ann", 60), by("Ann", 120), by("Bob", 60)];
+    assert_eq!(ids.iter().collect::<HashSet<_>>().len(), ids.len());
+    assert_eq!(ids[0], "38174dee-b613-5e14-b727-3bdd16ced662");
+}
+
+#[test]
+fn no_file_name_holds_a_word_that_junction_viii_takes_for_piracy() {
+    let rule = TINY_HOOK.replace("tiny", "Ice Cracker, TORRENTial warezwarez of skidrow goodies");
+    let shop = Workshop::new(&tiny_exe(), Some(&rule));
+    run(&mut shop.command("package game.exe -o out --format iroj,asi,bps"));
+    assert!(unpack(&shop)["Name"].contains("Cracker"));
+    // The DLL holds the name of its log.
+    let in_library =
+        shop.read(&format!("out/{}", names(&shop.at("out")).into_iter().find(|it| it.ends_with(".asi")).unwrap()));
+    let in_library: String = in_library.into_iter().filter(u8::is_ascii_graphic).map(char::from).collect();
+    let written =
+        [names(&shop.at("out")), names(&shop.at("unpacked")), vec![in_library]].concat().concat().to_lowercase();
+    assert!(written.contains("ies.log"));
+    for word in ["crack", "warez", "torrent", "skidrow", "goodies"] {
+        assert!(!written.contains(word), "{word}");
+    }
 }
 
 #[test]
@@ -120,8 +156,8 @@ fn no_package_holds_more_than_16_bytes_in_a_row_of_the_games_code() {
     for (shop, plan_repeats_the_game) in shops {
         let (game, plan) = shop.package().plan();
         let edits: Vec<u8> = plan.edits.into_iter().flat_map(|edit| edit.new).collect();
-        let iroj = fs::read(shop.product(".iroj")).unwrap();
-        let [in_edits, in_iroj, in_bps] = leaks(&game, [&edits, &iroj, &shop.zipped(".bps")]);
-        assert_eq!((in_edits > 0, in_iroj, in_bps), (plan_repeats_the_game, 0, 0));
+        let library = fs::read(shop.product(".asi")).unwrap();
+        let [in_edits, in_library, in_bps] = leaks(&game, [&edits, &library, &shop.zipped(".bps")]);
+        assert_eq!((in_edits > 0, in_library, in_bps), (plan_repeats_the_game, 0, 0));
     }
 }

@@ -72,11 +72,33 @@ fn an_upgrade_starts_from_the_original() {
 
 #[test]
 fn a_folder_that_junction_viii_manages_is_pointed_to_the_iroj() {
+    // With an exe that already has the 4 GB flag, it makes no backup.
+    for trace in ["J8-BACKUP", "AppLoader.log", ".J8WrapperProfile"] {
+        let shop = Workshop::tiny();
+        if trace.contains('.') { fs::write(shop.at(trace), "") } else { fs::create_dir(shop.at(trace)) }.unwrap();
+        assert_fails(&mut shop.command(INSTALL), 1, ".iroj");
+        assert_eq!(shop.read("game.exe"), tiny_exe());
+        run(shop.command(INSTALL).arg("--force"));
+    }
+}
+
+#[test]
+fn a_folder_that_version_0_1_installed_into_is_updated_and_restored() {
     let shop = Workshop::tiny();
-    fs::create_dir(shop.at("J8-BACKUP")).unwrap();
-    assert_fails(&mut shop.command(INSTALL), 1, ".iroj");
-    assert_eq!(shop.read("game.exe"), tiny_exe());
-    run(shop.command(INSTALL).arg("--force"));
+    let updated = shop.patched();
+    let patched = [&updated[..], b"as an older version made it"].concat();
+    let [original, installed] = [&tiny_exe(), &patched].map(|exe| crate::support::sha256(exe));
+    shop.write("game.exe", patched);
+    fs::create_dir(shop.at("quarterstep-backup")).unwrap();
+    shop.write(&format!("quarterstep-backup/game.exe.{original:.16}.bak"), tiny_exe());
+    shop.write(
+        "quarterstep-backup/game.exe.json",
+        format!(r#"[{{"original": "{original}", "patched": "{installed}"}}]"#),
+    );
+    run(&mut shop.command(INSTALL));
+    assert_eq!(shop.read("game.exe"), updated);
+    run(&mut shop.uninstall());
+    shop.assert_as_new();
 }
 
 #[test]

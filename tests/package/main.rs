@@ -8,6 +8,7 @@ mod bps;
 mod dll;
 mod hext;
 mod install;
+mod instructions;
 mod verifying;
 
 use std::fs;
