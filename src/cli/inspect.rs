@@ -40,5 +40,5 @@ pub fn run(args: &Args) -> Result<()> {
     let entry = resolved.eval(&image)?.address();
     let name = if let Expr::Name(name) = function { name } else { entry.to_string() };
     let name_of = |address| layers.iter().find_map(|names| names.name_of(address)).map(str::to_owned);
-    print(&format!("scale:\n{}", Survey::at(&image, entry)?.listing(&name, name_of)))
+    print(&format!("scale:\n{}", Survey::at(&image, entry)?.listing(&name, &name_of, false)))
 }

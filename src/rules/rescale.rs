@@ -20,6 +20,8 @@ pub struct ScaleRule {
 
     /// A division by this number.
     pub divide_by: Option<Formula>,
+    /// The remainder by this number, as in `c % 30`.
+    pub modulo: Option<Formula>,
     /// A right shift by this count.
     pub shift_by: Option<Formula>,
     /// A multiplication by this number.
@@ -53,10 +55,15 @@ pub struct ScaleRule {
     /// With `counter`: the frames that hold an event, which must happen on one tick only.
     #[serde(default)]
     pub once: Vec<Count>,
-    /// With `add`, `step_of` or `counter`: whether other code that works from the field's old value means the value
-    /// before the step or after it. It is needed only where the code does not show that.
-    pub others: Option<Order>,
+    /// Whether other code that works from the same value changes with the constant. It is needed only where the code
+    /// does not show that, and a refusal then says so.
+    pub others: Option<Others>,
+    /// The addresses of the instructions for which the opposite holds.
+    #[serde(default)]
+    pub except: Vec<Formula>,
 
+    /// Only the match at this address, as `inspect` shows it.
+    pub at: Option<Formula>,
     /// Only what works on this field, or ends up in it: `Struct.field`, an offset, or a global.
     pub field: Option<Formula>,
     /// The field's type, where no struct declares it. With `step_of`, it is the step's type.
@@ -90,14 +97,24 @@ impl fmt::Display for Quantity {
     }
 }
 
-/// Where something comes in the source, relative to a field's step.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+/// What becomes of code that the compiler may have derived from a constant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Order {
-    /// It means the old value, as in `c++ == 4`.
+pub enum Others {
+    /// It changes with the constant.
+    Follow,
+    /// It does what it did.
+    Keep,
+    /// As `keep`, even where the code suggests otherwise. Beside a step, it means the old value, as in `c++ == 4`.
     Before,
-    /// It means the stepped value, as in `++c == 5`.
+    /// As `follow`, even where the code suggests otherwise. It means the stepped value, as in `++c == 5`.
     After,
+}
+
+impl fmt::Display for Others {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
 }
 
 /// How many matches a rule expects.

@@ -2,7 +2,10 @@
 
 mod blizzard;
 mod carry;
+mod generator;
 mod inspect;
+mod judge;
+mod never_wrong;
 mod postprocess;
 mod program;
 mod real_program;

@@ -36,7 +36,7 @@ fn every_constant_that_is_listed_is_matched_and_patched_or_clearly_refused() {
     let mut outcomes: BTreeMap<String, usize> = BTreeMap::new();
     let mut wrong = Vec::new();
     for &entry in &entries {
-        let listing = Survey::at(&image, entry).unwrap().listing(&entry.to_string(), |_| None);
+        let listing = Survey::at(&image, entry).unwrap().listing(&entry.to_string(), &|_| None, false);
         let lines: BTreeSet<&str> = listing.lines().filter(|line| line.starts_with("  - ")).collect();
         // Each plan reads the function afresh, so a long one has only some of its lines tried.
         for line in lines.iter().step_by(lines.len() / 6 + 1) {
@@ -70,7 +70,7 @@ fn its_divisions_by_a_multiplication_and_by_div_are_rescaled() {
     // The second shifts 4 left by about a third of ecx.
     let (to_decimal, size_for) = (Va(0x401852), Va(0x493AE0));
     let rule = format!(
-        "source_fps: 15\nscale: [{{ in: {to_decimal}, divide_by: 10, to: 100 }}, {{ in: {size_for}, divide_by: 3 }}]"
+        "source_fps: 15\nscale: [{{ in: {to_decimal}, divide_by: 10, to: 100, others: keep }}, {{ in: {size_for}, divide_by: 3 }}]"
     );
     let patched = Image::parse(plan(&image, &rule, 60).unwrap().apply(&image).unwrap()).unwrap();
     let results = [&image, &patched].map(|image| {

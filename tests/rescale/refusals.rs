@@ -47,7 +47,7 @@ fn a_rule_that_does_not_fit_is_refused_in_every_build() {
         ("narrow, compare_with: 0x20", &["128", "does not fit in 8 bits"]),
         ("narrow, set_to: 0x20, count: all", &["128", "does not fit in 8 bits"]),
         ("narrow, add: 100, as: duration, count: all", &["400", "does not fit in 8 bits"]),
-        ("dice, divide_by: 300", &["no match"]),
+        ("dice, divide_by: 30", &["no match", "modulo: 300"]),
         ("wide, add: 3", &["no match"]),
         ("window, compare_with: 28", &["[28, 33]", "[112, 33]"]),
         ("odd, counter: Thing.s", &["is not a threshold"]),
@@ -69,19 +69,21 @@ fn a_rule_that_does_not_fit_is_refused_in_every_build() {
 #[test]
 fn what_cannot_be_changed_alone_is_refused() {
     let built = Built::new(SOURCE, "gcc-speed");
-    assert_says(&built.refusal("scale: [{ in: digits, divide_by: 10 }]"), &["the remainder by 10"]);
+    assert_says(
+        &built.refusal("scale: [{ in: digits, divide_by: 10 }]"),
+        &["the remainder by the same", "others: follow }"],
+    );
     assert_says(&built.refusal("scale: [{ in: spark, one_in: 32 }]"), &["reads one byte", "`type`"]);
     assert_says(&built.refusal("scale: [{ in: coin, one_in: 32, type: u8 }]"), &["would be 1 in 85", "128"]);
-    assert_says(&built.refusal("scale: [{ in: follow, add: 16 }]"), &["0x15` at 0x", "`others: after`"]);
-    assert_says(&built.refusal("scale: [{ in: late, counter: Thing.i }]"), &["`cmp", "`others: before`"]);
-    assert_says(&built.refusal("scale: [{ in: hue, step_of: 18 }]"), &["is signed", "`type: u8`"]);
+    assert_says(&built.refusal("scale: [{ in: follow, add: 16 }]"), &["0x15` at 0x", "others: follow }"]);
+    assert_says(&built.refusal("scale: [{ in: late, counter: Thing.i }]"), &["`cmp", "others: keep }"]);
+    assert_says(&built.refusal("scale: [{ in: hue, step_of: 18 }]"), &["the type of the step", "type: u8 }"]);
     let both = "scale: [{ in: twice, divide_by: 10, count: 2 }, { in: twice, step_of: Thing.s }]";
     assert_says(&built.refusal(both), &["same calculation"]);
-    assert_says(&built.refusal("scale: [{ in: cases, counter: Thing.s }]"), &["jmp", "is not a threshold"]);
+    assert_says(&built.refusal("scale: [{ in: cases, compare_with: 9 }]"), &["jmp", "use `counter`"]);
     let built = Built::new(SOURCE, "clang-speed");
     assert_says(&built.refusal("scale: [{ in: sway, add: -16 }]"), &["another step", "`set"]);
-    assert_says(&built.refusal("scale: [{ in: page, add: 4 }]"), &["*4+0x10]`", "`others: before`"]);
-    assert_says(&built.refusal("scale: [{ in: page, add: 4, others: after }]"), &["the address in", "use a hook"]);
+    assert_says(&built.refusal("scale: [{ in: page, add: 4 }]"), &["*4+0x10]`", "others: keep }"]);
     built.plan("scale: [{ in: page, add: 4, others: before }]", 4).unwrap();
     Built::new(SOURCE, "gcc-speed").plan("scale: [{ in: page, add: 4 }]", 4).unwrap();
 }
@@ -95,7 +97,7 @@ fn keys_that_do_not_go_together_are_invalid() {
         ("add: 1, as: chance", "cannot be a chance"),
         ("add: 1, of: give", "`of` means nothing"),
         ("add: 1, once: [3]", "`once` means nothing"),
-        ("set_to: 1, others: after", "`others` means nothing"),
+        ("argument: 1, others: after", "`others` means nothing"),
         ("add: 1, out_of: 4", "`out_of` means nothing"),
         ("compare_with: 1, carry: true", "`carry` means nothing"),
         ("step_of: Thing.i, to: 3", "`to` means nothing"),

@@ -194,7 +194,7 @@ fn arguments_and_stored_values() {
             ("give_double(«0.3→0.075»); p->i++", "argument: 0.3, as: rate"),
             ("p->i = «48→192»", "set_to: 48"),
             ("p->y = «48→192»", "set_to: 48, field: Thing.y"),
-            ("p->i = 9; p->j = «9→36»; p->u = 9", "set_to: 9, field: Thing.j"),
+            ("p->i = 9; p->j = «9→36»; p->u = 9", "set_to: 9, field: Thing.j, others: keep"),
             ("p->s = «12→48»; p->t = «80→20»", "set_to: 12, field: Thing.s | set_to: 80, field: Thing.t, as: rate"),
             ("p->f = «2.5f→0.625f»", "set_to: 2.5, as: rate"),
             ("p->d = «0.7→2.8»", "set_to: 0.7"),

@@ -1,5 +1,7 @@
 //! One line of `scale`, with its keys checked and its names resolved.
 
+use indexmap::IndexMap;
+
 use super::role::Role;
 use crate::expr::{Expr, Scalar};
 use crate::rules::rescale::{Matches, Quantity, ScaleRule};
@@ -21,6 +23,8 @@ pub struct Request<'a> {
     /// The struct that the field belongs to, if the rule names one.
     pub owner: Option<&'a Struct>,
     pub callee: Option<Va>,
+    pub at: Option<Va>,
+    pub except: Vec<Va>,
     pub quantity: Quantity,
     pub matches: Matches,
     pub out_of: Option<f64>,
@@ -56,6 +60,8 @@ impl<'a> Request<'a> {
             scalar: line.scalar.or(declared.map(|field| field.scalar)),
             owner: path.and_then(|path| names.find_struct(path.split_once('.')?.0)),
             callee: line.of.as_ref().map(|callee| names.address(callee)).transpose()?,
+            at: line.at.as_ref().map(|at| names.address(at)).transpose()?,
+            except: line.except.iter().map(|at| names.address(at)).collect::<Result<_>>()?,
             quantity,
             matches: line.count.as_ref().map_or(default_matches, |count| count.parsed),
             out_of: optional(&line.out_of)?,
@@ -71,7 +77,9 @@ impl<'a> Request<'a> {
             (Some(to), Role::ShiftBy) => to.exp2(),
             (Some(to), _) => to,
             (None, Role::ShiftBy) => self.quantity.rescale_divisor(self.number.exp2(), self.ratio),
-            (None, Role::DivideBy | Role::OneIn) => self.quantity.rescale_divisor(self.number, self.ratio),
+            (None, Role::DivideBy | Role::Modulo | Role::OneIn) => {
+                self.quantity.rescale_divisor(self.number, self.ratio)
+            }
             (None, _) => {
                 let compounds = self.quantity.factor(self.ratio).is_none();
                 let whole = self.out_of.or(whole).or((!compounds).then_some(1.0)).ok_or_else(|| {
@@ -104,6 +112,66 @@ impl<'a> Request<'a> {
         }
         Ok(rounded as i64)
     }
+
+    pub fn too_narrow(&self, number: i64, bits: u32) -> Error {
+        let error =
+            Error::refused(format!("{} would become {number}, which does not fit in {bits} bits here", self.key));
+        let fits_unsigned = self.scalar.is_none() && matches!(bits, 8 | 16) && (0..1 << bits).contains(&number);
+        let unsigned = fits_unsigned.then(|| ("if the field is unsigned", vec![("type", format!("u{bits}"))]));
+        error.help(
+            self.offer(
+                if fits_unsigned { "give its `type`" } else { "keep it at the old rate, or use a hook" },
+                unsigned,
+            ),
+        )
+    }
+
+    /// A help text that ends in this line, once for each of `readings`: a remark, and the keys that differ.
+    pub fn offer<'k>(
+        &self,
+        introduction: &str,
+        readings: impl IntoIterator<Item = (&'k str, Vec<(&'k str, String)>)>,
+    ) -> String {
+        let lines = readings.into_iter().map(|(remark, keys)| {
+            let remark = if remark.is_empty() { String::new() } else { format!("  # {remark}") };
+            format!("\n    {}{remark}", self.spell(keys))
+        });
+        let lines: String = lines.collect();
+        format!("{introduction}{}{lines}", if lines.is_empty() { "" } else { ":" })
+    }
+
+    /// The line as YAML, with `changed` in place of its own keys of those names. An empty value leaves the key out.
+    fn spell(&self, changed: Vec<(&str, String)>) -> String {
+        let line = self.line;
+        let text = |formula: &Formula| scalar(&formula.text);
+        let list = |items: Vec<String>| (!items.is_empty()).then(|| format!("[{}]", items.join(", ")));
+        let own = [
+            ("in", Some(text(&line.function))),
+            (self.role.key(), Some(text(self.key))),
+            ("field", line.field.as_ref().map(text)),
+            ("type", line.scalar.map(|it| it.to_string())),
+            ("of", line.of.as_ref().map(text)),
+            ("at", line.at.as_ref().map(text)),
+            ("count", line.count.as_ref().map(|count| count.text.clone())),
+            ("as", line.quantity.as_ref().map(|it| it.value.to_string())),
+            ("to", line.to.as_ref().map(text)),
+            ("out_of", line.out_of.as_ref().map(text)),
+            ("carry", line.carry.map(|it| it.to_string())),
+            ("once", list(self.once.iter().map(i64::to_string).collect())),
+            ("others", line.others.map(|it| it.to_string())),
+            ("except", list(line.except.iter().map(text).collect())),
+        ];
+        let mut keys: IndexMap<&str, String> = own.into_iter().filter_map(|(key, value)| Some((key, value?))).collect();
+        keys.extend(changed);
+        let keys = keys.iter().filter(|(_, value)| !value.is_empty()).map(|(key, value)| format!("{key}: {value}"));
+        format!("- {{ {} }}", keys.collect::<Vec<_>>().join(", "))
+    }
+}
+
+/// `text` as YAML has it between braces.
+pub fn scalar(text: &str) -> String {
+    let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || "_.-".contains(c));
+    if is_plain { text.to_owned() } else { serde_json::Value::from(text).to_string() }
 }
 
 fn number(names: &Names, formula: &Formula) -> Result<f64> {
@@ -113,6 +181,7 @@ fn number(names: &Names, formula: &Formula) -> Result<f64> {
 fn role_of(line: &Located<ScaleRule>) -> Result<(Role, &Formula)> {
     let keys = [
         (Role::DivideBy, &line.divide_by),
+        (Role::Modulo, &line.modulo),
         (Role::ShiftBy, &line.shift_by),
         (Role::MultiplyBy, &line.multiply_by),
         (Role::Add, &line.add),
@@ -146,11 +215,8 @@ fn check_keys(line: &Located<ScaleRule>, role: Role) -> Result<()> {
         ("to", line.to.is_some() && role.names_field(), "a key that gives a number"),
         ("of", line.of.is_some() && role != Role::Argument, "`argument`"),
         ("once", !line.once.is_empty() && role != Role::Counter, "`counter`"),
-        (
-            "others",
-            line.others.is_some() && !(role.names_field() || role == Role::Add),
-            "`add`, `step_of` or `counter`",
-        ),
+        ("others", line.others.is_some() && role == Role::Argument, "a constant that other code may depend on"),
+        ("except", !line.except.is_empty() && role == Role::Argument, "a constant that other code may depend on"),
         ("carry", line.carry.is_some() && !steps, "`add`, `step_of`, `multiply_by`, `divide_by` or `shift_by`"),
         (
             "out_of",

@@ -6,6 +6,7 @@ use crate::rules::rescale::Quantity;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
     DivideBy,
+    Modulo,
     ShiftBy,
     MultiplyBy,
     Add,
@@ -22,6 +23,7 @@ impl Role {
     pub fn key(self) -> &'static str {
         match self {
             Role::DivideBy => "divide_by",
+            Role::Modulo => "modulo",
             Role::ShiftBy => "shift_by",
             Role::MultiplyBy => "multiply_by",
             Role::Add => "add",
@@ -49,7 +51,7 @@ impl Role {
             Role::CompareWith | Role::Exceeds | Role::Argument | Role::SetTo => {
                 &[Duration, Rate, Acceleration, Decay, Chance]
             }
-            Role::Counter => &[Duration],
+            Role::Counter | Role::Modulo => &[Duration],
             Role::OneIn => &[Chance, Duration],
         }
     }
@@ -58,6 +60,7 @@ impl Role {
     pub fn spell(self, number: &str) -> String {
         match self {
             Role::DivideBy => format!("/{number}"),
+            Role::Modulo => format!("%{number}"),
             Role::ShiftBy => format!(">>{number}"),
             Role::MultiplyBy => format!("*{number}"),
             Role::Add | Role::StepOf if number.starts_with('-') => number.to_owned(),

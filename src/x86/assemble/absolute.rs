@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::line::in_word;
 use super::sum::{LOWEST_ADDRESS, Sum};
-use super::{Assembler, Flaw, Parse};
+use super::{AsmError, Assembler, Parse};
 use crate::Va;
 use crate::expr::Expr;
 use crate::x86::Target;
@@ -33,6 +33,6 @@ impl<'t> Assembler<'_, 't> {
             _ => word.parse().ok(),
         });
         let help = "use the address that a disassembler shows; reach memory outside the exe through a register";
-        Err(Flaw(text, address.outside(exe, decimals, help)))
+        Err(AsmError(text, address.outside(exe, decimals, help)))
     }
 }

@@ -3,7 +3,7 @@
 use super::line::{Line, unquoted};
 use super::operand::fits;
 use super::sum::Quantity;
-use super::{Assembler, Flaw, Parse};
+use super::{AsmError, Assembler, Parse};
 use crate::x86::{Code, Item};
 
 const MAX_ALIGNMENT: u32 = 64;
@@ -19,13 +19,13 @@ impl<'t> Assembler<'_, 't> {
             code.push(Item::Align(multiple as u32));
             return Ok(());
         }
-        Err(Flaw::new(line.word, format!("`align` takes a power of two up to {MAX_ALIGNMENT}"), "write `align 16`"))
+        Err(AsmError::new(line.word, format!("`align` takes a power of two up to {MAX_ALIGNMENT}"), "write `align 16`"))
     }
 
     /// `db`, `dw`, `dd` or `dq`, whose elements have `size` bytes.
     pub(super) fn data(&self, line: &Line<'t>, size: usize, code: &mut Code) -> Parse<'t, ()> {
         if line.operands.is_empty() {
-            return Err(Flaw::new(line.word, format!("`{}` has no values", line.word), "list them, with commas"));
+            return Err(AsmError::new(line.word, format!("`{}` has no values", line.word), "list them, with commas"));
         }
         for text in &line.operands {
             match (self.element(text, size)?, code.items.last_mut()) {
@@ -59,7 +59,11 @@ impl<'t> Assembler<'_, 't> {
     }
 }
 
-fn misfit(text: &str, size: usize) -> Flaw<'_> {
+fn misfit(text: &str, size: usize) -> AsmError<'_> {
     let message = format!("`{text}` is not a value of {} bits", 8 * size);
-    Flaw::new(text, message, "`db` holds 8 bits, `dw` 16, `dd` 32 or a float or an address, and `dq` 64 or a double")
+    AsmError::new(
+        text,
+        message,
+        "`db` holds 8 bits, `dw` 16, `dd` 32 or a float or an address, and `dq` 64 or a double",
+    )
 }

@@ -11,7 +11,7 @@ use keystone_engine::{Arch, Keystone, Mode, OptionType, OptionValue};
 use super::line::{LOCK, Line};
 use super::mnemonic::Spelling;
 use super::operand::Operand;
-use super::{Flaw, Parse};
+use super::{AsmError, Parse};
 use crate::Va;
 use crate::x86::{Code, Operation, Target, decode};
 
@@ -119,6 +119,10 @@ fn encode(prefix: Option<u8>, spelling: &Spelling, operands: &[Operand]) -> Opti
         (_, [memory @ Operand::Memory(_), top]) if is_top(top) && stores_top(spelling) => {
             return encode(prefix, spelling, slice::from_ref(memory));
         }
+        (_, [Operand::Register(other), top]) if is_top(top) && other.is_st() && stores_top(spelling) => {
+            return encode(prefix, spelling, &operands[..1]);
+        }
+        ("fld", [top, other]) if is_top(top) => return encode(prefix, spelling, slice::from_ref(other)),
         (_, [top, other] | [other, top]) if is_top(top) => attempt(&canonical(spelling, [other]))
             .filter(|instruction| says(instruction, spelling, operands))
             .or_else(|| attempt(&canonical(spelling, operands))),
@@ -146,11 +150,11 @@ fn says(instruction: &Instruction, spelling: &Spelling, operands: &[Operand]) ->
 }
 
 /// Finds what is wrong with an instruction by trying it with one thing changed.
-fn explain<'t>(line: &Line<'t>, spelling: &Spelling, operands: &[Operand]) -> Flaw<'t> {
+fn explain<'t>(line: &Line<'t>, spelling: &Spelling, operands: &[Operand]) -> AsmError<'t> {
     let word = line.word;
     if encode(None, spelling, operands).is_some() {
         let help = "`rep` goes with string instructions, and `lock` with those that change memory";
-        return Flaw::new(word, format!("`{word}` cannot take this prefix"), help);
+        return AsmError::new(word, format!("`{word}` cannot take this prefix"), help);
     }
     for (index, (operand, text)) in operands.iter().zip(&line.operands).enumerate().take(MAX_OPERANDS) {
         let works_with = |other: Operand| {
@@ -161,17 +165,21 @@ fn explain<'t>(line: &Line<'t>, spelling: &Spelling, operands: &[Operand]) -> Fl
         match operand {
             Operand::Immediate(..) if works_with(Operand::Immediate(2, None)) => {
                 let message = format!("`{text}` does not fit this operand of `{word}`");
-                return Flaw::new(text, message, "use a smaller number, or a wider register or memory operand");
+                return AsmError::new(text, message, "use a smaller number, or a wider register or memory operand");
             }
             Operand::Memory(memory)
                 if memory.size.is_none()
                     && [1, 2, 4, 8].into_iter().any(|size| works_with(Operand::Memory(memory.sized(size)))) =>
             {
                 let help = "put `byte`, `word`, `dword` or `qword` before it";
-                return Flaw::new(text, format!("the size of `{text}` is not clear"), help);
+                return AsmError::new(text, format!("the size of `{text}` is not clear"), help);
             }
             _ => {}
         }
     }
-    Flaw::new(word, format!("`{word}` cannot take these operands"), "check their number, their order and their sizes")
+    AsmError::new(
+        word,
+        format!("`{word}` cannot take these operands"),
+        "check their number, their order and their sizes",
+    )
 }

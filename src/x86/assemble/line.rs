@@ -1,6 +1,6 @@
 //! Splits a line of assembly into its parts.
 
-use super::{Flaw, Parse};
+use super::{AsmError, Parse};
 
 /// A prefix's byte by its names.
 const PREFIXES: [(&str, u8); 6] =
@@ -30,14 +30,14 @@ impl<'t> Line<'t> {
             (word, rest) = split_word(rest);
         }
         if word.is_empty() && (prefix.is_some() || !rest.is_empty() || fields.len() > 1) {
-            return Err(Flaw::new(rest, "expected an instruction", "write one to a line; `;` starts a comment"));
+            return Err(AsmError::new(rest, "expected an instruction", "write one to a line; `;` starts a comment"));
         }
         fields[0] = rest;
         if fields == [""] {
             fields.clear();
         }
         if let Some(empty) = fields.iter().find(|field| field.is_empty()) {
-            return Err(Flaw::new(empty, "an operand is missing", "add it, or remove the comma"));
+            return Err(AsmError::new(empty, "an operand is missing", "add it, or remove the comma"));
         }
         Ok(Line { labels, prefix, word, operands: fields })
     }
@@ -63,7 +63,7 @@ fn fields(text: &str) -> Parse<'_, Vec<&str>> {
         }
     }
     if let Some((at, open)) = quote {
-        return Err(Flaw::new(&text[at..], "this string has no end", format!("close it with {open}")));
+        return Err(AsmError::new(&text[at..], "this string has no end", format!("close it with {open}")));
     }
     fields.push(text[start..end].trim());
     Ok(fields)

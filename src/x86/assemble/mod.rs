@@ -65,10 +65,10 @@ pub fn assemble(text: &str, scope: &Scope<'_>) -> Result<Code, Fault> {
 pub fn blame_item(text: &str, scope: &Scope<'_>, index: usize, error: Error) -> Fault {
     let stop = |line: &Line<'_>, code: &Code| {
         let slice = if line.word.is_empty() { line.labels.first().copied().unwrap_or_default() } else { line.word };
-        if code.items.len() > index { Err(Flaw(slice, error.clone()).within(text)) } else { Ok(()) }
+        if code.items.len() > index { Err(AsmError(slice, error.clone()).within(text)) } else { Ok(()) }
     };
     assemble_lines(text, scope, stop).err().unwrap_or_else(|| {
-        Flaw(text[text.trim_end().rfind('\n').map_or(0, |at| at + 1)..].trim_start(), error).within(text)
+        AsmError(text[text.trim_end().rfind('\n').map_or(0, |at| at + 1)..].trim_start(), error).within(text)
     })
 }
 
@@ -85,9 +85,9 @@ fn assemble_lines(
     let mut code = Code::default();
     let mut assembler = Assembler { scope, labels: HashMap::new() };
     let lines = parse(text)?;
-    assembler.declare(&lines, &mut code).map_err(|flaw| flaw.within(text))?;
+    assembler.declare(&lines, &mut code).map_err(|error| error.within(text))?;
     for line in &lines {
-        assembler.add(line, &mut code).map_err(|flaw| flaw.within(text))?;
+        assembler.add(line, &mut code).map_err(|error| error.within(text))?;
         after_each(line, &code)?;
     }
     Ok(code)
@@ -109,7 +109,11 @@ fn parse(text: &str) -> Result<Vec<Line<'_>>, Fault> {
         let error = Error::invalid(format!("this assembly is longer than the limit of {MAX_TEXT} bytes"));
         return Err(Fault { line: 1, column: 1, error: error.help("split it up") });
     }
-    text.trim_start_matches('\u{FEFF}').lines().map(Line::parse).collect::<Parse<_>>().map_err(|flaw| flaw.within(text))
+    text.trim_start_matches('\u{FEFF}')
+        .lines()
+        .map(Line::parse)
+        .collect::<Parse<_>>()
+        .map_err(|error| error.within(text))
 }
 
 fn declared_global<'t>(lines: &[Line<'t>]) -> HashSet<&'t str> {
@@ -118,13 +122,13 @@ fn declared_global<'t>(lines: &[Line<'t>]) -> HashSet<&'t str> {
 }
 
 /// An error, and the slice of the text that caused it.
-struct Flaw<'t>(&'t str, Error);
+struct AsmError<'t>(&'t str, Error);
 
-type Parse<'t, T> = Result<T, Flaw<'t>>;
+type Parse<'t, T> = Result<T, AsmError<'t>>;
 
-impl<'t> Flaw<'t> {
-    fn new(slice: &'t str, message: impl Into<String>, help: impl Into<String>) -> Flaw<'t> {
-        Flaw(slice, Error::invalid(message).help(help))
+impl<'t> AsmError<'t> {
+    fn new(slice: &'t str, message: impl Into<String>, help: impl Into<String>) -> AsmError<'t> {
+        AsmError(slice, Error::invalid(message).help(help))
     }
 
     fn within(self, text: &str) -> Fault {
@@ -144,12 +148,12 @@ impl<'t> Assembler<'_, 't> {
         let global = declared_global(lines);
         for &name in lines.iter().flat_map(|line| &line.labels) {
             if !is_free_name(name) {
-                return Err(Flaw::new(name, format!("`{name}` is a register"), "give the label another name"));
+                return Err(AsmError::new(name, format!("`{name}` is a register"), "give the label another name"));
             }
             let is_global = name.starts_with(GLOBAL_PREFIX) || global.contains(name);
             let label = if is_global { Label::Global(name.into()) } else { code.new_label() };
             if self.labels.insert(name, label).is_some() {
-                return Err(Flaw::new(name, format!("the label `{name}` is defined twice"), "rename one of them"));
+                return Err(AsmError::new(name, format!("the label `{name}` is defined twice"), "rename one of them"));
             }
         }
         self.labels.extend(global.into_iter().map(|name| (name, Label::Global(name.into()))));
@@ -162,7 +166,9 @@ impl<'t> Assembler<'_, 't> {
         match (word.as_str(), line.prefix) {
             ("", _) => Ok(()),
             ("global", None) => match line.operands.iter().find(|name| !line::is_name(name)) {
-                Some(name) => Err(Flaw::new(name, format!("`{name}` is not a label's name"), "write `global NAME`")),
+                Some(name) => {
+                    Err(AsmError::new(name, format!("`{name}` is not a label's name"), "write `global NAME`"))
+                }
                 None => Ok(()),
             },
             ("align", None) => self.align(line, code),
@@ -171,7 +177,7 @@ impl<'t> Assembler<'_, 't> {
             ("dd", None) => self.data(line, 4, code),
             ("dq", None) => self.data(line, 8, code),
             _ => {
-                let spelling = mnemonic::spelling(&word).map_err(|error| Flaw(line.word, error))?;
+                let spelling = mnemonic::spelling(&word).map_err(|error| AsmError(line.word, error))?;
                 let operands = line.operands.iter().map(|text| self.operand(&word, text));
                 keystone::assemble(line, spelling, operands.collect::<Parse<Vec<Operand>>>()?, code)
             }

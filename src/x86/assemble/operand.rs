@@ -8,7 +8,7 @@ use iced_x86::{Instruction, OpKind, Register};
 
 use super::line::split_word;
 use super::sum::{Quantity, Sum};
-use super::{Assembler, Flaw, Parse};
+use super::{AsmError, Assembler, Parse};
 use crate::Va;
 use crate::x86::Target;
 
@@ -76,7 +76,8 @@ impl<'t> Assembler<'_, 't> {
         if rest.contains('[') && !rest.starts_with(['"', '\'']) {
             return self.memory(mnemonic, without(&["ptr"], rest), size).map(Operand::Memory);
         }
-        let needs_brackets = || Flaw::new(text, format!("`{text}` is not an operand"), "put an address in [brackets]");
+        let needs_brackets =
+            || AsmError::new(text, format!("`{text}` is not an operand"), "put an address in [brackets]");
         if size.is_some_and(|size| size != 4) || without(&["ptr"], rest).len() < rest.len() {
             return Err(needs_brackets());
         }
@@ -100,7 +101,7 @@ impl<'t> Assembler<'_, 't> {
         if sum.address.is_none() {
             let address = Va(std::mem::take(&mut sum.number) as u32);
             if self.scope.image.as_ref().is_some_and(|image| !(image.start..=image.end).contains(&address)) {
-                return Err(Flaw::new(text, format!("{address} is not in the exe"), "for a number, drop `offset`"));
+                return Err(AsmError::new(text, format!("{address} is not in the exe"), "for a number, drop `offset`"));
             }
             sum.address = Some(Target::Game(address));
         }
@@ -111,16 +112,16 @@ impl<'t> Assembler<'_, 't> {
     fn memory(&self, mnemonic: &str, text: &'t str, size: Option<usize>) -> Parse<'t, Memory> {
         let (outer_segment, rest) = split_segment(text);
         let Some((before, inside)) = rest.strip_suffix(']').and_then(|rest| rest.split_once('[')) else {
-            return Err(Flaw::new(text, "this operand does not end with `]`", "write it like `[ebx + esi*4 + 8]`"));
+            return Err(AsmError::new(text, "this operand does not end with `]`", "write it like `[ebx + esi*4 + 8]`"));
         };
         let (segment, inside) = if outer_segment.is_some() { (outer_segment, inside) } else { split_segment(inside) };
         let mut sum = self.sum(without(&["offset"], inside.trim()))?;
         if !before.trim().is_empty() {
-            sum = sum.plus(self.sum(before.trim())?).map_err(|error| Flaw(text, error))?;
+            sum = sum.plus(self.sum(before.trim())?).map_err(|error| AsmError(text, error))?;
         }
         let (base, index, scale) = addressing(&sum).ok_or_else(|| {
             let help = "use a 32-bit register, plus one other than esp times 1, 2, 4 or 8, plus a number";
-            Flaw::new(text, format!("x86 cannot address `{text}`"), help)
+            AsmError::new(text, format!("x86 cannot address `{text}`"), help)
         })?;
         let plain = Va(sum.number as u32);
         let is_flat = !matches!(segment, Some(Register::FS | Register::GS));

@@ -3,7 +3,7 @@
 use iced_x86::Register;
 
 use super::line::{in_word, unquoted};
-use super::{Assembler, Flaw, GLOBAL_PREFIX, Parse, register_named};
+use super::{AsmError, Assembler, GLOBAL_PREFIX, Parse, register_named};
 use crate::expr::{Expr, Op, Value};
 use crate::x86::Target;
 use crate::{Error, Result, Va};
@@ -108,9 +108,9 @@ impl<'t> Assembler<'_, 't> {
     /// The value of `text`, which is a slice of the text being assembled.
     pub(super) fn quantity(&self, text: &'t str) -> Parse<'t, Quantity> {
         if let Some(&[character]) = unquoted(text).map(str::as_bytes) {
-            return Quantity::number(character.into()).map_err(|error| Flaw(text, error));
+            return Quantity::number(character.into()).map_err(|error| AsmError(text, error));
         }
-        let expr: Expr = text.parse().map_err(|error| Flaw(text, error))?;
+        let expr: Expr = text.parse().map_err(|error| AsmError(text, error))?;
         self.evaluate(&expr, text)
     }
 
@@ -118,9 +118,11 @@ impl<'t> Assembler<'_, 't> {
     pub(super) fn sum(&self, text: &'t str) -> Parse<'t, Sum> {
         match self.quantity(text)? {
             Quantity::Whole(sum) => Ok(sum),
-            Quantity::Float(_) => {
-                Err(Flaw::new(text, "an instruction cannot hold a float", "put it in a `dd`, and read it from there"))
-            }
+            Quantity::Float(_) => Err(AsmError::new(
+                text,
+                "an instruction cannot hold a float",
+                "put it in a `dd`, and read it from there",
+            )),
         }
     }
 
@@ -135,7 +137,7 @@ impl<'t> Assembler<'_, 't> {
             Expr::Load(..) | Expr::Call(..) => Err(Error::invalid(format!("`{expr}` has no value when assembling"))
                 .help("use numbers, symbols and labels")),
         };
-        quantity.map_err(|error| Flaw(text, error))
+        quantity.map_err(|error| AsmError(text, error))
     }
 
     fn is_in_game(&self, address: Va) -> bool {
@@ -150,11 +152,11 @@ impl<'t> Assembler<'_, 't> {
             .or_else(|| self.scope.places.iter().find_map(|places| places.get(name).cloned()))
             .or_else(|| name.starts_with(GLOBAL_PREFIX).then(|| Target::global(name)));
         if let Some(place) = place {
-            return Quantity::address(place).map_err(|error| Flaw(text, error));
+            return Quantity::address(place).map_err(|error| AsmError(text, error));
         }
         let places = self.scope.places.iter().flat_map(|places| places.keys()).map(String::as_str);
         let meaning = self.scope.names.lookup(name, places.chain(self.labels.keys().map(|&label| label as &str)));
         let word = || text.split(|c| !in_word(c)).find(|word| *word == name).unwrap_or(text);
-        self.evaluate(&meaning.map_err(|error| Flaw(word(), error))?, text)
+        self.evaluate(&meaning.map_err(|error| AsmError(word(), error))?, text)
     }
 }

@@ -4,7 +4,7 @@ use iced_x86::{Mnemonic, Register};
 
 use super::frame::{address, name, sized};
 use super::{Editor, Piece, Stage};
-use crate::retime::rescale::find::Reading;
+use crate::retime::rescale::find::{Literal, Reading};
 use crate::retime::rescale::flow::{FloatOp, Holder, Id, Op, float_operands};
 use crate::retime::rescale::role::{Role, written};
 use crate::{Error, Result, Va};
@@ -18,11 +18,22 @@ enum Change {
 }
 
 impl Editor<'_, '_> {
-    pub(super) fn float_operand(&mut self, operation: Id, side: usize, reading: Reading) -> Result<()> {
+    pub(super) fn float_operand(
+        &mut self,
+        operation: Id,
+        side: usize,
+        chosen: Option<&Literal>,
+        reading: Reading,
+    ) -> Result<()> {
         let (flow, request) = (self.flow, self.request);
         let (operand, holder) = (flow.nodes[operation].inputs[side], float_operands(flow.instruction(operation))[side]);
         let role = request.role;
-        let (Op::Float(old), false) = (flow.op(operand), role == Role::StepOf) else {
+        let constant = chosen.map_or(operand, |literal| literal.parts[0].0);
+        let old = match flow.op(constant) {
+            Op::Float(old) => Some(old),
+            _ => flow.nodes[constant].known.map(|bits| f32::from_bits(bits).into()),
+        };
+        let Some(old) = old.filter(|_| role != Role::StepOf) else {
             let (times, over) = request.quantity.factor(request.ratio).unwrap_or((1, 1));
             let (change, text) = match over {
                 1 => (Change::Times(times.into()), format!("step*{times}")),
@@ -36,7 +47,14 @@ impl Editor<'_, '_> {
         let is_divisor = flow.op(operation) == Op::Floats(FloatOp::Div) && side == 1;
         let signed = new * (old * reading.number).signum();
         let value = if is_divisor == (role == Role::DivideBy) { signed } else { 1.0 / signed };
-        if self.is_only_user(operand, operation) {
+        if let Some(literal) = chosen {
+            // The constant changes where it is made, so nothing else may use the choice.
+            let is_shared = |user: Id| user != operation && flow.op(user) != Op::Spill;
+            if flow.real_users(operand).into_iter().any(is_shared) {
+                return Err(self.shared(constant));
+            }
+            self.set_float(literal, value)
+        } else if self.is_only_user(operand, operation) {
             self.reload(operand, value)
         } else {
             self.substitute(operation, operand, holder, Change::To(value))
@@ -57,6 +75,18 @@ impl Editor<'_, '_> {
     /// Makes the instruction that loads `constant` load `value`.
     fn reload(&mut self, constant: Id, value: f64) -> Result<()> {
         let bits = self.float_bits(constant);
+        let flow = self.flow;
+        let is_table = |user: &Id| flow.op(*user) == Op::Select && flow.op(flow.nodes[*user].inputs[0]) != Op::Unknown;
+        if let Some(table) =
+            flow.users(constant).find(is_table).filter(|&it| flow.nodes[it].at == flow.nodes[constant].at)
+        {
+            let entry = |position: usize| {
+                if let Op::Float(old) = flow.op(flow.nodes[table].inputs[position]) { old } else { 0.0 }
+            };
+            let index = usize::from(flow.nodes[table].inputs[2] == constant);
+            self.add(constant, Piece::Entry { old: [entry(1), entry(2)], index, value, bits });
+            return Ok(());
+        }
         let label = self.float(value, bits)?;
         let piece = match self.flow.instruction(constant).mnemonic() {
             Mnemonic::Fld1 => Piece::Code(Stage::Itself, format!("fld qword ptr [{label}]")),
@@ -77,11 +107,7 @@ impl Editor<'_, '_> {
             return Err(Error::refused(format!("{} would become {value}", self.request.key)).help("check `to`"));
         }
         let label = self.builder.label("float");
-        let words = match bits {
-            32 => (value as f32).to_bits().to_string(),
-            _ => format!("{}, {}", value.to_bits() as u32, value.to_bits() >> 32),
-        };
-        self.edit.tables.push(format!("{label}:\ndd {words}"));
+        self.edit.tables.push(format!("{label}:\n{}", float_data(value, bits)));
         Ok(label)
     }
 
@@ -130,5 +156,13 @@ impl Editor<'_, '_> {
         self.add(user, Piece::Code(Stage::Prepare, if restore.is_some() { format!("{save}\n{set}") } else { set }));
         restore.into_iter().for_each(|restore| self.add(user, Piece::Code(Stage::Restore, restore)));
         Ok(())
+    }
+}
+
+/// Assembly for a float of `bits`.
+pub fn float_data(value: f64, bits: u32) -> String {
+    match bits {
+        32 => format!("dd {}", (value as f32).to_bits()),
+        _ => format!("dd {}, {}", value.to_bits() as u32, value.to_bits() >> 32),
     }
 }

@@ -106,7 +106,7 @@ impl Editor<'_, '_> {
         let place = [(false, Stage::SaveInput), (true, Stage::SaveResult)]
             .into_iter()
             .find_map(|(after, stage)| Some((self.holder(at, after, view)?, stage)));
-        let Some((holder, stage)) = place.filter(|_| node < user) else {
+        let Some((holder, stage)) = place.filter(|_| node < user || at == self.flow.nodes[user].at) else {
             let address = Va(self.flow.instruction(user).ip32());
             return Err(Error::refused(format!("a value that the change needs is not at hand at {address}"))
                 .help("try the rule without `carry`, or use a hook"));
@@ -136,7 +136,7 @@ pub fn only_sets_flags(instruction: &Instruction) -> bool {
     matches!(instruction.mnemonic(), Mnemonic::Cmp | Mnemonic::Test)
 }
 
-fn widening(view: View) -> &'static str {
+pub fn widening(view: View) -> &'static str {
     match (view.bits, view.signed) {
         (32, _) => "mov",
         (_, true) => "movsx",

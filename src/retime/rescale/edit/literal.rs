@@ -10,25 +10,29 @@ use crate::{Error, Result, Va};
 impl Editor<'_, '_> {
     pub(super) fn literal(&mut self, literal: &Literal) -> Result<()> {
         let request = self.request;
-        let (first, last) = (literal.parts[0], literal.parts[literal.parts.len() - 1]);
+        let first = literal.parts[0];
         let new = match literal.encoding {
             Encoding::Integer { bits } => self.integer(first, bits, 0)?,
             Encoding::Word { shift } => self.integer(first, 16, shift)?,
-            encoding => {
+            _ => {
                 let new = request.new_number(Some(1.0))?;
-                match encoding {
-                    Encoding::FloatBits => self.set_part(first, (new as f32).to_bits(), u32::MAX)?,
-                    Encoding::DoubleBits => {
-                        self.set_part(first, new.to_bits() as u32, u32::MAX)?;
-                        self.set_part(last, (new.to_bits() >> 32) as u32, u32::MAX)?;
-                    }
-                    _ => self.set_loaded_float(first, new)?,
-                }
+                self.set_float(literal, new)?;
                 new
             }
         };
         self.explain(&request.role.spell(&written(request.number)), &request.role.spell(&written(new)));
         Ok(())
+    }
+
+    pub(super) fn set_float(&mut self, literal: &Literal, new: f64) -> Result<()> {
+        match (literal.encoding, &literal.parts[..]) {
+            (Encoding::DoubleBits, &[low, high]) => {
+                self.set_part(low, new.to_bits() as u32, u32::MAX)?;
+                self.set_part(high, (new.to_bits() >> 32) as u32, u32::MAX)
+            }
+            (Encoding::FloatBits, parts) => self.set_part(parts[0], (new as f32).to_bits(), u32::MAX),
+            (_, parts) => self.set_loaded_float(parts[0], new),
+        }
     }
 
     fn integer(&mut self, part: (Id, Id), bits: u32, shift: u32) -> Result<f64> {
@@ -38,7 +42,7 @@ impl Editor<'_, '_> {
         view.signed = request.scalar.map_or(view.range().contains(&(request.number as i64)), |it| it.is_signed());
         view.bits = request.scalar.map_or(bits, |scalar| bits.min(8 * scalar.size()));
         if !view.range().contains(&new) {
-            return Err(self.too_narrow(new, view.bits));
+            return Err(request.too_narrow(new, view.bits));
         }
         self.set_part(part, (new as u32) << shift, mask(bits) << shift)?;
         Ok(new as f64)
@@ -52,7 +56,7 @@ impl Editor<'_, '_> {
         if new == old {
             return Ok(());
         }
-        if let Op::Const(_, spelling @ Spelling::Immediate { .. }) = flow.op(constant)
+        if let Op::Const(_, spelling @ (Spelling::Immediate { .. } | Spelling::Displacement)) = flow.op(constant)
             && (flow.nodes[constant].at == flow.nodes[user].at || self.is_only_user(constant, user))
         {
             self.add(constant, Piece::Constant { spelling, value, mask: changed });
@@ -88,8 +92,10 @@ impl Editor<'_, '_> {
     }
 
     pub(super) fn is_only_user(&self, constant: Id, user: Id) -> bool {
-        self.flow.users(constant).all(|other| {
+        self.flow.real_users(constant).into_iter().all(|other| {
             other == user
+                // A float that is chosen on its way may pass through a variable on the stack.
+                || self.flow.op(other) == Op::Spill && self.flow.op(user) == Op::Phi
                 || matches!(self.flow.op(other), Op::Insert { .. } | Op::Extend { .. })
                     && self.is_only_user(other, user)
         })

@@ -2,27 +2,29 @@
 
 use iced_x86::{Instruction, Mnemonic, Register, RflagsBits};
 
-use super::frame::{Frame, address, name, narrowed, sized};
+use super::frame::{Frame, address, name, narrowed, only_sets_flags, sized};
 use super::search::Search;
 use super::{Editor, Stage};
-use crate::expr::Scalar;
 use crate::plan::Builder;
-use crate::retime::rescale::find::{Echo, Fraction, Rounding, Term, destinations};
-use crate::retime::rescale::flow::{Holder, Id, Noise, Op, Slice, View, mask};
+use crate::retime::rescale::factor::Rescaled;
+use crate::retime::rescale::find::{Fraction, Remainder, Rounding, Term, destinations};
+use crate::retime::rescale::flow::{Holder, Id, Noise, Op, Slice, mask};
 use crate::retime::rescale::role::Role;
 use crate::rules::Names;
-use crate::{Error, Result, Va};
+use crate::{Error, Result};
 
 const CARRY: &str = include_str!("../../../../patches/carry.asm");
 const CARRY_TABLE: &str = "qs_carry_table";
 const CARRY_HASH_BITS: u32 = 10;
-const CARRY_BUCKET_SIZE: u32 = 256;
+const CARRY_BUCKET_SIZE: u32 = 16 * CARRY_RECORD_SIZE;
+const CARRY_RECORD_SIZE: u32 = 20;
 
 pub fn add_carry_routine(builder: &mut Builder<'_>) -> Result<()> {
     if !builder.has_label(CARRY_TABLE) {
         let mut names = Names::default();
         names.define_number("hash_bits", CARRY_HASH_BITS);
         names.define_number("bucket_size", CARRY_BUCKET_SIZE);
+        names.define_number("record_size", CARRY_RECORD_SIZE);
         builder.add_code(builder.assemble(&names, CARRY)?);
         builder.reserve(CARRY_TABLE, CARRY_BUCKET_SIZE << CARRY_HASH_BITS);
         builder.reserve("qs_carry_clock", 4);
@@ -31,101 +33,58 @@ pub fn add_carry_routine(builder: &mut Builder<'_>) -> Result<()> {
 }
 
 impl Editor<'_, '_> {
-    pub(super) fn term(&mut self, root: Id, term: &Term, echoes: &[&Echo]) -> Result<()> {
-        let role = self.request.role;
-        if let Some(other) = &term.entangled {
-            let address = Va(self.flow.instruction(root).ip32());
-            return Err(Error::refused(format!("the compiler also uses the result at {address} for {other}"))
-                .help("changing one would change both; use a hook"));
-        }
-        let term = &self.as_named(root, term)?;
-        let new = self.new_factor(term)?;
-        let carries = new.over > 1 && self.request.line.carry.unwrap_or(role == Role::Add);
-        let remark = if carries { ", carrying the remainder" } else { "" };
-        self.explain(&spell(role, term.factor), &(spell(role, new) + remark));
-        if new == term.factor && !carries {
-            return Ok(());
-        }
-        self.explain_echoes(echoes);
-        match (carries, echoes) {
-            (true, []) => self.correct(root, term, new, true),
-            (true, _) => self.follow_carried(root, term, new, echoes),
-            (false, _) if role == Role::StepOf => self.correct(root, term, new, false),
-            (false, _) => self.rescale(root, term, new),
-        }?;
-        self.follow_fixed(term, new, if carries { &[] } else { echoes })
+    /// Says what a term becomes.
+    pub(super) fn explain_term(&mut self, rescaled: &Rescaled) {
+        let (role, remark) = (self.request.role, if rescaled.carries { ", carrying the remainder" } else { "" });
+        self.explain(&spell(role, rescaled.term.factor), &(spell(role, rescaled.new) + remark));
     }
 
-    /// Gives a term a new factor that carries nothing.
-    pub(super) fn rescale(&mut self, root: Id, term: &Term, new: Fraction) -> Result<()> {
-        match self.own_constants(root, term, new) {
-            Some(constants) => self.set_constants(&constants),
-            None => self.correct(root, term, new, false)?,
+    pub(super) fn term(&mut self, rescaled: &Rescaled) -> Result<()> {
+        let Rescaled { root, term, new, carries } = rescaled;
+        if *new == term.factor && !carries {
+            return Ok(());
         }
+        let is_plain = !carries && term.whole.is_none() && self.request.role != Role::StepOf;
+        if let Some(constants) = is_plain.then(|| self.own_constants(*root, term, *new)).flatten() {
+            self.set_constants(&constants);
+            return Ok(());
+        }
+        // Otherwise the difference between the new term and the old is added to the result.
+        let mut frame = self.correction(*root);
+        self.difference(&mut frame, rescaled)?;
+        self.add_to_result(frame, *root, term.bits, term.sign);
         Ok(())
     }
 
-    /// The term with the signs that the rule gives it, where a narrow result hides them.
-    fn as_named(&self, root: Id, term: &Term) -> Result<Term> {
-        let (mut term, named) = (term.clone(), self.request.number as i64);
-        match self.request.role {
-            Role::MultiplyBy if named.abs() != term.factor.times => {
-                (term.sign, term.factor) = (-term.sign, Fraction::whole(named.abs()));
-            }
-            Role::Add if term.bits < 32 => term.factor = Fraction::whole(named),
-            Role::StepOf if term.bits < 32 => {
-                for (view, _) in term.amount.terms.iter_mut().filter(|(view, _)| view.bits == term.bits) {
-                    let scalar = self.step_type(root, view.node);
-                    // A step of 128 is as likely as one of -128; one of 32768 is not.
-                    if scalar.is_none() && self.flow.op(view.node) == (Op::Load { bits: 8 }) {
-                        let error = format!(
-                            "the code does not show whether the step that {} reads is signed",
-                            self.flow.quoted(view.node)
-                        );
-                        return Err(Error::refused(error).help("add `type: u8` or `type: i8`"));
-                    }
-                    view.signed = scalar.is_none_or(|scalar| scalar.is_signed());
-                }
-            }
-            _ => {}
-        }
-        Ok(term)
-    }
-
-    /// The type of a step: the rule's `type`, or that of the neighbouring field that it comes from.
-    fn step_type(&self, root: Id, step: Id) -> Option<Scalar> {
-        self.request.line.scalar.or_else(|| {
-            let (flow, owner) = (self.flow, self.request.owner?);
-            let (from, to) = (flow.place(step)?, flow.place(*destinations(flow, root).first()?)?);
-            let field = owner.fields.values().find(|field| field.offset == from.constant.cast_unsigned())?;
-            flow.same_base(&from, &to).then_some(field.scalar)
-        })
-    }
-
-    fn new_factor(&self, term: &Term) -> Result<Fraction> {
-        let request = self.request;
-        let old = term.factor.times;
-        let exact = request.quantity.factor(request.ratio).filter(|_| request.to.is_none());
-        let new = match (request.role, exact.map(|(times, over)| (old * i64::from(times), i64::from(over)))) {
-            (Role::DivideBy | Role::ShiftBy, _) => Fraction { times: 1, over: request.new_integer(None)? },
-            (_, Some((times, over))) if times % over == 0 => Fraction::whole(times / over),
-            (role, Some((times, over))) if role != Role::Add || request.line.carry != Some(false) => {
-                Fraction { times, over }
-            }
-            // A multiplier is matched with either sign, and keeps its own.
-            (Role::MultiplyBy, _) => Fraction::whole(request.new_integer(None)? * request.number.signum() as i64),
-            _ => Fraction::whole(request.new_integer(None)?),
+    /// Makes a remainder the one by `new`, whatever has become of its working.
+    pub(super) fn remainder(&mut self, remainder: &Remainder, new: i64, is_alone: bool) -> Result<()> {
+        let Remainder { root, bits, variable, divisor, slice, .. } = remainder;
+        let samples = [variable.samples(*divisor), variable.samples(new)].concat();
+        let is_right = |changed: &Slice| {
+            let at =
+                |value| changed.position(*root).map(|at| changed.run(*variable, value, Noise::Mixed)[at] & mask(*bits));
+            samples.iter().all(|&value| at(value) == Some((value % new) as u32 & mask(*bits)))
         };
-        if !(1..=i32::MAX.into()).contains(&new.over) {
-            return Err(Error::refused(format!("the divisor would become {}", new.over))
-                .help("it must be from 1 to 2147483647"));
+        let search = Search { flow: self.flow, slice, variable: *variable, results: &[*root], samples: &samples };
+        if let Some(constants) = is_alone.then(|| search.run(|_| vec![new], is_right)).flatten() {
+            self.set_constants(&constants);
+            return Ok(());
         }
-        let signed = View { signed: true, bits: term.bits, ..term.variable }.range();
-        let is_unsigned = request.role == Role::Add
-            && request.scalar.map_or(!signed.contains(&old), |scalar| !scalar.is_signed())
-            && term.bits < 32;
-        let fits = signed.contains(&new.times) || is_unsigned && new.times.abs() <= mask(term.bits).into();
-        if fits { Ok(new) } else { Err(self.too_narrow(new.times, term.bits)) }
+        if new > mask(*bits).into() {
+            return Err(self.request.too_narrow(new, *bits));
+        }
+        let mut frame = Frame::new(*root, Stage::Correct, true);
+        self.load(&mut frame, "eax", *variable)?;
+        frame.line(format_args!(
+            "mov ecx, {new}\n{}",
+            if variable.signed { "cdq\nidiv ecx" } else { "xor edx, edx\ndiv ecx" }
+        ));
+        let target =
+            frame.operand(self.flow.nodes[*root].result.expect("a remainder is only found in a result"), *bits);
+        frame.line(format_args!("mov {target}, {}", name(narrowed(Register::EDX, *bits))));
+        let retest = self.test_of_result(*root, *bits);
+        self.close(frame, &retest);
+        Ok(())
     }
 
     fn own_constants(&self, root: Id, term: &Term, new: Fraction) -> Option<Vec<(Id, u32)>> {
@@ -134,7 +93,7 @@ impl Editor<'_, '_> {
         let samples = [term.variable.samples(old.over), term.variable.samples(new.over)].concat();
         let is_right = |changed: &Slice| {
             samples.iter().all(|&value| {
-                let amount = if term.amount.terms.is_empty() { 1 } else { value };
+                let amount = if term.amount.terms.is_empty() { 1 } else { value + i64::from(term.amount.constant) };
                 let change = i64::from(term.sign) * (new.of(amount, term.rounding) - old.of(amount, term.rounding));
                 let [before, after] =
                     [&term.slice, changed].map(|slice| slice.run(term.variable, value, Noise::Mixed)[position]);
@@ -160,48 +119,47 @@ impl Editor<'_, '_> {
         search.run(guesses, is_right)
     }
 
-    /// Adds the difference between the new term and the old to the result.
-    fn correct(&mut self, root: Id, term: &Term, new: Fraction, carries: bool) -> Result<()> {
-        let mut frame = self.correction(root);
-        self.difference(&mut frame, root, term, new, carries)?;
-        self.add_to_result(frame, root, term.bits, term.sign);
-        Ok(())
-    }
-
     /// A frame in which to change the result of `root`.
     pub(super) fn correction(&self, root: Id) -> Frame {
         Frame::new(root, if accumulates(self.flow.instruction(root)) { Stage::Prepare } else { Stage::Correct }, true)
     }
 
-    /// Leaves the new term less the old in eax.
-    pub(super) fn difference(
-        &mut self,
-        frame: &mut Frame,
-        root: Id,
-        term: &Term,
-        new: Fraction,
-        carries: bool,
-    ) -> Result<()> {
-        let (flow, instruction) = (self.flow, self.flow.instruction(root));
+    /// Leaves the new term less the old in eax, the new term in ecx, and what it is a fraction of in ebx.
+    pub(super) fn difference(&mut self, frame: &mut Frame, rescaled: &Rescaled) -> Result<()> {
+        let (flow, Rescaled { root, term, new, carries }) = (self.flow, rescaled);
+        if let Some((whole, kept)) = term.whole {
+            self.load(frame, "ebx", whole)?;
+            let rounding =
+                if term.rounding == Rounding::Unsigned && whole.signed { Rounding::Down } else { term.rounding };
+            frame.line(format_args!("{}\nand eax, {kept}\nmov esi, eax", apply(*new, rounding)));
+        }
         self.load_sum(frame, "ebx", &term.amount)?;
-        if term.amount.terms.len() + usize::from(term.amount.constant != 0) > 1 && term.bits < 32 {
-            let is_unsigned =
-                self.request.role == Role::StepOf && self.request.line.scalar.is_some_and(|it| !it.is_signed());
+        if term.amount.terms.len() + usize::from(term.amount.constant != 0) > 1
+            && term.bits < 32
+            && self.request.role == Role::StepOf
+        {
+            let is_unsigned = self.request.line.scalar.is_some_and(|it| !it.is_signed());
             let widen = if is_unsigned { "movzx" } else { "movsx" };
             frame.line(format_args!("{widen} ebx, {}", name(narrowed(Register::EBX, term.bits))));
         }
-        if carries {
-            let place = destinations(flow, root).into_iter().find_map(|store| flow.place(store)).ok_or_else(|| {
-                Error::refused(format!("the result at {} is not stored in a field", Va(instruction.ip32())))
-                    .help("a remainder is carried for the field that it belongs to; remove `carry`")
+        if *carries {
+            let place = destinations(flow, *root).into_iter().find_map(|store| flow.place(store));
+            let place = place.filter(|_| term.whole.is_none()).ok_or_else(|| {
+                Error::refused(format!("the result at {} is not stored in a field", flow.address(*root))).help(
+                    self.request.offer(
+                        "a remainder is carried for the field that it belongs to",
+                        [("", vec![("carry", "false".to_owned())])],
+                    ),
+                )
             })?;
             self.load_sum(frame, "esi", &place)?;
-            frame.line(format_args!("imul eax, ebx, {}\nmov ecx, {}\ncall qs_carry", new.times, new.over));
+            frame
+                .line(format_args!("imul eax, ebx, {}\nmov ecx, {}\ncall qs_carry\nmov esi, eax", new.times, new.over));
             self.edit.carries = true;
-        } else {
-            frame.line(apply(new, term.rounding));
+        } else if term.whole.is_none() {
+            frame.line(format_args!("{}\nmov esi, eax", apply(*new, term.rounding)));
         }
-        frame.line(format_args!("mov esi, eax\n{}\nsub esi, eax\nmov eax, esi", apply(term.factor, term.rounding)));
+        frame.line(format_args!("{}\nmov ecx, esi\nsub esi, eax\nmov eax, esi", apply(term.factor, term.rounding)));
         Ok(())
     }
 
@@ -213,16 +171,21 @@ impl Editor<'_, '_> {
         let change = name(narrowed(Register::EAX, bits));
         frame.line(format_args!("{} {target}, {change}", if sign > 0 { "add" } else { "sub" }));
 
-        let sets_flags = !accumulates(instruction) && instruction.rflags_modified() & RflagsBits::ZF != 0;
-        let tested = flow
-            .users(root)
-            .any(|user| matches!(flow.op(user), Op::Flags { .. }) && flow.nodes[user].at == flow.nodes[root].at);
-        let retest = match result {
-            _ if !(sets_flags && tested) => String::new(),
-            Holder::Register(register) => format!("cmp {}, 0", name(register)),
-            _ => format!("cmp {}, 0", sized(bits, &address(instruction, 0))),
-        };
+        let retest = if accumulates(instruction) { String::new() } else { self.test_of_result(root, bits) };
         self.close(frame, &retest);
+    }
+
+    /// Assembly that sets the flags by the result of `root`, if its instruction did and they are used.
+    fn test_of_result(&self, root: Id, bits: u32) -> String {
+        let (flow, instruction) = (self.flow, self.flow.instruction(root));
+        let is_tested = flow
+            .users(root)
+            .any(|user| matches!(flow.op(user), Op::Flags { .. }) && !only_sets_flags(flow.instruction(user)));
+        match flow.nodes[root].result {
+            _ if !is_tested || instruction.rflags_modified() & RflagsBits::ZF == 0 => String::new(),
+            Some(Holder::Register(register)) => format!("cmp {}, 0", name(register)),
+            _ => format!("cmp {}, 0", sized(bits, &address(instruction, 0))),
+        }
     }
 }
 
@@ -233,7 +196,7 @@ fn accumulates(instruction: &Instruction) -> bool {
 }
 
 /// Assembly that leaves ebx times `factor` in eax.
-fn apply(factor: Fraction, rounding: Rounding) -> String {
+pub(super) fn apply(factor: Fraction, rounding: Rounding) -> String {
     let product =
         if factor.times == 1 { "mov eax, ebx".to_owned() } else { format!("imul eax, ebx, {}", factor.times) };
     let division = match rounding {

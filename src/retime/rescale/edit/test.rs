@@ -6,10 +6,9 @@ use iced_x86::{Instruction, Register};
 
 use super::frame::{Frame, name, narrowed, only_sets_flags};
 use super::search::Search;
-use super::{Editor, Piece, Stage};
-use crate::retime::rescale::find::{Encoding, Form, Paths, Shape, Test, are_two_equalities, ends_equality, modulus};
-use crate::retime::rescale::flow::{FlagsOf, Flow, Id, Op, Slice, View, extend};
-use crate::retime::rescale::request::Request;
+use super::{Editor, Piece, Stage, clash};
+use crate::retime::rescale::find::{Shape, Test, are_two_equalities, ends_equality};
+use crate::retime::rescale::flow::{FlagsOf, Id, Op, Slice, View, extend};
 use crate::retime::rescale::role::Role;
 use crate::retime::rescale::select::Match;
 use crate::rules::rescale::Quantity;
@@ -23,8 +22,18 @@ const MAX_CHANCE_ERROR: f64 = 0.1;
 pub struct Moves {
     /// The new place of each cut that a line names.
     pub cuts: BTreeMap<i64, i64>,
+    /// Ticks that pass for another, each with that other.
+    pub pulses: Vec<(i64, i64)>,
+    /// The new period of a test for multiples.
+    pub period: Option<i64>,
     /// The change in a step that is folded into the test.
     pub(super) drift: Option<Drift>,
+    /// Whether the test reads that step's result, and so drifts by itself.
+    pub(super) is_derived: bool,
+    /// Whether its own arithmetic is changed for another reason, so that its flags must be set anew.
+    pub(super) is_pinned: bool,
+    /// The variable of a [`Drift::Varying`] step, on whose idle ticks an equality fails, and whether it counts down.
+    pub(super) hold: Option<(String, bool)>,
     /// The changes that move it, once one of the lines has made them.
     pieces: Option<Vec<(Instruction, Piece)>>,
 }
@@ -34,37 +43,15 @@ pub struct Moves {
 pub(super) enum Drift {
     Fixed(i64),
     /// As much as this variable says, since it differs from tick to tick.
-    Carried(String),
+    Varying(String),
 }
 
-impl Moves {
-    fn of(&self, cut: i64) -> i64 {
-        let drift = if let Some(Drift::Fixed(drift)) = self.drift { drift } else { 0 };
-        self.cuts.get(&cut).copied().unwrap_or(cut).saturating_sub(drift)
-    }
-}
-
-/// Where `request` puts the cuts of the test that it matched. Other matches move nothing.
-pub fn asked_cuts(flow: &Flow, request: &Request<'_>, found: Match<'_>) -> Result<BTreeMap<i64, i64>> {
-    let Form::Test(Test { shape: Shape::Cuts(cuts), variable, .. }) = &found.constant.form else {
-        return Ok(BTreeMap::new());
-    };
-    if request.role == Role::Counter {
-        return Ok(cuts.iter().map(|&cut| (cut, first_tick(request, cut + found.lead) - found.lead)).collect());
-    }
-    let change = request.new_integer(modulus(flow, *variable).map(|it| it as f64))? - request.number as i64;
-    let cut = found.reading.number as i64 + i64::from(request.role == Role::Exceeds);
-    let moved = [cut, cut + 1].into_iter().filter(|cut| cuts.contains(cut));
-    Ok(moved.map(|cut| (cut, cut.saturating_add(change))).collect())
-}
-
-/// The first tick on which a counter passes for `frame`. After its first tick, a `once` frame passes for the next.
-fn first_tick(request: &Request<'_>, frame: i64) -> i64 {
-    let ratio = i64::from(request.ratio);
-    if request.once.contains(&(frame - 1)) && !request.once.contains(&frame) {
-        (frame - 1) * ratio + 1
-    } else {
-        frame * ratio
+impl Drift {
+    pub(super) fn operand(&self) -> String {
+        match self {
+            Drift::Fixed(change) => change.to_string(),
+            Drift::Varying(label) => format!("dword ptr [{label}]"),
+        }
     }
 }
 
@@ -72,18 +59,28 @@ impl Editor<'_, '_> {
     pub(super) fn test(&mut self, test: &Test, found: Match<'_>) -> Result<()> {
         let test = self.as_declared(test);
         match (&test.shape, self.request.role) {
-            (&Shape::Period(period), Role::OneIn) => self.change_period(&test, period),
-            (Shape::Cuts(cuts), _) => {
-                self.explain_cuts(cuts, &asked_cuts(self.flow, self.request, found)?, found.lead);
-                self.move_cuts(&test, cuts)?;
-                self.mend_folded_steps(&test, found, cuts)
+            (&Shape::Period(old), Role::OneIn) => {
+                let new = self.request.new_integer(None)?;
+                self.explain(&Role::OneIn.spell(&old.to_string()), &Role::OneIn.spell(&new.to_string()));
             }
-            _ => Err(Error::refused(format!(
-                "{} depends on the counter, and is not a threshold",
-                self.flow.quoted(test.flags)
-            ))
-            .help("rescale the thresholds one by one with `compare_with`, and this with `one_in` or a hook")),
+            (Shape::Cuts(cuts), _) => {
+                self.explain_cuts(cuts, &found.asked_cuts(self.survey, self.request)?, found.lead)
+            }
+            // Its ties say what becomes of it.
+            _ => return Ok(()),
         }
+        self.move_test(&test)
+    }
+
+    /// Notes a change to a test that no line names.
+    pub(super) fn redirect(&mut self, test: &Test, change: impl FnOnce(&mut Moves)) -> Result<()> {
+        let moves = self.moves.entry(test.flags).or_default();
+        let before = (moves.cuts.clone(), moves.period, moves.is_pinned);
+        change(moves);
+        if moves.pieces.is_some() && before != (moves.cuts.clone(), moves.period, moves.is_pinned) {
+            return Err(clash(self.flow.address(test.flags)));
+        }
+        self.move_test(&self.as_declared(test))
     }
 
     /// The test with its variable of the type that the rule declares, where the code is consistent with that.
@@ -110,18 +107,22 @@ impl Editor<'_, '_> {
     fn check_period(&self, test: &Test, new: i64) -> Result<()> {
         let place = self.flow.quoted(test.variable.node);
         if self.request.scalar.is_none() && self.may_be_wider(test) && (new > 256 || new.count_ones() != 1) {
+            let types = ["u8", "i16", "u16", "i32", "u32"].map(|name| ("", vec![("type", name.to_owned())]));
             return Err(Error::refused(format!("{place} reads one byte, and 1 in {new} needs the whole value"))
-                .help("say how wide the value is with `type`, such as `type: u32`"));
+                .help(self.request.offer("say how wide the value is with `type`", types)));
         }
         if !(2..=*test.variable.range().end()).contains(&new) {
-            return Err(self.too_narrow(new, test.variable.bits));
+            return Err(self.request.too_narrow(new, test.variable.bits));
         }
         let values = f64::from(test.variable.bits).exp2();
         let range = test.variable.range();
         let real = values / (range.end() / new - range.start() / new + 1) as f64;
         if self.request.quantity == Quantity::Chance && (real / new as f64 - 1.0).abs() > MAX_CHANCE_ERROR {
             return Err(Error::refused(format!("{place} has {values} values, so 1 in {new} would be 1 in {real:.0}"))
-                .help(format!("give a power of two with `to`, such as {}", (new as f64).log2().round().exp2())));
+                .help(self.request.offer(
+                    "give a power of two",
+                    [("", vec![("to", (new as f64).log2().round().exp2().to_string())])],
+                )));
         }
         Ok(())
     }
@@ -144,23 +145,35 @@ impl Editor<'_, '_> {
     }
 
     /// Gives this edit the changes that move a test, which are the same for all the lines that move it.
-    pub(super) fn move_cuts(&mut self, test: &Test, old: &[i64]) -> Result<()> {
-        let (moves, start) = (self.moves[&test.flags].clone(), self.edit.pieces.len());
-        match &moves.pieces {
-            Some(pieces) => self.edit.pieces.extend_from_slice(pieces),
-            None => self.place_cuts(test, old, &moves)?,
+    pub(super) fn move_test(&mut self, test: &Test) -> Result<()> {
+        let (moves, start) = (self.moves.entry(test.flags).or_default().clone(), self.edit.pieces.len());
+        match (&moves.pieces, &test.shape) {
+            (Some(pieces), _) => self.edit.pieces.extend_from_slice(pieces),
+            (None, &Shape::Period(old)) => self.change_period(test, old, &moves)?,
+            (None, _) => self.place_cuts(test, &moves)?,
         }
         self.moves.entry(test.flags).or_default().pieces = Some(self.edit.pieces[start..].to_vec());
         Ok(())
     }
 
-    fn place_cuts(&mut self, test: &Test, old: &[i64], moves: &Moves) -> Result<()> {
-        let carried = if let Some(Drift::Carried(label)) = &moves.drift { Some(label.as_str()) } else { None };
-        let mut new: Vec<i64> = old.iter().map(|&cut| moves.of(cut)).collect();
-        if are_two_equalities(old) && new[2] < new[0] {
-            new.rotate_left(2);
+    fn place_cuts(&mut self, test: &Test, moves: &Moves) -> Result<()> {
+        let old = test.thresholds();
+        let mut asked: Vec<i64> = old.iter().map(|cut| *moves.cuts.get(cut).unwrap_or(cut)).collect();
+        if are_two_equalities(old) && asked[2] < asked[0] {
+            asked.rotate_left(2);
         }
-        if new == old && carried.is_none() {
+        let (fixed, varying) = match &moves.drift {
+            Some(Drift::Fixed(change)) => (*change, None),
+            Some(Drift::Varying(label)) => (0, Some(label.as_str())),
+            None => (0, None),
+        };
+        let drifted: Vec<i64> = asked.iter().map(|cut| cut.saturating_sub(fixed)).collect();
+        let new = if moves.is_derived { asked } else { drifted.clone() };
+        let needs_code = moves.is_pinned
+            || moves.hold.is_some()
+            || !moves.pulses.is_empty()
+            || varying.is_some() && !moves.is_derived;
+        if new == old && !needs_code {
             return Ok(());
         }
         let declared = self.request.scalar.map(|scalar| View {
@@ -170,7 +183,7 @@ impl Editor<'_, '_> {
         });
         for view in declared.into_iter().chain([test.variable]) {
             if let Some(&outside) = new.iter().find(|&&cut| !view.range().contains(&cut)) {
-                return Err(self.too_narrow(outside, view.bits));
+                return Err(self.request.too_narrow(outside, view.bits));
             }
         }
         if !new.is_sorted_by(|a, b| a < b) {
@@ -182,8 +195,19 @@ impl Editor<'_, '_> {
         }
         let stand_ins = |cuts: &[i64]| -> Vec<i64> { [cuts[0] - 1].into_iter().chain(cuts.iter().copied()).collect() };
         let (old_values, new_values) = (stand_ins(old), stand_ins(&new));
-        if carried.is_some() {
-            return self.retest(test, "", &new, carried, &old_values);
+        let mut prepare = String::new();
+        for (index, (tick, other)) in moves.pulses.iter().enumerate() {
+            prepare += &format!("cmp eax, {tick}\njne pulse{index}\nmov eax, {other}\npulse{index}:\n");
+        }
+        if let Some((label, is_downward)) = &moves.hold {
+            prepare += &format!("cmp dword ptr [{label} + 4], 0\njne held\n");
+            for (value, _) in drifted.iter().zip(old).filter(|(_, old)| test.equalities().any(|it| it == **old)) {
+                let drift = varying.map(|label| format!("sub ebx, dword ptr [{label}]")).unwrap_or_default();
+                let next = if *is_downward { "sub" } else { "add" };
+                prepare +=
+                    &format!("mov ebx, {value}\n{drift}\ncmp eax, ebx\nsete bl\nmovzx ebx, bl\n{next} eax, ebx\n");
+            }
+            prepare += "held:";
         }
         // With each bit flipped in turn, the values also show a mask that lets through too much.
         let flipped = |value: &i64| {
@@ -200,25 +224,37 @@ impl Editor<'_, '_> {
         let changes: Vec<i64> = shifts.iter().copied().chain(widths).collect();
         let guesses =
             |constant: i64| changes.iter().flat_map(|change| [constant + change, constant - change]).collect();
-        if let Some(constants) = self.test_constants(test, guesses, is_right) {
+        if let Some(constants) = (!needs_code).then(|| self.test_constants(test, guesses, is_right)).flatten() {
             self.set_constants(&constants);
             return Ok(());
         }
-        self.retest(test, "", &new, None, &old_values)
+        self.retest(test, &prepare, &drifted, varying, &old_values)
     }
 
-    fn change_period(&mut self, test: &Test, old: i64) -> Result<()> {
-        let new = self.request.new_integer(None)?;
-        self.check_period(test, new)?;
-        self.explain(&Role::OneIn.spell(&old.to_string()), &Role::OneIn.spell(&new.to_string()));
+    fn change_period(&mut self, test: &Test, old: i64, moves: &Moves) -> Result<()> {
+        let new = moves.period.unwrap_or(old);
+        if new != old {
+            self.check_period(test, new)?;
+        }
         let is_right =
             |changed: &Test| (0..2).all(|it| changed.outcome(it) == test.outcome(it)) && changed.has_period(new);
-        if let Some(constants) = self.test_constants(test, |constant| vec![constant + new - old], is_right) {
+        if let Some(constants) =
+            self.test_constants(test, |constant| vec![constant + new - old], is_right).filter(|_| moves.hold.is_none())
+        {
             self.set_constants(&constants);
             return Ok(());
         }
         let division = if test.variable.signed { "cdq\nidiv ecx" } else { "xor edx, edx\ndiv ecx" };
-        self.retest(test, &format!("mov ecx, {new}\n{division}\nneg edx\nsbb eax, eax\nneg eax"), &[1], None, &[0, 1])
+        let hold =
+            moves.hold.as_ref().map(|(label, _)| format!("cmp dword ptr [{label} + 4], 1\nsbb eax, eax\nor edx, eax"));
+        let hold = hold.unwrap_or_default();
+        self.retest(
+            test,
+            &format!("mov ecx, {new}\n{division}\n{hold}\nneg edx\nsbb eax, eax\nneg eax"),
+            &[1],
+            None,
+            &[0, 1],
+        )
     }
 
     fn test_constants(
@@ -280,34 +316,6 @@ impl Editor<'_, '_> {
         let [left, right] = [Register::ECX, Register::EDX].map(|register| name(narrowed(register, bits)));
         frame.line(format_args!("sorted:\n{operation} {left}, {right}"));
         self.close(frame, "");
-        Ok(())
-    }
-
-    /// Where it knows that `c == 37`, a compiler may turn `c + 1` into 38. That has to follow the 37.
-    fn mend_folded_steps(&mut self, test: &Test, found: Match<'_>, cuts: &[i64]) -> Result<()> {
-        let (flow, survey, moves) = (self.flow, self.survey, self.moves[&test.flags].clone());
-        for &value in cuts.iter().filter(|&&cut| cuts.contains(&(cut + 1)) && moves.of(cut + 1) != cut + 1) {
-            let elsewhere = [value - 1, value + 1].map(|other| Paths::given(flow, test, other).reached());
-            for stored in
-                survey.constants.iter().filter(|it| it.fields.iter().any(|field| found.constant.fields.contains(field)))
-            {
-                let (Form::Literal(literal), reading) = (&stored.form, stored.readings[0]) else { continue };
-                let (Encoding::Integer { .. }, Role::SetTo) = (literal.encoding, reading.role) else { continue };
-                let step = reading.number as i64 - value;
-                let is_step = if found.lead == 0 { step.abs() == 1 } else { step == found.lead };
-                if !is_step || elsewhere.iter().any(|reached| reached.contains(&flow.nodes[stored.node].at)) {
-                    continue;
-                }
-                if moves.of(value + 1) != moves.of(value) + 1 {
-                    let frame = value + found.lead;
-                    let error = format!("on frame {frame} the counter is set to {}, and not stepped", reading.number);
-                    return Err(Error::refused(error).help(format!("add `once: [{frame}]`")));
-                }
-                let new = moves.of(value) + step;
-                self.explain(&Role::SetTo.spell(&(value + step).to_string()), &Role::SetTo.spell(&new.to_string()));
-                self.set_part(literal.parts[0], new as u32, u32::MAX)?;
-            }
-        }
         Ok(())
     }
 }

@@ -114,7 +114,7 @@ fn readings(flow: &Flow, role: Role, part: (Id, Id), bits: u32, below: Option<(I
     };
     let single = |encoding, number| constant(&[part], encoding, vec![Reading::listed(role, number)]);
     if let Op::Float(number) = flow.op(part.0) {
-        return vec![single(Encoding::Loaded, number)];
+        return if number == 0.0 { Vec::new() } else { vec![single(Encoding::Loaded, number)] };
     }
     let Some(value) = flow.nodes[part.0].known.filter(|&value| value != 0 && bits <= 32) else { return Vec::new() };
     let is_plausible = |number: &f64| bits == 32 && (1e-6..1e9).contains(&number.abs());
@@ -127,7 +127,7 @@ fn readings(flow: &Flow, role: Role, part: (Id, Id), bits: u32, below: Option<(I
     }
     let integer = |value, bits, listed| {
         let [signed, unsigned] = [true, false].map(|signed| extend(value, bits, signed) as f64);
-        vec![Reading { role, number: signed, listed }, Reading::also(role, unsigned)]
+        vec![Reading::new(role, signed, listed), Reading::also(role, unsigned)]
     };
     let words =
         [0, 16].into_iter().filter(|_| role == Role::SetTo && bits == 32 && value > mask(16) && value < !mask(15));

@@ -5,6 +5,7 @@ mod floats;
 mod literal;
 mod paths;
 mod product;
+mod remainder;
 mod step;
 mod stride;
 mod test;
@@ -13,7 +14,9 @@ use std::collections::VecDeque;
 
 pub use literal::{Encoding, Literal};
 pub use paths::Paths;
-pub use stride::{Echo, Evidence, Kind, Stride};
+pub use remainder::Remainder;
+pub use step::Step;
+pub use stride::{Evidence, FoldedTest, Stride, may_follow};
 pub use test::{Shape, Test, are_two_equalities, ends_equality, modulus};
 
 use super::flow::{Flow, Holder, Id, Linear, Op, Slice, View};
@@ -38,15 +41,25 @@ pub struct Reading {
     pub number: f64,
     /// Whether lists show it. The rest are other spellings of one that they do show.
     pub listed: bool,
+    /// Whether a rule means it only where the function has too few others.
+    pub is_last_resort: bool,
 }
 
 impl Reading {
+    fn new(role: Role, number: f64, listed: bool) -> Reading {
+        Reading { role, number, listed, is_last_resort: false }
+    }
+
     fn listed(role: Role, number: f64) -> Reading {
-        Reading { role, number, listed: true }
+        Reading::new(role, number, true)
     }
 
     fn also(role: Role, number: f64) -> Reading {
-        Reading { role, number, listed: false }
+        Reading::new(role, number, false)
+    }
+
+    fn last_resort(role: Role, number: f64) -> Reading {
+        Reading { is_last_resort: true, ..Reading::also(role, number) }
     }
 }
 
@@ -54,11 +67,14 @@ impl Reading {
 #[derive(Clone, Debug)]
 pub enum Form {
     Term(Term),
+    Remainder(Remainder),
     Test(Test),
     Literal(Literal),
     /// The input at `side` of an operation on floats.
     FloatOperand {
         side: usize,
+        /// The constant and the node that takes it, if that is not the operation itself: a branch chooses it.
+        chosen: Option<Literal>,
     },
 }
 
@@ -76,6 +92,8 @@ pub struct Term {
     pub variable: View,
     /// Something else that the compiler derived from the node, and that would change with it.
     pub entangled: Option<String>,
+    /// A wider value that the new factor applies to in place of `amount`, and a mask for the result.
+    pub whole: Option<(View, u32)>,
 }
 
 /// `times / over`.
@@ -105,18 +123,20 @@ impl Fraction {
     }
 }
 
-/// All the constants of a function, in the order of their instructions, and its constant steps.
+/// All the constants of a function, in the order of their instructions, and its steps.
 pub fn constants(flow: &Flow) -> (Vec<Constant>, Vec<Stride>) {
-    let (mut found, inner) = division::find(flow);
-    let products = product::find(flow, &inner, &mut found);
+    let remainders = remainder::find(flow);
+    let (mut found, inner) = division::find(flow, &remainders);
+    let steps = step::find(flow, &remainders);
+    let products = product::find(flow, &inner, &steps, &remainders, &mut found);
     found.extend(products);
-    let steps = step::find(flow);
     found.extend(step::constants(flow, &steps));
+    found.extend(remainder::constants(flow, remainders));
     found.extend(test::find(flow));
     found.extend(literal::find(flow));
     found.extend(floats::find(flow));
     found.sort_by_key(|constant| flow.nodes[constant.node].at);
-    let strides = stride::find(flow, &steps, &found);
+    let strides = stride::find(flow, steps, &found);
     (found, strides)
 }
 
@@ -158,6 +178,9 @@ pub fn destinations(flow: &Flow, id: Id) -> Vec<Id> {
                 seen.push(user);
                 pending.push_back(user);
             }
+            pending.extend(
+                floats::result_of_call(flow, user).filter(|_| seen.len() < MAX_NODES).inspect(|&it| seen.push(it)),
+            );
         }
     }
     stores

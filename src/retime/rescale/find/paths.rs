@@ -5,19 +5,22 @@ use std::collections::{BTreeMap, BTreeSet};
 use iced_x86::FlowControl;
 
 use super::Test;
-use crate::retime::rescale::flow::{Flow, Id, Noise, Op};
+use crate::Va;
+use crate::retime::rescale::flow::{Flow, Given, Id, Noise, Op};
 
 /// A function's paths, less those that some conditions rule out.
 pub struct Paths<'a> {
     flow: &'a Flow,
     conditions: BTreeMap<Id, bool>,
+    /// For a jump through a table, the instruction that it goes to.
+    jumps: BTreeMap<usize, usize>,
     /// An instruction that ends a path, as one that loads a value anew for a loop's next object.
     end: Option<usize>,
 }
 
 impl<'a> Paths<'a> {
     pub fn all(flow: &'a Flow) -> Paths<'a> {
-        Paths { flow, conditions: BTreeMap::new(), end: None }
+        Paths { flow, conditions: BTreeMap::new(), jumps: BTreeMap::new(), end: None }
     }
 
     /// The paths on which the variable of `test` is `value`.
@@ -27,12 +30,31 @@ impl<'a> Paths<'a> {
         Paths { conditions: conditions.collect(), ..Paths::all(flow) }
     }
 
+    /// The paths that are left once every branch that `given` decides is decided.
+    pub fn decided_by(given: &Given<'a>) -> Paths<'a> {
+        let (flow, mut paths) = (given.flow, Paths::all(given.flow));
+        for (id, node) in flow.live() {
+            match node.op {
+                Op::Condition(_) => paths.conditions.extend(given.value(id).map(|holds| (id, holds != 0))),
+                Op::Use if flow.function.cases.contains_key(&flow.address(id)) => {
+                    let target = given.value(node.inputs[0]).and_then(|to| flow.function.index_of(Va(to)));
+                    paths.jumps.extend(target.map(|target| (node.at, target)));
+                }
+                _ => {}
+            }
+        }
+        paths
+    }
+
     /// The same paths, cut off where they come to the instruction of `node`.
     pub fn until(self, node: Id) -> Paths<'a> {
         Paths { end: Some(self.flow.nodes[node].at), ..self }
     }
 
     fn successors(&self, index: usize) -> Vec<usize> {
+        if let Some(&target) = self.jumps.get(&index) {
+            return vec![target];
+        }
         let function = &self.flow.function;
         let branches = function.instructions[index].flow_control() == FlowControl::ConditionalBranch;
         let taken = self.conditions.iter().find(|(id, _)| branches && self.flow.nodes[**id].at == index);
@@ -42,7 +64,21 @@ impl<'a> Paths<'a> {
 
     /// The instructions that can run, from that of `node` on.
     pub fn from(&self, node: Id) -> BTreeSet<usize> {
-        let (mut reached, mut pending) = (BTreeSet::new(), vec![self.flow.nodes[node].at]);
+        self.from_instruction(self.flow.nodes[node].at)
+    }
+
+    /// The instructions that lead to that of `node`, and those that can run from there on.
+    pub fn reached_with(&self, node: Id) -> BTreeSet<usize> {
+        let (mut earlier, mut pending) = (BTreeSet::new(), vec![self.flow.nodes[node].at]);
+        while let Some(index) = pending.pop() {
+            pending.extend(self.flow.sources[index].iter().filter(|&&source| source < index && earlier.insert(source)));
+        }
+        earlier.into_iter().chain(self.from(node)).collect()
+    }
+
+    /// The instructions that can run, from the one with this index on.
+    pub fn from_instruction(&self, index: usize) -> BTreeSet<usize> {
+        let (mut reached, mut pending) = (BTreeSet::new(), vec![index]);
         while let Some(index) = pending.pop() {
             if reached.insert(index) {
                 pending.extend(self.successors(index).into_iter().filter(|&next| Some(next) != self.end));
@@ -55,6 +91,13 @@ impl<'a> Paths<'a> {
     pub fn reached(&self) -> BTreeSet<usize> {
         // The first node is a register's value on entry.
         self.from(0)
+    }
+
+    /// Whether `user` can be given `value`, on these paths through `reached`.
+    pub fn brings(&self, (value, user): (Id, Id), reached: &BTreeSet<usize>) -> bool {
+        let is_choice = matches!(self.flow.op(user), Op::Phi | Op::Select);
+        let is_made = reached.contains(&self.flow.nodes[user].at) && reached.contains(&self.flow.nodes[value].at);
+        is_made && (!is_choice || self.choices(user, 8, reached).contains(&value))
     }
 
     /// The values that `stores` may leave last, from `start` on. `None` is a path with no store.

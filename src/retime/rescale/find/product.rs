@@ -2,15 +2,26 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::{Constant, Form, Fraction, Reading, Rounding, Term, fields_around, is_stored, result_bits};
+use super::{
+    Constant, Form, Fraction, Reading, Remainder, Rounding, Step, Term, fields_around, is_stored, result_bits,
+};
 use crate::retime::rescale::flow::{Flow, Id, Linear, Op, Slice, View};
 use crate::retime::rescale::role::Role;
 
 /// The multipliers, but for those in `inner`. A quotient that is multiplied back is the working of a remainder:
 /// that product is no match, and its division is dropped from `divisions` or marked.
-pub fn find(flow: &Flow, inner: &HashSet<Id>, divisions: &mut Vec<Constant>) -> Vec<Constant> {
-    let is_step = |id: Id| is_stored(flow, id) && flow.without_offset(id, 32, &|_| false).1 != 0;
-    let is_term = |id: Id| inner.contains(&id) || is_step(id);
+pub fn find(
+    flow: &Flow,
+    inner: &HashSet<Id>,
+    steps: &[Step],
+    remainders: &[Remainder],
+    divisions: &mut Vec<Constant>,
+) -> Vec<Constant> {
+    let is_step = |id: Id| {
+        is_stored(flow, id) && flow.without_offset(id, 32, &|_| false).1 != 0
+            || steps.iter().any(|step| step.root == id && step.is_of_field && step.amount.terms.is_empty())
+    };
+    let is_term = |id: Id| inner.contains(&id) || is_step(id) || remainders.iter().any(|it| it.root == id);
     let ends =
         flow.live().map(|(id, _)| id).filter(|id| is_linear(flow, *id) && !inner.contains(id) && is_end(flow, *id));
     let sums: Vec<(u32, Linear)> = ends
@@ -38,11 +49,13 @@ pub fn find(flow: &Flow, inner: &HashSet<Id>, divisions: &mut Vec<Constant>) -> 
                 slice: Slice::new(flow, &[root], |id| id == variable.node || is_term(id)),
                 variable,
                 entangled: None,
+                whole: None,
             };
             products.insert((root, variable.node), term);
         }
     }
-    divisions.retain_mut(|division| keeps_division(flow, division, &mut products));
+    divisions.retain_mut(|division| keeps_division(flow, division, remainders, &mut products));
+    products.retain(|(root, _), _| !remainders.iter().any(|it| it.working.contains(root)));
 
     let constants = products.into_iter().map(|((node, source), mut term)| {
         let factors = spread[&node].iter().filter(|(view, _)| view.node == source).map(|term| term.1.unsigned_abs());
@@ -78,7 +91,12 @@ fn is_end(flow: &Flow, id: Id) -> bool {
     })
 }
 
-fn keeps_division(flow: &Flow, division: &mut Constant, products: &mut BTreeMap<(Id, Id), Term>) -> bool {
+fn keeps_division(
+    flow: &Flow,
+    division: &mut Constant,
+    remainders: &[Remainder],
+    products: &mut BTreeMap<(Id, Id), Term>,
+) -> bool {
     let Form::Term(quotient) = &mut division.form else { return true };
     let divisor = quotient.factor.over;
     let mut working = Vec::new();
@@ -89,11 +107,15 @@ fn keeps_division(flow: &Flow, division: &mut Constant, products: &mut BTreeMap<
         }
         !undoes
     });
-    if working.is_empty() {
+    let remainder = remainders.iter().find(|it| it.working.contains(&division.node));
+    if working.is_empty() && remainder.is_none() {
         return true;
     }
-    quotient.entangled = Some(format!("the remainder by {divisor}"));
-    let mut users: Vec<Id> = flow.users(division.node).collect();
+    match remainder {
+        Some(remainder) => working.extend(remainder.working.iter().chain([&remainder.root])),
+        None => quotient.entangled = Some(format!("the remainder by {divisor}")),
+    }
+    let mut users: Vec<Id> = flow.real_users(division.node);
     while let Some(user) = users.pop() {
         match flow.op(user) {
             Op::Extend { .. } | Op::Insert { .. } => users.extend(flow.users(user)),

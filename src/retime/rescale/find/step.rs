@@ -4,37 +4,44 @@ use std::collections::BTreeMap;
 
 use iced_x86::Mnemonic;
 
-use super::{Constant, Form, Fraction, Reading, Rounding, Term, is_stored, offsets, result_bits};
+use super::{Constant, Form, Fraction, Reading, Remainder, Rounding, Term, is_stored, offsets, result_bits};
 use crate::retime::rescale::flow::{Flow, Id, Linear, Op, Slice, View};
 use crate::retime::rescale::role::Role;
 
 /// Each constant step, and each whole step whatever it is made of.
 pub fn constants(flow: &Flow, steps: &[Step]) -> Vec<Constant> {
-    let all = steps.iter().flat_map(|step| step.constants(flow));
-    all.map(|it| ((it.node, it.readings[0].role), it)).collect::<BTreeMap<_, _>>().into_values().collect()
+    let mut found: BTreeMap<(Id, Role), Constant> = BTreeMap::new();
+    // A sum that is stored in its own field and in another is a step.
+    let (own, others): (Vec<&Step>, Vec<&Step>) = steps.iter().partition(|step| step.is_of_field);
+    for constant in own.into_iter().chain(others).flat_map(|step| step.constants(flow)) {
+        found.entry((constant.node, constant.readings[0].role)).or_insert(constant);
+    }
+    found.into_values().collect()
 }
 
-pub fn find(flow: &Flow) -> Vec<Step> {
+pub fn find(flow: &Flow, remainders: &[Remainder]) -> Vec<Step> {
     let mut found = Vec::new();
     for (store, node) in flow.live() {
         let Op::Store { bits: bits @ ..=32 } = node.op else { continue };
-        let (mut pending, mut seen) = (vec![node.inputs[1]], Vec::new());
-        while let Some(value) = pending.pop() {
+        let (mut pending, mut seen) = (vec![(node.inputs[1], bits)], Vec::new());
+        while let Some((value, kept)) = pending.pop() {
             for (root, _) in flow.choices(value, store, bits) {
                 if seen.contains(&root) {
                     continue;
                 }
                 seen.push(root);
                 let inputs = &flow.nodes[root].inputs;
-                match flow.op(root) {
-                    // An angle is often masked after its step, and a narrow field widened.
-                    Op::And if flow.nodes[inputs[1]].known.is_some() => pending.push(inputs[0]),
-                    Op::Extend { .. } => pending.push(inputs[0]),
-                    Op::Add | Op::Sub => {
-                        let Some(step) = Step::at(flow, store, root, bits) else { continue };
+                let remainder = remainders.iter().find(|remainder| remainder.root == root);
+                match (flow.op(root), inputs.get(1).and_then(|&input| flow.nodes[input].known)) {
+                    // An angle is often wrapped after its step, and a narrow field widened.
+                    _ if remainder.is_some() => pending.extend(remainder.map(|it| (it.variable.node, bits))),
+                    (Op::And, Some(mask)) => pending.push((inputs[0], kept.min(32 - mask.leading_zeros()))),
+                    (Op::Extend { bits: narrow, .. }, _) => pending.push((inputs[0], kept.min(narrow))),
+                    (Op::Add | Op::Sub, _) => {
+                        let Some(step) = Step::at(flow, store, root, bits, remainders) else { continue };
                         // On some paths, the field's earlier value may have been stepped without being stored.
-                        pending.push(step.field.node);
-                        found.push(step);
+                        pending.extend(step.is_of_field.then_some((step.field.node, bits)));
+                        found.push(Step { kept, ..step });
                     }
                     _ => {}
                 }
@@ -55,23 +62,41 @@ fn is_half_of_64_bits(flow: &Flow, sum: Id) -> bool {
     takes_carry(sum) || flags.any(|flags| flow.users(flags).any(takes_carry))
 }
 
+#[derive(Clone, Debug)]
 pub struct Step {
     pub store: Id,
     pub root: Id,
     pub bits: u32,
+    /// How many low bits of the sum a mask lets through.
+    pub kept: u32,
     /// The field's earlier value.
     pub field: View,
     pub amount: Linear,
+    /// If not, it adds a constant to some other value, which `field` then is: `end = now + 20`.
+    pub is_of_field: bool,
 }
 
 impl Step {
-    fn at(flow: &Flow, store: Id, root: Id, bits: u32) -> Option<Step> {
+    fn at(flow: &Flow, store: Id, root: Id, bits: u32, remainders: &[Remainder]) -> Option<Step> {
         let bits = bits.min(result_bits(flow, root).filter(|_| !is_half_of_64_bits(flow, root))?);
-        let mut amount = flow.linear(root, bits, &|id| is_stored(flow, id));
+        let is_term = |id| is_stored(flow, id) || remainders.iter().any(|it| it.root == id);
+        let mut amount = flow.linear(root, bits, &is_term);
         let is_field = |id| flow.accesses(id).into_iter().any(|access| flow.same_place(access, store));
-        let position = amount.terms.iter().position(|&(view, factor)| factor == 1 && is_field(view.node))?;
-        let (field, _) = amount.terms.remove(position);
-        Some(Step { store, root, bits, field, amount })
+        let own = amount.terms.iter().position(|&(view, factor)| factor == 1 && is_field(view.node));
+        let is_plain =
+            |&(view, factor): &(View, i32)| factor == 1 && !matches!(flow.op(view.node), Op::Phi | Op::Condition(_));
+        let other = amount.terms.iter().position(is_plain).filter(|_| amount.constant != 0);
+        let (field, _) = amount.terms.remove(own.or(other)?);
+        // What is worked out from the sum so far, and taken off again, is no part of the step: `rem -= rem >> 8 << 8`.
+        let is_paid_out =
+            |&id: &Id| id != root && amount.terms.iter().any(|term| flow.rests_on(term.0.node, |it| it == id));
+        let earlier = amount
+            .through
+            .iter()
+            .copied()
+            .filter(is_paid_out)
+            .find_map(|id| Step::at(flow, store, id, bits, remainders).filter(|step| step.is_of_field));
+        earlier.or(Some(Step { store, root, bits, kept: bits, field, amount, is_of_field: own.is_some() }))
     }
 
     fn constants(&self, flow: &Flow) -> Vec<Constant> {
@@ -93,9 +118,17 @@ impl Step {
         if let (Form::Term(term), Some((choice, _))) = (&mut fixed.form, self.amount.terms.iter().find(chooses)) {
             term.entangled = Some(format!("another step, which {} chooses", flow.quoted(choice.node)));
         }
-        // In a byte, adding 200 and taking 56 are one instruction.
-        let wrapped = f64::from(number) - f64::from(number.signum()) * f64::from(self.bits).exp2();
-        fixed.readings.extend((self.bits < 32).then(|| Reading::also(Role::Add, wrapped)));
+        if !self.is_of_field {
+            return vec![Constant { readings: vec![Reading::last_resort(Role::Add, number.into())], ..fixed }];
+        }
+        // In a byte, adding 200 and taking 56 are one instruction. Before `& 0xFFF`, so are 4032 and -64.
+        let bits = self.bits.min(self.kept);
+        let wrapped = f64::from(number) - f64::from(number.signum()) * f64::from(bits).exp2();
+        if bits < self.bits && wrapped.abs() < f64::from(number).abs() {
+            fixed.readings = vec![Reading::listed(Role::Add, wrapped), Reading::also(Role::Add, number.into())];
+        } else if bits < 32 {
+            fixed.readings.push(Reading::also(Role::Add, wrapped));
+        }
         let listed = !self.amount.terms.is_empty();
         vec![fixed, Constant { readings: vec![Reading { listed, ..whole.readings[0] }], ..whole }]
     }
@@ -116,6 +149,7 @@ impl Step {
             slice: Slice::new(flow, &[node], is_term),
             variable: self.field,
             entangled: None,
+            whole: None,
         };
         Constant { node, readings: vec![reading], fields: offsets(flow, [self.store]), form: Form::Term(term) }
     }

@@ -1,55 +1,41 @@
-//! Constant steps, with the other code that works from the field's old value.
+//! Steps, with the tests of the field's old value.
 //!
-//! After `a += 16`, a compiler may compute `a + 5` as `old + 21`, and test `a > 255` as `old > 239`. Those hold the step
-//! too, but look just like code that the source ran before the step.
+//! After `a += 16`, a compiler may test `a > 255` as `old > 239`. That holds the step too, but looks just like a test
+//! that the source made before the step.
 
-use iced_x86::FlowControl;
+use iced_x86::{ConditionCode, FlowControl};
 
 use super::step::Step;
-use super::{Constant, Form, Paths, Shape, Test, ends_equality, result_bits};
-use crate::retime::rescale::flow::{Flow, Id, Op, View, extend};
+use super::{Constant, Form, Paths, Shape, Test};
+use crate::retime::rescale::flow::{Flow, Id, Op, extend};
 
-/// `field += by`.
+/// A step, and the tests that may have it folded into them.
 #[derive(Clone, Debug)]
 pub struct Stride {
-    /// The sum, and the nodes that it is spread over.
-    pub root: Id,
-    pub through: Vec<Id>,
-    pub old: View,
-    pub by: i64,
-    pub echoes: Vec<Echo>,
+    pub step: Step,
+    /// Every store to the field.
+    pub stores: Vec<Id>,
+    pub tests: Vec<FoldedTest>,
+    /// The step's result as a constant, where a test has shown what the old value is. Each has the node that takes it.
+    pub results: Vec<(Id, Id)>,
 }
 
-/// Something that may have a step folded into it.
+/// A test of the old value.
 #[derive(Clone, Debug)]
-pub struct Echo {
-    pub node: Id,
-    pub kind: Kind,
+pub struct FoldedTest {
+    pub test: Test,
     pub evidence: Evidence,
+    /// The constant that it puts in place of the step's result, with the node that takes it.
+    pub replacement: Option<(Id, Id)>,
 }
 
-/// What an [`Echo`] does with the old value.
-#[derive(Clone, Debug)]
-pub enum Kind {
-    /// Adds a constant to `times` that value.
-    Offset {
-        times: i64,
-    },
-    Test(Test),
-    /// Reaches memory at a constant distance from a multiple of that value.
-    Index,
-    /// Stores the step's result on a path where that value is known to be `base`. `user` takes the constant.
-    Result {
-        base: i64,
-        user: Id,
-    },
-}
-
-/// What the code shows of the order of an [`Echo`] and its step.
+/// What the code shows of the order of a test and a step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Evidence {
     /// It is computed from the step's result.
     Derived,
+    /// It reads the carry of the step's own instruction, which may stand for `if (a >= 16) a -= 16`.
+    Borrows,
     /// It replaces the step by its own threshold, so it is a limit on the result.
     Clamps,
     /// It replaces the step by 0, so it ends a period that includes that step.
@@ -60,139 +46,104 @@ pub enum Evidence {
     Unclear,
 }
 
-/// The strides among `steps`, given the function's other constants.
-pub fn find(flow: &Flow, steps: &[Step], constants: &[Constant]) -> Vec<Stride> {
+/// A stride for each of `steps`, given the function's other constants.
+pub fn find(flow: &Flow, mut steps: Vec<Step>, constants: &[Constant]) -> Vec<Stride> {
     let mut strides: Vec<Stride> = Vec::new();
-    for step in steps.iter().filter(|step| step.amount.terms.is_empty() && step.amount.constant != 0) {
-        if strides.iter().all(|stride| stride.root != step.root) {
-            let stores =
-                flow.live().filter(|(id, it)| matches!(it.op, Op::Store { .. }) && flow.same_place(*id, step.store));
-            let field =
-                Field { flow, step, by: step.amount.constant.into(), stores: stores.map(|(id, _)| id).collect() };
-            let (root, through, echoes) = (step.root, step.amount.through.clone(), field.echoes(steps, constants));
-            strides.push(Stride { root, through, old: step.field, by: field.by, echoes });
+    steps.sort_by_key(|step| !step.is_of_field);
+    for step in steps {
+        if strides.iter().any(|stride| stride.step.root == step.root) {
+            continue;
         }
+        let stores = if step.is_of_field { flow.stores_at(step.store) } else { Vec::new() };
+        let mut stride = Stride { step, stores, tests: Vec::new(), results: Vec::new() };
+        for constant in constants {
+            if let Form::Test(test @ Test { shape: Shape::Cuts(_), .. }) = &constant.form
+                && stride.by() != 0
+                && stride.reads_old_value(flow, test.variable.node)
+            {
+                stride.add(flow, test);
+            }
+        }
+        strides.push(stride);
     }
     strides
 }
 
-struct Field<'a> {
-    flow: &'a Flow,
-    step: &'a Step,
-    by: i64,
-    /// Every store to the field.
-    stores: Vec<Id>,
+/// Whether the source may have had `node` after `step`. It did not if `node` leads to the step by way of a branch or
+/// call, and nothing gave the compiler a reason to put the step off.
+pub fn may_follow(flow: &Flow, node: Id, step: &Step) -> bool {
+    let paths = Paths::all(flow).until(step.field.node);
+    let (at, stored_at) = (flow.nodes[node].at, flow.nodes[step.store].at);
+    let is_test = matches!(flow.op(node), Op::Flags { .. });
+    let is_elsewhere = || !is_test && !paths.from(node).contains(&stored_at);
+    let is_put_off = || flow.stores_of(step.root).is_empty() && paths.from(node).contains(&stored_at);
+    let between = flow.function.instructions.get(at..stored_at);
+    between.is_some_and(|between| between.iter().all(|it| it.flow_control() == FlowControl::Next))
+        || paths.from(step.root).contains(&at)
+        || flow.is_optimised && (is_elsewhere() || is_put_off())
 }
 
-impl Field<'_> {
-    fn echoes(&self, steps: &[Step], constants: &[Constant]) -> Vec<Echo> {
-        let (flow, old) = (self.flow, self.step.field.node);
-        let tests: Vec<(&Test, &[i64])> = (constants.iter())
-            .filter_map(|constant| match &constant.form {
-                Form::Test(test @ Test { shape: Shape::Cuts(cuts), .. }) if test.variable.node == old => {
-                    Some((test, &cuts[..]))
-                }
-                _ => None,
-            })
-            .collect();
-        let in_test = |id: Id| tests.iter().any(|(test, _)| test.slice.position(id).is_some());
-        // `up ? a + 16 : a - 16` is two steps, and not one made from the other.
-        let is_twin = |id: Id| {
-            steps.iter().any(|it| {
-                it.root == id && self.stores.contains(&it.store) && i64::from(it.amount.constant).abs() == self.by.abs()
-            })
-        };
-        let mut echoes = self.offsets();
-        echoes.retain(|echo| !is_twin(echo.node) && !flow.users(echo.node).all(in_test));
-        let offsets: Vec<Id> = echoes.iter().map(|echo| echo.node).collect();
-        echoes.extend(self.indices(&offsets));
-        // A test of such a sum goes wherever the sum does.
-        for (test, cuts) in tests.iter().filter(|(test, _)| offsets.iter().all(|&id| test.slice.position(id).is_none()))
-        {
-            echoes.extend(self.test(test, cuts));
-        }
-        echoes
+impl Stride {
+    /// The step, if it is a constant, or else 0.
+    pub fn by(&self) -> i64 {
+        if self.step.amount.terms.is_empty() { self.step.amount.constant.into() } else { 0 }
     }
 
-    /// The first sums in which the old value meets a constant, where they may come after the step.
-    fn offsets(&self) -> Vec<Echo> {
-        let (flow, step) = (self.flow, self.step);
-        let mut echoes: Vec<Echo> = Vec::new();
-        for (node, _) in flow.live().filter(|(id, it)| matches!(it.op, Op::Add | Op::Sub) && *id > step.field.node) {
-            let Some(bits) = result_bits(flow, node).filter(|_| !step.amount.through.contains(&node)) else { continue };
-            let is_term = |id| id == step.field.node || id == step.root || echoes.iter().any(|echo| echo.node == id);
-            let sum = flow.linear(node, bits.min(flow.demanded(node)), &is_term);
-            let times = sum.factor(step.field.node).into();
-            if times != 0 && sum.constant != 0 && self.may_follow(node, step.root) {
-                echoes.push(Echo { node, kind: Kind::Offset { times }, evidence: Evidence::Unclear });
-            }
-        }
-        echoes
+    /// Whether `node` is the value that is stepped.
+    pub fn reads_old_value(&self, flow: &Flow, node: Id) -> bool {
+        node == self.step.field.node || node != self.step.root && flow.distance(node, self.step.field.node) == Some(0)
     }
 
-    /// The accesses after the step whose addresses come from the old value, and not through one of `offsets`.
-    fn indices(&self, offsets: &[Id]) -> Vec<Echo> {
-        let (flow, step) = (self.flow, self.step);
-        let later = Paths::all(flow).until(step.field.node).from(step.root);
-        let is_term = |id| id == step.field.node || id == step.root || offsets.contains(&id);
-        let accesses = flow.live().filter(|(_, it)| matches!(it.op, Op::Load { .. } | Op::Store { .. }));
-        let indexed = accesses.filter(|(_, it)| {
-            let address = flow.linear(it.inputs[0], 32, &is_term);
-            later.contains(&it.at) && address.factor(step.field.node) != 0 && address.constant != 0
+    /// Notes a test of the old value, unless it plainly comes before the step.
+    fn add(&mut self, flow: &Flow, test: &Test) {
+        let (step, by, cuts) = (&self.step, self.by(), test.thresholds());
+        let folded = |evidence, replacement| FoldedTest { test: test.clone(), evidence, replacement };
+        let is_unsigned = flow.users(test.flags).any(|user| {
+            use ConditionCode::{a, ae, b, be};
+            matches!(flow.op(user), Op::Condition(a | ae | b | be))
         });
-        indexed.map(|(node, _)| Echo { node, kind: Kind::Index, evidence: Evidence::Unclear }).collect()
-    }
-
-    /// Whether `node` runs after `other`, or so near it that the compiler may have swapped them.
-    fn may_follow(&self, node: Id, other: Id) -> bool {
-        let (at, other_at) = (self.flow.nodes[node].at, self.flow.nodes[other].at);
-        let between = self.flow.function.instructions.get(at..other_at);
-        between.is_some_and(|between| between.iter().all(|it| it.flow_control() == FlowControl::Next))
-            || Paths::all(self.flow).until(self.step.field.node).from(other).contains(&at)
-    }
-
-    /// The echoes that a test of the old value gives: none if it plainly comes before the step.
-    fn test(&self, test: &Test, cuts: &[i64]) -> Vec<Echo> {
-        let (flow, step) = (self.flow, self.step);
-        let echo = |evidence| Echo { node: test.flags, kind: Kind::Test(test.clone()), evidence };
         if test.slice.position(step.root).is_some() {
-            return vec![echo(Evidence::Derived)];
+            let borrows = is_unsigned && flow.nodes[test.flags].at == flow.nodes[step.root].at;
+            return self.tests.push(folded(if borrows { Evidence::Borrows } else { Evidence::Derived }, None));
         }
-        let mut echoes = Vec::new();
-        let mut evidence = self.may_follow(test.flags, step.store).then_some(Evidence::Unclear);
+        let mut found = may_follow(flow, test.flags, step).then(|| folded(Evidence::Unclear, None));
         for value in [cuts[0] - 1].into_iter().chain(cuts.iter().copied()) {
-            let fates =
-                Paths::given(flow, test, value).until(step.field.node).fates(test.flags, &self.stores, step.bits);
-            let [Some(fate)] = fates.into_iter().collect::<Vec<_>>()[..] else { continue };
-            if fate == step.field.node {
+            let paths = Paths::given(flow, test, value).until(step.field.node);
+            let fates: Vec<_> = paths.fates(test.flags, &self.stores, step.bits).into_iter().collect();
+            let is_stored_before =
+                || self.stores.iter().any(|&it| Paths::all(flow).from(it).contains(&flow.nodes[test.flags].at));
+            let fate = match fates[..] {
                 // It decides whether there is a step at all.
-                return Vec::new();
-            }
+                [Some(fate)] if fate == step.field.node => return,
+                [None] if step.is_of_field && !is_stored_before() => return,
+                [Some(fate)] => fate,
+                _ => continue,
+            };
             let Some(known) = flow.nodes[fate].known else { continue };
             let is = |number: i64| extend(known, step.bits, true) == extend(number as u32, step.bits, true);
-            let mut result = |base| {
-                let mut users =
-                    self.stores.iter().flat_map(|&it| flow.choices(flow.nodes[it].inputs[1], it, step.bits));
-                let kind = users.find(|choice| choice.0 == fate).map(|(_, user)| Kind::Result { base, user });
-                echoes.extend(kind.map(|kind| Echo { node: fate, kind, evidence: Evidence::Unclear }));
-            };
-            let is_equality = cuts.contains(&(value + 1)) && ends_equality(cuts, value + 1);
-            let is_ahead = (value >= cuts[0]) == (self.by > 0);
-            evidence = Some(match *cuts {
-                _ if is_equality && is(value + self.by) && !is(0) => {
-                    result(value);
+            let mut choices = self.stores.iter().flat_map(|&it| flow.choices(flow.nodes[it].inputs[1], it, step.bits));
+            let replacement = choices.find(|choice| choice.0 == fate);
+            let is_ahead = (value >= cuts[0]) == (by > 0);
+            let evidence = match *cuts {
+                _ if test.equalities().any(|it| it == value) && is(value + by) && !is(0) => {
+                    self.results.extend(replacement);
+                    if flow.nodes[test.flags].at < flow.nodes[step.root].at
+                        && flow.op(replacement.map_or(fate, |it| it.1)) != Op::Select
+                    {
+                        found = None;
+                    }
                     continue;
                 }
-                [cut] if is_ahead && (is(cut + self.by) || is(cut - 1 + self.by)) => Evidence::Clamps,
-                _ if is(0) && is_ahead && self.by > 0 && value > 0 => Evidence::Resets,
-                _ if is(self.by) => {
-                    result(0);
-                    Evidence::Restarts
+                // Only a signed value can go past its limit first, and be brought back.
+                [cut] if is_ahead && (is(cut + by) || is(cut - 1 + by)) && (!is_unsigned || by == 1) => {
+                    Evidence::Clamps
                 }
+                _ if is(0) && is_ahead && by > 0 && value > 0 => Evidence::Resets,
+                _ if is(by) => Evidence::Restarts,
                 _ => Evidence::Unclear,
-            });
+            };
+            found = Some(folded(evidence, replacement));
         }
-        echoes.extend(evidence.map(echo));
-        echoes
+        self.tests.extend(found);
     }
 }

@@ -57,7 +57,7 @@ pub fn find(flow: &Flow) -> Vec<Constant> {
         };
         found.extend(tests.into_iter().map(|test| Constant {
             node: id,
-            readings: test.readings(),
+            readings: [test.readings(), test.readings_as_limit(flow)].concat(),
             fields: fields_of(flow, test.variable.node),
             form: Form::Test(test),
         }));
@@ -84,6 +84,24 @@ impl Test {
             flags,
             conditions,
         })
+    }
+
+    /// Its thresholds, if it has that shape.
+    pub fn thresholds(&self) -> &[i64] {
+        if let Shape::Cuts(cuts) = &self.shape { cuts } else { &[] }
+    }
+
+    /// Whether it tells some values from all the rest, and nothing more.
+    pub fn is_equality(&self) -> bool {
+        let cuts = self.thresholds();
+        2 * self.equalities().count() == cuts.len()
+            && cuts.last().is_some_and(|&last| self.outcome(last) == self.outcome(cuts[0] - 1))
+    }
+
+    /// The values that it singles out.
+    pub fn equalities(&self) -> impl Iterator<Item = i64> {
+        let cuts = self.thresholds();
+        cuts.iter().copied().filter(|&cut| cuts.contains(&(cut + 1)) && ends_equality(cuts, cut + 1))
     }
 
     /// The same test, on a slice whose constants differ.
@@ -141,6 +159,22 @@ impl Test {
             && values.all(|value| self.outcome(value) == if value % period == 0 { on } else { off })
     }
 
+    /// `if (c >= 60) c = 60` and `if (c > 60) c = 60` do the same, so a compiler may use either.
+    fn readings_as_limit(&self, flow: &Flow) -> Vec<Reading> {
+        let &[cut] = self.thresholds() else { return Vec::new() };
+        let selects = self.conditions.iter().flat_map(|&it| flow.users(it)).filter(|&it| flow.op(it) == Op::Select);
+        let mut choices = selects.map(|select| [1, 2].map(|position| flow.low(flow.nodes[select].inputs[position], 8)));
+        let limit = choices.find_map(|[a, b]| {
+            let (limit, other) = flow.nodes[a].known.map(|it| (it, b)).or(flow.nodes[b].known.map(|it| (it, a)))?;
+            Some(extend(limit, self.variable.bits, self.variable.signed) - flow.distance(other, self.variable.node)?)
+        });
+        match limit {
+            Some(limit) if limit == cut - 1 => vec![Reading::last_resort(Role::CompareWith, limit as f64)],
+            Some(limit) if limit == cut => vec![Reading::last_resort(Role::Exceeds, limit as f64)],
+            _ => Vec::new(),
+        }
+    }
+
     fn readings(&self) -> Vec<Reading> {
         let is_whole = is_operand_width(self.variable.bits);
         let mut readings: Vec<_> = is_whole.then(|| Reading::also(Role::Counter, 0.0)).into_iter().collect();
@@ -149,7 +183,7 @@ impl Test {
             Shape::Cuts(cuts) => {
                 // The second cut of an equality moves with the first.
                 for &cut in cuts.iter().filter(|&&cut| !ends_equality(cuts, cut)) {
-                    readings.push(Reading { role: Role::CompareWith, number: cut as f64, listed: cut != 0 });
+                    readings.push(Reading::new(Role::CompareWith, cut as f64, cut != 0));
                     readings
                         .extend((!cuts.contains(&(cut + 1))).then(|| Reading::also(Role::Exceeds, (cut - 1) as f64)));
                 }
@@ -246,9 +280,14 @@ fn period(flow: &Flow, flags: Id) -> Option<Test> {
     let masks = matches!((flow.op(flags), &flow.nodes[flags].inputs[..]), (Op::Flags { of: FlagsOf::Test, .. }, [a, b]) if a != b);
     let wraps = |&id: &Id| matches!(flow.op(id), Op::And | Op::Mul | Op::MulHigh { .. } | Op::Remainder { .. });
     let [node] = slice.leaves().collect::<Vec<_>>()[..] else { return None };
+    // An inlined `rand()` is some bits of its state.
+    let masked = slice.nodes.iter().filter(|&&id| flow.op(id) == Op::And).filter_map(|&node| {
+        let kept = flow.nodes[flow.nodes[node].inputs[1]].known.filter(|&kept| kept >= 0xFF && kept & 1 == 1)?;
+        Some(View { node, bits: top_of_run(kept)?, signed: false })
+    });
     let loaded = if let Op::Load { bits } = flow.op(node) { bits.min(32) } else { 32 };
     let views = [32, 16, 8].into_iter().filter(|&bits| bits <= loaded && (masks || slice.nodes.iter().any(wraps)));
-    views.flat_map(|bits| [true, false].map(|signed| View { node, bits, signed })).find_map(|view| {
+    views.flat_map(|bits| [true, false].map(|signed| View { node, bits, signed })).chain(masked).find_map(|view| {
         let test = Test::new(flow, flags, view)?;
         let on = Some(test.outcome(0)).filter(|&on| on != test.outcome(1))?;
         let period = (2..=MAX_PERIOD.min(*view.range().end())).find(|&value| test.outcome(value) == on)?;
@@ -270,15 +309,11 @@ fn low_byte(flow: &Flow, flags: Id) -> Option<Test> {
 /// A test of [`Shape::Other`] for each value that a decision rests on.
 fn others(flow: &Flow, decision: Id) -> Vec<Test> {
     let mut inputs = flow.nodes[decision].inputs.clone();
-    if flow.op(decision) == Op::Use {
-        // A jump's index may itself come from a table.
-        let loads = Slice::new(flow, &inputs, |_| false).leaves().collect::<Vec<_>>();
-        inputs.extend(
-            loads
-                .into_iter()
-                .filter(|&id| matches!(flow.op(id), Op::Load { bits: 8 }))
-                .map(|id| flow.nodes[id].inputs[0]),
-        );
+    // A jump's target comes from a table, and its index may come from another.
+    for _ in (0..2).filter(|_| flow.instruction(decision).flow_control() == FlowControl::IndirectBranch) {
+        let leaves = Slice::new(flow, &inputs, |_| false).leaves().collect::<Vec<_>>();
+        let is_table = |id: &Id| matches!(flow.op(*id), Op::Load { .. });
+        inputs.extend(leaves.into_iter().filter(is_table).map(|id| flow.nodes[id].inputs[0]));
     }
     let is_source = |id| is_stored(flow, id) || matches!(flow.op(id), Op::Select | Op::Condition(_));
     let (sources, computed): (Vec<Id>, Vec<Id>) = inputs.into_iter().partition(|&id| is_source(id));

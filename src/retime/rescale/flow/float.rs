@@ -1,11 +1,13 @@
 //! Follows floats through the x87 stack and the scalar SSE instructions.
 
-use iced_x86::{Instruction, Mnemonic, OpKind, Register};
+use iced_x86::{ConditionCode, Instruction, Mnemonic, OpKind, Register};
 
 use super::lift::Lifter;
 use super::{FloatOp, Holder, Id, Op};
 use crate::Va;
 use crate::expr::Scalar;
+
+const MAX_INDEX_DEPTH: u32 = 8;
 
 /// The operation of an instruction on two floats, and whether it takes them in reverse.
 fn operation(instruction: &Instruction) -> Option<(FloatOp, bool)> {
@@ -54,9 +56,21 @@ impl Lifter<'_> {
                 let value = self.read_float(0);
                 self.push_float(value);
             }
-            Fld1 => {
-                let value = self.node(Op::Float(1.0), []);
+            mnemonic @ (Fld1 | Fldz) => {
+                let value = self.node(Op::Float((mnemonic == Fld1).into()), []);
                 self.push_float(value);
+            }
+            Fcmovb | Fcmovbe | Fcmove | Fcmovu | Fcmovnb | Fcmovnbe | Fcmovne | Fcmovnu => {
+                let condition = self.node(Op::Unknown, [self.state.flags]);
+                let inputs = [condition, self.get(instruction.op1_register()), self.get(Register::ST0)];
+                let value = self.node(Op::Select, inputs);
+                self.set(Register::ST0, value);
+            }
+            Minss | Maxss | Minsd | Maxsd => {
+                let operands = [self.read_float(0), self.read_float(1)];
+                let condition = self.node(Op::Unknown, operands);
+                let value = self.node(Op::Select, [condition, operands[0], operands[1]]);
+                self.write(0, value);
             }
             Fst | Fstp => {
                 let value = self.get(Register::ST0);
@@ -90,7 +104,7 @@ impl Lifter<'_> {
         });
         let result = self.node(Op::Floats(op), inputs);
         if instruction.rflags_modified() != 0 {
-            self.state.flags = self.node(Op::Unknown, []);
+            self.state.flags = self.node(Op::Unknown, [result]);
         }
         if op != FloatOp::Compare || instruction.op_count() == 3 {
             self.set(target(instruction), result);
@@ -100,16 +114,47 @@ impl Lifter<'_> {
     fn read_float(&mut self, operand: u32) -> Id {
         let value = self.read(operand, 32);
         let node = &self.nodes[value];
-        let constant = match node.op {
-            Op::Load { bits: bits @ (32 | 64) } if node.at == self.at => {
-                self.nodes[node.inputs[0]].known.and_then(|address| {
-                    self.image.section_at(Va(address)).filter(|section| !section.writable)?;
-                    if bits == 32 { Scalar::F32 } else { Scalar::F64 }.read(self.image.bytes_from(Va(address)))
-                })
-            }
-            _ => None,
+        let (Op::Load { bits: bits @ (32 | 64) }, true) = (node.op, node.at == self.at) else { return value };
+        let constant = |address: u32| {
+            self.image.section_at(Va(address)).filter(|section| !section.writable)?;
+            let scalar = if bits == 32 { Scalar::F32 } else { Scalar::F64 };
+            Some(scalar.read(self.image.bytes_from(Va(address)))?.float())
         };
-        constant.map_or(value, |constant| self.node(Op::Float(constant.float()), []))
+        let (address, table) = (node.inputs[0], self.instruction().memory_displacement32());
+        let addresses = self.possible_values(address, MAX_INDEX_DEPTH).unwrap_or_default();
+        match addresses.iter().map(|&address| constant(address)).collect::<Option<Vec<f64>>>().as_deref() {
+            Some(&[only]) => self.node(Op::Float(only), []),
+            // clang compiles `c ? 0.3f : 0.7f` as a table of the two.
+            Some(&[first, second]) if addresses == [table, table.wrapping_add(bits / 8)] => {
+                let entries = [first, second].map(|entry| self.node(Op::Float(entry), []));
+                self.node(Op::Select, [address, entries[0], entries[1]])
+            }
+            _ => value,
+        }
+    }
+
+    /// The values that `id` can have, ascending, if there are no more than two.
+    fn possible_values(&self, id: Id, depth: u32) -> Option<Vec<u32>> {
+        let node = &self.nodes[id];
+        let input = |position: usize| {
+            node.inputs.get(position).map_or(Some(vec![0]), |&it| self.possible_values(it, depth.checked_sub(1)?))
+        };
+        let bit = node.inputs.get(1).and_then(|&it| self.nodes[it].known).filter(|it| it.is_power_of_two());
+        let setter = &self.function.instructions[node.at];
+        let mut values = match (node.known, node.op) {
+            (Some(known), _) => vec![known],
+            (_, Op::Condition(_)) => vec![0, 1],
+            (_, Op::Unknown) if setter.condition_code() != ConditionCode::None && setter.op_count() == 1 => vec![0, 1],
+            (_, Op::And) => vec![0, bit?],
+            (_, op @ (Op::Add | Op::Shl | Op::Xor | Op::Extend { .. })) => {
+                let seconds = input(1)?;
+                input(0)?.into_iter().flat_map(|a| seconds.iter().map(move |&b| op.apply([a, b, 0]))).collect()
+            }
+            (_, Op::Insert { .. }) => input(1)?,
+            _ => return None,
+        };
+        values.sort_unstable();
+        (values.len() <= 2).then_some(values)
     }
 
     pub fn push_float(&mut self, value: Id) {

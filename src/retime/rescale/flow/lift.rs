@@ -20,7 +20,7 @@ const MAX_SLOTS: usize = 128;
 
 pub struct Lifter<'a> {
     pub image: &'a Image,
-    function: &'a Function,
+    pub function: &'a Function,
     callees: &'a mut Callees,
     pub nodes: Vec<Node>,
     pub state: State,
@@ -87,6 +87,10 @@ impl<'a> Lifter<'a> {
                 self.branches.insert(self.at, condition);
             }
             FlowControl::UnconditionalBranch => {}
+            FlowControl::IndirectBranch => {
+                let target = self.read(0, 32);
+                self.node(Op::Use, [target]);
+            }
             _ if self.integer() || self.float() => {}
             _ => self.unmodelled(),
         }
@@ -124,13 +128,28 @@ impl<'a> Lifter<'a> {
     pub fn condition(&mut self, code: ConditionCode) -> Id {
         use ConditionCode as Is;
         let joined = matches!(code, Is::e | Is::ne).then(|| self.joined_zero_flag()).flatten();
-        let flags = joined.unwrap_or(self.state.flags);
+        let of_result = matches!(code, Is::e | Is::ne | Is::s | Is::ns).then(|| self.flags_of_result()).flatten();
+        let flags = joined.or(of_result).unwrap_or(self.state.flags);
         let modelled = match (self.nodes[flags].op, code) {
             (_, Is::p | Is::np) => false,
             (Op::Flags { has_carry, .. }, Is::b | Is::ae | Is::be | Is::a) => has_carry,
             (op, _) => matches!(op, Op::Flags { .. }),
         };
         self.node(if modelled { Op::Condition(code) } else { Op::Unknown }, [flags])
+    }
+
+    /// After a sum of two unknown values, flags that test the result alone.
+    fn flags_of_result(&mut self) -> Option<Id> {
+        let flags = &self.nodes[self.state.flags];
+        let (Op::Flags { of: FlagsOf::Sum | FlagsOf::Difference, bits, .. }, &[result, step]) =
+            (flags.op, &flags.inputs[..])
+        else {
+            return None;
+        };
+        self.nodes[step]
+            .known
+            .is_none()
+            .then(|| self.node(Op::Flags { of: FlagsOf::Test, bits, has_carry: false }, [result, result]))
     }
 
     /// Flags that stand for those of two paths, each set by its own result. Visual C++ tests `x % 8` that way.
@@ -315,7 +334,8 @@ impl<'a> Lifter<'a> {
             self.set(register, result);
         }
         self.state.flags = self.node(Op::Unknown, []);
-        self.state.x87.clear();
+        // The x87's stack is empty at a call, and afterwards holds at most a result.
+        self.state.x87 = vec![self.node(Op::Unknown, [])];
         self.forget_exposed();
         match callee.pops {
             Some(bytes) => drop(self.move_stack(bytes)),

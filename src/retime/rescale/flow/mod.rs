@@ -2,17 +2,21 @@
 
 mod callee;
 mod float;
+mod given;
 mod integer;
 mod lift;
 mod linear;
 mod op;
+mod same;
 mod slice;
 mod state;
 mod walk;
 
 use iced_x86::{Instruction, Register};
 
+pub use callee::is_call;
 pub use float::float_operands;
+pub use given::Given;
 pub use linear::{Linear, View};
 pub use op::{FlagsOf, FloatOp, Op, extend, mask};
 pub use slice::{Noise, Slice};
@@ -73,6 +77,10 @@ pub struct Flow {
     pub before: Vec<State>,
     /// For each instruction, what it leaves.
     pub after: Vec<State>,
+    /// For each instruction, those that can run just before it.
+    pub sources: Vec<Vec<usize>>,
+    /// Whether the compiler may have worked across statements.
+    pub is_optimised: bool,
     /// For each node, the nodes that use it and are themselves needed.
     users: Vec<Vec<Id>>,
     /// For each node, how many of its low bits matter: none if nothing needs it.
@@ -93,7 +101,8 @@ impl Flow {
                 }
             }
         }
-        Ok(Flow { function, nodes, before, after, users, demanded })
+        let (sources, is_optimised) = (same::sources(&function), same::is_optimised(&function));
+        Ok(Flow { function, nodes, before, after, sources, is_optimised, users, demanded })
     }
 
     /// The nodes that something needs, inputs first.
@@ -120,6 +129,11 @@ impl Flow {
     /// The instruction that makes `id`.
     pub fn instruction(&self, id: Id) -> &Instruction {
         &self.function.instructions[self.nodes[id].at]
+    }
+
+    /// The address of that instruction.
+    pub fn address(&self, id: Id) -> Va {
+        Va(self.instruction(id).ip32())
     }
 
     /// That instruction and its address, for a message.

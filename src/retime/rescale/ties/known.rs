@@ -1,0 +1,276 @@
+//! Constants that a compiler worked out from a value that it knew: after `a = 20`, or where `a == 20` holds.
+
+use std::collections::BTreeSet;
+
+use iced_x86::Mnemonic;
+
+use super::{Context, Likelihood, Tie};
+use crate::Result;
+use crate::retime::rescale::edit::Action;
+use crate::retime::rescale::find::{Encoding, Form, Literal, Paths, Test, destinations};
+use crate::retime::rescale::flow::{Given, Id, Op, Spelling, extend, is_call, mask};
+
+/// A constant is suspected of being a known value multiplied, up to this many times.
+const MAX_MULTIPLE: i64 = 16;
+/// Numbers up to this are so common that their neighbours and multiples mean nothing.
+const MAX_COMMON: i64 = 4;
+
+/// A constant, and the node that takes it.
+type Part = (Id, Id);
+
+impl Context<'_> {
+    /// The constants that are used only where the variable of `test` has one of `values`. Each of those comes with what
+    /// it becomes, unless it becomes several ticks.
+    pub(super) fn known_values(&self, test: &Test, values: &[(i64, Option<i64>)]) -> Vec<Tie> {
+        let flow = self.flow;
+        if values.is_empty() || !flow.is_optimised {
+            return Vec::new();
+        }
+        let (base, offset) = flow.base(test.variable.node);
+        let is_copy = |id: Id| {
+            flow.read_alike(id, base, false)
+                || flow.origins(base).iter().any(|it| it.1 == 0 && (it.0 == id || flow.read_alike(id, it.0, false)))
+        };
+        let copies: Vec<Id> = flow.live().map(|(id, _)| id).filter(|&id| is_copy(id)).collect();
+        let given = |value: i64| Given::new(flow, self.survey.image, &copies, value - offset);
+        let parts = self.parts();
+        let used = |value: i64| -> BTreeSet<Part> {
+            let given = given(value);
+            let paths = Paths::decided_by(&given);
+            let reached = paths.reached();
+            parts.iter().copied().filter(|&part| paths.brings(part, &reached)).collect()
+        };
+        let tried: BTreeSet<i64> = values.iter().flat_map(|&(value, _)| value - 1..=value + 1).collect();
+        let used: Vec<(i64, BTreeSet<Part>)> = tried.into_iter().map(|value| (value, used(value))).collect();
+        let mut ties = Vec::new();
+        for &part in &parts {
+            let mut takers = used.iter().filter(|(_, parts)| parts.contains(&part));
+            let (Some(&(only, _)), None) = (takers.next(), takers.next()) else { continue };
+            let Some(&(old, new)) = values.iter().find(|value| value.0 == only) else { continue };
+            let (before, after) = (given(old), given(new.unwrap_or(old + 1)));
+            let itself = |lead: i64| self.is_number(part, old + lead).then(|| (new.unwrap_or(old + 1) + lead) as u32);
+            let Some((value, likelihood)) =
+                self.by_analogy(part, &before, &after).map(|it| (it, Likelihood::Likely(true))).or_else(|| {
+                    let is_stored_back = flow
+                        .stores_at(base)
+                        .into_iter()
+                        .any(|it| flow.choices(flow.nodes[it].inputs[1], it, 8).contains(&part));
+                    let stepped = [1, -1]
+                        .into_iter()
+                        .filter(|_| is_stored_back)
+                        .find_map(itself)
+                        .filter(|_| !self.is_number(part, 0));
+                    let near = [0, 1, -1]
+                        .into_iter()
+                        .filter(|&by| by == 0 || old.abs() > MAX_COMMON)
+                        .find_map(|by| itself(self.found.lead + by));
+                    let multiple = (2..=MAX_MULTIPLE)
+                        .filter(|_| old.abs() > MAX_COMMON)
+                        .find(|times| self.is_number(part, times * (old + self.found.lead)));
+                    let multiple = multiple.map(|times| (times * (new.unwrap_or(old + 1) + self.found.lead)) as u32);
+                    let same = near.or(multiple).map(|it| (it, Likelihood::Unclear));
+                    stepped.map(|it| (it, Likelihood::Likely(true))).or(same)
+                })
+            else {
+                continue;
+            };
+            if !self.is_number(part, value.into()) {
+                let tie = Tie::unclear(
+                    part.0,
+                    format!("may be worked out from the tested value, {}", old + self.found.lead),
+                    new.map(|_| vec![Action::SetConstant(part, value)]),
+                );
+                ties.push(
+                    if new.is_some() { tie } else { tie.advising("if it is, list that frame under `once`") }
+                        .with(likelihood),
+                );
+            }
+        }
+        ties
+    }
+
+    /// What may have been worked out from a stored constant, before a call made the compiler forget it.
+    pub(super) fn stored(&self, literal: &Literal) -> Result<Vec<Tie>> {
+        let (flow, own) = (self.flow, literal.parts[0]);
+        let stores = flow.live().filter(|(id, node)| {
+            matches!(node.op, Op::Store { .. }) && flow.choices(node.inputs[1], *id, 8).contains(&own)
+        });
+        let (Some((store, _)), true) = (stores.into_iter().next(), flow.is_optimised) else { return Ok(Vec::new()) };
+        let Encoding::Integer { .. } = literal.encoding else { return self.copied_float(literal) };
+        let (old, new) = (self.request.number as i64, self.request.new_integer(None)?);
+        let loads = flow.live().filter(|(id, node)| matches!(node.op, Op::Load { .. }) && flow.same_place(*id, store));
+        let loads: Vec<Id> = loads.map(|(id, _)| id).collect();
+        let [before, after] = [old, new].map(|value| Given::new(flow, self.survey.image, &loads, value));
+        let region = self.region(own);
+        let mut ties = Vec::new();
+        for part in self.parts().into_iter().filter(|&part| part != own && self.goes_with(part, own, &region)) {
+            let number = extend(flow.nodes[part.0].known.unwrap_or(0), 32, true);
+            let destinations = destinations(flow, part.1);
+            let is_added_back = matches!(flow.op(part.1), Op::Add | Op::Sub)
+                && destinations.iter().any(|&it| flow.same_place(it, store));
+            let value = self.by_analogy(part, &before, &after).or_else(|| match () {
+                _ if old != 0
+                    && number % old == 0
+                    && (old.abs() > MAX_COMMON || number == old)
+                    && matches!((number / old).abs(), 1..=MAX_MULTIPLE) =>
+                {
+                    Some((number / old * new) as u32)
+                }
+                _ if is_added_back && (number - old).abs() < old.abs() / 2 => Some((number + new - old) as u32),
+                _ => None,
+            });
+            let follow = value
+                .filter(|&value| !self.is_number(part, value.into()))
+                .map(|value| vec![Action::SetConstant(part, value)]);
+            let shown = if flow.op(part.1) == Op::Phi { part.0 } else { part.1 };
+            ties.extend(
+                follow.map(|follow| Tie::unclear(shown, "may be worked out from the stored value", Some(follow))),
+            );
+        }
+        ties.extend(self.skipped_tests(own, &loads, old, new));
+        Ok(ties)
+    }
+
+    /// The same float, stored again.
+    fn copied_float(&self, literal: &Literal) -> Result<Vec<Tie>> {
+        let (own, new) = (literal.parts[0], self.request.new_number(Some(1.0))?);
+        let region = self.region(own);
+        let copies = self.survey.constants.iter().filter_map(|constant| {
+            let Form::Literal(other) = &constant.form else { return None };
+            let (part, is_word) =
+                (other.parts[0], matches!(other.encoding, Encoding::Word { .. } | Encoding::Integer { .. }));
+            let is_copy = !is_word && part != own && constant.readings[0].number == self.found.reading.number;
+            (is_copy && !self.is_part_named(part) && self.goes_with(part, own, &region)).then(|| {
+                Tie::unclear(
+                    constant.node,
+                    "may be a copy of the stored value",
+                    Some(vec![Action::SetFloat(other.clone(), new)]),
+                )
+            })
+        });
+        Ok(copies.collect())
+    }
+
+    /// The tests of the field that the path with the constant may skip, because the compiler knew their outcome.
+    fn skipped_tests(&self, own: Part, loads: &[Id], old: i64, new: i64) -> Vec<Tie> {
+        let (flow, paths) = (self.flow, Paths::all(self.flow));
+        let at = flow.nodes[if flow.op(own.1) == Op::Phi { own.0 } else { own.1 }].at;
+        let is_skipped = |test: &&Test| {
+            let is_of_field = flow.origins(test.variable.node).iter().any(|origin| loads.contains(&origin.0));
+            let is_crossed = test.thresholds().iter().any(|&cut| (old < cut) != (new < cut));
+            let is_elsewhere = || {
+                !paths.from(test.flags).contains(&at)
+                    && !paths.from_instruction(at).contains(&flow.nodes[test.flags].at)
+            };
+            is_of_field && is_crossed && !self.is_named(test.flags) && is_elsewhere()
+        };
+        let suspicion = "may be a test that is skipped after the store, since the old number settled it";
+        self.survey.tests().filter(is_skipped).map(|test| Tie::unclear(test.flags, suspicion, None)).collect()
+    }
+
+    /// The instructions that run only along with `own`, up to a call.
+    fn region(&self, own: Part) -> BTreeSet<usize> {
+        let flow = self.flow;
+        let start = if flow.op(own.1) == Op::Phi { own.0 } else { own.1 };
+        let (others, mut region) = (Paths::all(flow).until(start).reached(), BTreeSet::new());
+        let mut pending = vec![flow.nodes[start].at];
+        while let Some(at) = pending.pop() {
+            if region.insert(at) && !is_call(&flow.function.instructions[at]) {
+                pending.extend(flow.function.successors(at).into_iter().filter(|next| !others.contains(next)));
+            }
+        }
+        region
+    }
+
+    fn goes_with(&self, part: Part, own: Part, region: &BTreeSet<usize>) -> bool {
+        let flow = self.flow;
+        let [(node, user), (_, own_user)] = [part, own].map(|(value, user)| (&flow.nodes[value], &flow.nodes[user]));
+        let side = |(value, user): Part| flow.nodes[user].inputs.iter().position(|&input| flow.low(input, 8) == value);
+        let flags = |select: Id| flow.nodes[flow.nodes[select].inputs[0]].inputs.first();
+        match (user.op, own_user.op) {
+            _ if part.1 == own.1 => false,
+            (Op::Add | Op::Sub, Op::Phi | Op::Select)
+                if flow.choices(own.1, own.1, 8).iter().any(|it| it.0 == part.1) =>
+            {
+                true
+            }
+            (Op::Phi, Op::Phi) => user.at == own_user.at && side(part) == side(own),
+            (Op::Select, Op::Select) => flags(part.1) == flags(own.1),
+            (_, Op::Select) => false,
+            // The compiler may have loaded the register just before the store.
+            (Op::Phi, _) => {
+                let edges = flow.sources[user.at].iter().filter(|source| region.contains(source));
+                region.contains(&node.at) || edges.into_iter().any(|&edge| flow.after[edge].registers.contains(&part.0))
+            }
+            _ => region.contains(&user.at),
+        }
+    }
+
+    /// Every use of a constant as a number, that no line names.
+    fn parts(&self) -> Vec<Part> {
+        let flow = self.flow;
+        let constants = flow.live().filter(|(_, node)| {
+            matches!(node.op, Op::Const(_, Spelling::Immediate { .. } | Spelling::Displacement | Spelling::Implied))
+        });
+        let parts = constants.flat_map(|(id, _)| {
+            flow.users(id).flat_map(move |user| {
+                let users = if matches!(flow.op(user), Op::Insert { .. } | Op::Extend { .. }) {
+                    flow.readers(user)
+                } else {
+                    vec![user]
+                };
+                users.into_iter().map(move |user| (id, user))
+            })
+        });
+        let is_number = |&(id, user): &Part| match flow.op(user) {
+            Op::Store { .. } => flow.low(flow.nodes[user].inputs[1], 8) == id,
+            Op::Spill | Op::Phi | Op::Select => true,
+            Op::Add | Op::Sub | Op::Mul => {
+                let is_address = flow.op(id) == Op::Const(flow.nodes[id].known.unwrap_or(0), Spelling::Displacement)
+                    && flow.instruction(id).mnemonic() != Mnemonic::Lea;
+                !is_address
+                    && !self.is_named(user)
+                    && self.survey.divisions().all(|(_, slice)| slice.position(user).is_none())
+            }
+            _ => false,
+        };
+        let mut parts: Vec<Part> = parts.filter(|part| is_number(part) && !self.is_part_named(*part)).collect();
+        // What a constant's own `push` gives to a call is no user of it, since `push 10; pop ecx` only loads it.
+        parts.extend(self.survey.constants.iter().filter_map(|constant| match &constant.form {
+            Form::Literal(literal @ Literal { encoding: Encoding::Integer { .. }, .. }) => {
+                Some(literal.parts[0]).filter(|&part| !self.is_part_named(part))
+            }
+            _ => None,
+        }));
+        parts.sort_unstable();
+        parts.dedup();
+        parts
+    }
+
+    fn is_number(&self, (constant, user): Part, number: i64) -> bool {
+        let bits = self
+            .flow
+            .demanded(constant)
+            .min(if let Op::Store { bits } = self.flow.op(user) { bits } else { 32 })
+            .max(8);
+        self.flow.nodes[constant].known.is_some_and(|known| (known ^ number as u32) & mask(bits) == 0)
+    }
+
+    /// What the constant becomes, if another path computes in its place something that comes to it `before`.
+    fn by_analogy(&self, part: Part, before: &Given<'_>, after: &Given<'_>) -> Option<u32> {
+        let (flow, user) = (self.flow, part.1);
+        let stores = match flow.op(user) {
+            Op::Store { .. } => vec![user],
+            Op::Phi | Op::Select => flow.stores_of(user),
+            _ => return None,
+        };
+        let stored =
+            stores.into_iter().flat_map(|store| flow.stores_at(store)).map(|store| flow.nodes[store].inputs[1]);
+        let values = stored.chain(Some(user).filter(|&it| !matches!(flow.op(it), Op::Store { .. })));
+        let mut others = values.flat_map(|value| flow.choices(value, value, 8)).map(|choice| choice.0);
+        let other = others.find(|&it| {
+            flow.nodes[it].known.is_none() && before.value(it).is_some_and(|value| self.is_number(part, value.into()))
+        })?;
+        after.value(other)
+    }
+}
