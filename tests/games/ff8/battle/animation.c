@@ -1,13 +1,10 @@
 /* Skeletal animation. Frame 0 sets a pose and the others are deltas, so a pose that is disturbed stays disturbed. */
 #include "battle.h"
+#include "engine/model.h"
 
 enum { BONES = 4 };
 
-static const struct Clip {
-    s16 pose[BONES];
-    u8 frames;
-    s8 deltas[24];
-} clips[] = {
+static const Clip clips[] = {
     [CLIP_IDLE] = {{1024, 100, -200, 300}, 24, {0,   20,  40,  50,  40,  30,  10,  -10, -30, -40, -50, -40,
                                                 -20, -20, -40, -50, -40, -30, -10, 10,  30,  50,  60,  30}},
     [CLIP_CAST] = {{1024, 100, -200, 300}, 12, {0, 60, 90, 120, 90, 40, -40, -80, -100, -80, -60, -30}},
@@ -25,10 +22,10 @@ void skeleton_build(Skeleton *skeleton) {
 s32 animation_step_body(AnimHeader *header, AnimState *state) {
     if (state->frame >= state->total) return 1;
     Skeleton *skeleton = header->model->skeleton;
-    s32 delta = header->clip->deltas[state->frame];
-    for (s32 i = 0; i < BONES; i++) {
+    s32 delta = header->clip->deltas[state->frame % COUNT(header->clip->deltas)];
+    for (s32 i = 0; i < skeleton->count; i++) {
         s16 *angle = &skeleton->bones[i].angles[0];
-        *angle = state->frame ? *angle + delta * i / 2 : header->clip->pose[i];
+        *angle = state->frame ? *angle + delta * (i % BONES) / 2 : header->clip->pose[i % BONES];
     }
     skeleton->root.y = state->frame ? skeleton->root.y + delta / 10 : 0;
     state->frame++;
@@ -37,8 +34,8 @@ s32 animation_step_body(AnimHeader *header, AnimState *state) {
 }
 
 FUNCTION(0x509440) void animation_start(AnimHeader *header, AnimState *state, s32 clip) {
-    header->clip = &clips[clip];
-    *state = (AnimState){.id = clip, .total = clips[clip].frames};
+    header->clip = (header->model->clips ? header->model->clips : clips) + clip;
+    *state = (AnimState){.id = clip, .total = header->clip->frames};
 }
 
 /* Drawing uses up the bone matrices, so they have to be built again before the next picture. */

@@ -60,9 +60,19 @@ s32 animate(AnimHeader *header, AnimState *state);
 
 /* camera.c */
 void camera_start(void), camera_cut_away(void), camera_return(void), camera_report(void);
+void build_view(void);
 
 /* stage.c */
-void stage_start(void), stage_dim(void);
+extern u8 stage_number;
+void stage_start(void), stage_dim(void), stage_draw(void), stage_texture_tick(s32 index);
+
+/* train.c */
+enum { TRAIN_STAGE = 19, TRAIN_PALETTE = 0x3D13 };
+typedef struct {
+    Task task;
+    s16 frames;
+} Train;
+u32 stage_19_tick(Train *train);
 
 /* notices.c */
 void show_number(const Entity *entity, s32 amount);

@@ -1,5 +1,6 @@
 /* The camera, the view matrix, and screen feedback. The driver prepares the view for the next frame. */
 #include "battle.h"
+#include "engine/model.h"
 
 typedef struct {
     s16 x, y, z, frames;
@@ -9,7 +10,7 @@ typedef struct {
     u8 c, frames;
 } Return;
 
-enum { HOME_ZOOM = 0x280, OPENING_CUT = 30, RETURN_FRAMES = 8, TIME_STEP = 16 };
+enum { HOME_ZOOM = 0x140, OPENING_CUT = 30, RETURN_FRAMES = 8, TIME_STEP = 16 };
 static const Vec home_eye = {4200, -2200, 3600}, home_target = {0, -400, 0};
 
 AT(0xB8B7F0) Vec camera_eye;
@@ -19,6 +20,7 @@ AT(0x1D8E038) s16 camera_zoom;
 AT(0x1D9771E) s16 camera_homing; /* how far the view is from the camera's words towards home, of 4096 */
 AT(0x1D977A2) s16 camera_roll;
 
+s32 view_is_aimed;
 static const Track *track;
 static s32 track_time, script_frame;
 static struct {
@@ -83,7 +85,7 @@ static Vec vec_homed(const Vec *from, const Vec *home) {
     return (Vec){homed(from->x, home->x), homed(from->y, home->y), homed(from->z, home->z)};
 }
 
-OUT_OF_LINE void build_view(void) {
+__attribute__((noinline)) void build_view(void) {
     Vec from = vec_homed(&camera_eye, &home_eye), to = vec_homed(&camera_target, &home_target);
     Vec32 rows[3] = {[2] = {to.x - from.x, to.y - from.y, to.z - from.z}};
     normalise(&rows[2], &rows[2]);
@@ -98,6 +100,7 @@ OUT_OF_LINE void build_view(void) {
     look.t = (Vec32){camera_shake[0] - eye.x, camera_shake[1] - eye.y, camera_shake[2] - eye.z};
     matrix_xyz(&(Vec){0, 0, camera_roll}, &roll);
     matrix_compose(&roll, &look, &view);
+    view_is_aimed = 1;
 
     in_view.eye = camera_eye, in_view.target = camera_target;
     in_view.roll = camera_roll, in_view.homing = camera_homing;

@@ -1,5 +1,6 @@
 /* The combatants, and the marker over the active one. entity_tick, in entries.S, calls the parts in order. */
 #include "battle.h"
+#include "engine/model.h"
 
 typedef struct {
     Task task;
@@ -59,7 +60,7 @@ void entity_draw(Entity *entity) {
     if (!(entity->flags & ENTITY_PRESENT) || entity->flags & ENTITY_HIDDEN) return;
     if (entity->colour != grey(NEUTRAL)) trace_screen("tint=%d", entity->colour & 0xFF);
     frame_cursor = draw_shadow(entity, depth_buckets(), 2, frame_cursor);
-    frame_cursor = draw_model(entity, entity->anim.model, depth_buckets(), 2, frame_cursor);
+    frame_cursor = draw_model(entity, entity->anim.model, depth_buckets(), 4, frame_cursor);
     const Bone *bones = entity->anim.model->skeleton->bones;
     const Vec32 *at = &entity->matrix.t;
     trace_screen("e%d=%d,%d,%d,%d,%d", entity - entities, at->x, at->y, at->z, bones[2].angles[0], bones[3].matrix.t.z);
@@ -112,6 +113,7 @@ FUNCTION(0x50C110) void entity_fade_tick(Entity *entity) {
 
 FUNCTION(0x4BB090) void marker_tick(void) {
     if (battle_phase != PHASE_RUNNING) return;
+    camera_report();
     draw_panel(100, 60 + marker.bob, marker.angle >> 4);
     trace_screen("marker=%d", marker.angle);
     marker.angle = (marker.angle + 192) & 0xFFF;
@@ -140,7 +142,7 @@ void entities_start(void) {
         struct Body *body = &bodies[bank][slot];
         Entity *entity = &entities[slot];
         skeleton_build(&body->skeleton);
-        body->model = (Model){&body->skeleton, 300};
+        body->model = (Model){&body->skeleton, TETRAHEDRA, .shadow_size = 300};
         entity->flags = ENTITY_PRESENT;
         entity->pos = slot < PARTY ? (Vec){(slot - 1) * 1200, 0, 2000} : (Vec){(slot - PARTY) * 1500 - 700, 0, -2000};
         entity->size = 900;

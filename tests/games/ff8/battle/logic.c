@@ -6,7 +6,7 @@ typedef struct {
     s16 c;
 } Runner;
 
-enum { WIND_UP = 8, CAST_TIMEOUT = 200, COOL_DOWN = 10, AI_WAIT = 100, END_COUNT = 30 };
+enum { WIND_UP = 8, CAST_TIMEOUT = 200, LONG_TIMEOUT = 600, COOL_DOWN = 10, AI_WAIT = 100, END_COUNT = 30 };
 
 AT(0x1D27B0C) u8 end_count;
 
@@ -48,15 +48,16 @@ static u32 cast_tick(Runner *runner) {
         stage_dim();
     }
     if (c == WIND_UP) {
-        trace_timeline("cast %d", command->effect);
+        s32 effect = command->effect == SUMMON ? options.summon : command->effect;
+        trace_timeline("cast %d", effect);
         if (command->effect == SUMMON) {
             camera_cut_away();
             boost_start();
         }
-        cast_prepare(command->effect, command->actor, command->target, 1, 1);
-        cast_start(command->effect);
+        cast_prepare(effect, command->actor, command->target, 1, 1);
+        cast_start(effect);
     }
-    if (c == CAST_TIMEOUT) trace_timeline("cast-timeout");
+    if (c == (options.summon == SUMMON ? CAST_TIMEOUT : LONG_TIMEOUT)) trace_timeline("cast-timeout");
     if (c <= WIND_UP || effect_root) return 0;
 
     entity_step(&entities[command->actor], -1);

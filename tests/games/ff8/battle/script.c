@@ -92,6 +92,7 @@ static void change_module(void) { kernel32.Sleep(1000 - (clock_ms() - stalled_ms
 
 static s32 fight(s32 index) {
     encounter = &encounters[index];
+    stage_number = options.train && index == 1 ? TRAIN_STAGE : encounter->stage;
     trace_timeline("battle-start %d", index + 1);
     battle_enter(PHASE_STARTING);
     return run_module();

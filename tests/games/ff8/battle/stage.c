@@ -1,5 +1,6 @@
 /* The stage: its sky, light, animated texture and windmill, and stage 147's script. */
 #include "battle.h"
+#include "engine/model.h"
 
 typedef struct {
     Task task;
@@ -16,12 +17,13 @@ enum { SCRIPT_STARTING, SCRIPT_RUNNING, SCRIPT_OVER };
 
 enum { FULL_LIGHT = 128, DIM_FRAMES = 16, SCRIPT_STEPS = 6, STEP_FRAMES = 70 };
 
+AT(0x1D287DC) u8 stage_number; /* the first byte of the encounter's record */
 AT(0x1D96DA4) s16 sky_angle;
 
 static s32 light;
 static TextureAnimation textures[2];
 static Skeleton windmill_skeleton;
-static Model windmill_model = {&windmill_skeleton};
+static Model windmill_model = {&windmill_skeleton, TETRAHEDRA};
 static Entity windmill;
 
 u32 stage_light_tick(Counter *task);
@@ -43,9 +45,9 @@ void stage_texture_step_body(const Rect *rect, TextureAnimation *animation) {
 FUNCTION(0x51B0D0) void stage_texture_tick(s32 index) { stage_texture_step(&(Rect){832, 32 * index, 32, 32}, &textures[index]); }
 
 FUNCTION(0x500FD0) void stage_draw(void) {
-    camera_report();
     draw_panel(sky_angle >> 4 & 0xFF, 0, light + (flash_level >> 7));
-    frame_cursor = draw_model(&windmill, &windmill_model, depth_buckets(), 2, frame_cursor);
+    frame_cursor = draw_model(&windmill, &windmill_model, depth_buckets(), 4, frame_cursor);
+    trace_screen("view=%d,%d,%d,%d,%d,%d", view.t.x, view.t.y, view.t.z, view.m[0][0], view.m[0][2], gte_control.control[GTE_ZOOM]);
     trace_screen("sky=%d light=%d", sky_angle, light);
     trace_screen("stage=%d,%d", windmill_skeleton.bones[2].angles[0], windmill_skeleton.bones[3].matrix.t.z);
 
@@ -89,6 +91,7 @@ void stage_start(void) {
     animation_start(&windmill.anim, &windmill.anim_state, CLIP_IDLE);
     animation_step(&windmill.anim, &windmill.anim_state);
 
-    start_task(&stage_queue, encounter->stage == 147 ? (void *)stage_147_tick : (void *)stage_tick, NULL);
+    void *tick = stage_number == 147 ? (void *)stage_147_tick : (void *)stage_tick;
+    start_task(&stage_queue, stage_number == TRAIN_STAGE ? (void *)stage_19_tick : tick, NULL);
     watch_counter(&sky_angle, 512, "sky");
 }

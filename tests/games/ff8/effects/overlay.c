@@ -1,5 +1,6 @@
 /* Cure's overlay: draws the target in the engine's place, with a lit copy of the faces near the ring. */
 #include "actor.h"
+#include "engine/oracle.h"
 #include "host/host.h"
 
 AT(0x2783E28) u32 overlay_vertices[0x6400 / 4];
@@ -36,10 +37,13 @@ FUNCTION(0x8D7430) void overlay_draw_model(Overlay *overlay, const Model *model)
             if (!limb_project(bone, face)) continue;
             for (s32 corner = 0; corner < 3; corner++) *vertex++ = gte.screen[corner];
             u32 *bucket = bucket_at(depth_buckets(), gte_order_three(), 2);
+            oracle_face(&bone->matrix, face);
             if (lit) *overlay->cursor = emit_triangle(&light, 0x26000000 | grey(128), bucket, *overlay->cursor);
+            oracle_face(bone, face);
             frame_cursor = emit_triangle(&skin, 0x24000000 | overlay->target->colour, bucket, frame_cursor);
         }
     }
+    oracle_face(NULL, 0);
 }
 
 FUNCTION(0x8D7110) void overlay_draw(Overlay *overlay) {

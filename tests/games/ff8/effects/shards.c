@@ -1,6 +1,7 @@
 /* Building the shard table, and the draw that also steps it. */
 #include "shards.h"
 #include "effect.h"
+#include "engine/oracle.h"
 
 /* Leaves header->shards pointing past the last shard. */
 FUNCTION(0x61B190) COMPACT void build_shards(CrystalHeader *header) {
@@ -73,6 +74,7 @@ INLINE u32 *draw_flying(CrystalHeader *header, Shard *shard, const Face *face, u
     }
     if (!gte_triangle(&corners[0], &corners[1], &corners[2])) return cursor;
     header->drawn++;
+    oracle_face(face, 0);
     u32 colour = grey(128 / shard->steps * shard->step);
     return emit_triangle(face, 0x26000000 | colour, bucket_at(buckets, gte_order_three(), shift), cursor);
 }
@@ -83,6 +85,7 @@ OUT_OF_LINE u32 *draw_settled(CrystalHeader *header, const Face *face, u32 *buck
     if (!gte_triangle(face_corner(vertices, face, 0), face_corner(vertices, face, 1), face_corner(vertices, face, 2)))
         return cursor;
     header->drawn++;
+    oracle_face(face, 1);
     u32 *bucket = bucket_at(buckets, gte_order_three(), shift);
     u32 command = header->flags & MESH_TRANSLUCENT ? 0x26000000 : 0x24000000;
     cursor = emit_triangle(face, command | faded(header, face->colour), bucket, cursor);

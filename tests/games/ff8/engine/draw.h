@@ -13,7 +13,8 @@ SIZE_IS(Link, 24);
 
 enum { OT_HEADER = 17, OT_DEPTHS = 4386 };
 extern u32 *ot, *frame_cursor, *frame_limit;
-extern Link *link_cursor;
+enum { MAX_LINKS = 0x4000 };
+extern Link link_arena[MAX_LINKS], *link_cursor;
 
 /* links.S */
 void link_flat(u32 *bucket, u32 *packet);
@@ -37,9 +38,11 @@ INLINE u32 *packet_end(u32 *packet, s32 words) {
     return packet + 1 + words;
 }
 
-/* sprite.c: a flipbook whose pictures grow by a fixed step. */
+/* sprite.c: a flipbook whose pictures grow by a fixed step. Without `drift`, its quads lie one inside the other. */
 typedef struct {
     s16 frames, quads, page, size, growth;
+    u8 drift;     /* the quads fly apart by this much a frame, and come and go */
+    u8 sets_mode; /* each quad has a packet that sets the draw mode */
 } Sequence;
 typedef struct {
     const Sequence *sequence;
@@ -67,7 +70,11 @@ typedef struct {
     Face faces[];
 } FaceBlock;
 typedef struct {
-    s32 vertex_bytes, unused;
+    s32 vertex_bytes;
+    union {
+        s32 unused;
+        const struct PolygonList *polygons; /* faces of the other kinds, or NULL */
+    };
     Vec vertices[];
 } Mesh;
 INLINE const FaceBlock *mesh_faces(const Mesh *mesh) { return (const void *)((u8 *)mesh->vertices + mesh->vertex_bytes); }

@@ -53,7 +53,9 @@ typedef struct {
     s32 ir[4];
     u32 screen[4]; /* the last three points, oldest first: s16 x, y in eighths of a pixel */
     s32 depth[4];  /* the last four depths, oldest first */
-    u32 rest[16];
+    u32 rest[4];
+    s32 area; /* of the last three points, doubled; positive if they face the camera */
+    u32 unused[11];
 } GteData;
 typedef struct {
     float light[8], rotation[3][3], translation[3], rest[7];
@@ -67,9 +69,11 @@ void gte_set(s32 value, s32 reg);
 void gte_rotation(const Matrix *m);
 void gte_translation(const Matrix *m);
 void gte_load(const Vec *v);
+void gte_load_three(const Vec *a, const Vec *b, const Vec *c);
 void gte_project(void);
 void gte_project_three(void);
 s32 gte_triangle(const Vec *a, const Vec *b, const Vec *c);
+void gte_winding(void);
 s32 gte_faces_front(void);
 s32 gte_order_three(void);
 s32 gte_order_four(void);

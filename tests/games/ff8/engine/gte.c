@@ -32,8 +32,11 @@ FUNCTION(0x56BB30) void gte_translation(const Matrix *m) {
 
 FUNCTION(0x45DF80) void gte_load(const Vec *v) { gte.in[0] = *v; }
 
+FUNCTION(0x45DFE0) void gte_load_three(const Vec *a, const Vec *b, const Vec *c) { gte.in[0] = *a, gte.in[1] = *b, gte.in[2] = *c; }
+
 static u16 to_screen(long double offset, s32 centre) {
-    return offset > 0x3FFF ? 0x3FFF : offset < -0x4000 ? -0x4000 : (s32)offset + (centre >> 13);
+    s32 bounded = offset > 0x3FFF ? 0x3FFF : offset < -0x4000 ? -0x4000 : (s32)offset;
+    return clamp(bounded + (centre >> 13), -0x1FF8, 0x1FF8);
 }
 
 OUT_OF_LINE void project(const Vec *v) {
@@ -69,16 +72,19 @@ FUNCTION(0x45FE10) void gte_project_three(void) { project_inputs(3); }
 
 /* Returns 0 if the triangle has to be dropped. */
 s32 gte_triangle(const Vec *a, const Vec *b, const Vec *c) {
-    gte_load(a);
-    gte.in[1] = *b;
-    gte.in[2] = *c;
+    gte_load_three(a, b, c);
     gte_project_three();
     return !gte_overflowed();
 }
 
-s32 gte_faces_front(void) {
+FUNCTION(0x45EE10) void gte_winding(void) {
     const s16 *p = (const s16 *)gte.screen;
-    return (p[2] - p[0]) * (p[5] - p[1]) - (p[4] - p[0]) * (p[3] - p[1]) > 0;
+    gte.area = (p[2] - p[0]) * (p[5] - p[1]) - (p[4] - p[0]) * (p[3] - p[1]);
+}
+
+s32 gte_faces_front(void) {
+    gte_winding();
+    return gte.area > 0;
 }
 
 s32 gte_order_three(void) {

@@ -1,10 +1,11 @@
-/* The keyframe player, which advances as it draws. */
+/* A made-up keyframe player, which works each pose out from the frame. tracks.c has the game's. */
 #include "engine.h"
+#include "oracle.h"
 
 static s16 between(s32 from, s32 to, s32 part) { return from + (to - from) * part / ONE; }
 
 /* Calls `draw` for each part whose keys span this frame. Returns the frames left. */
-FUNCTION(0x701970) s32 keyframes_play(KeyPlayer *player, void (*draw)(const Key *, void *), void *arg, s32 paused) {
+s32 keyframes_play(KeyPlayer *player, void (*draw)(const Key *, void *), void *arg, s32 paused) {
     const KeyLayout *layout = player->layout;
     Key *pose = scratch_alloc(sizeof *pose);
     for (s32 i = 0; i < layout->parts * layout->keys_per_part; i++) {
@@ -13,8 +14,10 @@ FUNCTION(0x701970) s32 keyframes_play(KeyPlayer *player, void (*draw)(const Key 
         s32 part = (player->frame - a->frame) * ONE / (b->frame - a->frame);
         for (s32 field = 0; field < 7; field++)
             ((s16 *)pose)[field] = between(((const s16 *)a)[field], ((const s16 *)b)[field], part);
+        oracle_object(player, i / layout->keys_per_part);
         draw(pose, arg);
     }
+    oracle_object(NULL, 0);
     scratch_free(sizeof *pose);
     if (!paused) player->frame++;
     return layout->frames - player->frame;

@@ -44,17 +44,43 @@ function 0x45C740, link_flat
     mov ecx, [_link_cursor]
     mov eax, ecx
     insert 0
+#if CONTRARY
+    ret
+#else
     no_depths
+#endif
 
+/* A quad takes the last four depths, a triangle the last three, and anything else none. */
 function 0x45C7A0, link_projected
     mov eax, [_link_cursor]
     insert 0
+    mov cl, [edx + 7]
+    and cl, 0xE8
+    cmp cl, 0x28
+    je .Lquad
+    cmp cl, 0x20
+    je .Ltriangle
+    no_depths
+.Lquad:
     depths_from _gte+0x40
+.Ltriangle:
+    mov dword ptr [eax + 16], 0
+    .irp i, 0, 4, 8
+    mov ecx, [_gte + 0x44 + \i]
+    mov [eax + 4 + \i], ecx
+    .endr
+    ret
 
 function 0x45C860, link_set_mode
+#if CONTRARY
+    mov eax, [esp + 4]
+    mov ecx, [_link_cursor]
+    mov [ecx - 4], ax
+#else
     mov eax, [_link_cursor]
     mov ecx, [esp + 4]
     mov [eax - 4], cx
+#endif
     ret
 
 function 0x45C870, link_with_depths
@@ -66,6 +92,14 @@ function 0x45C8E0, link_in_pixels
     mov eax, [_link_cursor]
     insert 1
     no_depths
+
+/* The shared sprite routine's call of the inserter has a known place. */
+function 0x5721C7, sprite_link
+    push [esp + 8]
+    push [esp + 8]
+    call_at 0x5721CF, link_projected
+    add esp, 8
+    ret
 
 /* void ot_show(u32 *top); -1 shows the last scene again. */
 function 0x45D610, ot_show

@@ -1,5 +1,5 @@
 /* The ordering table and the frame's packet memory. */
-#include "host/host.h"
+#include "battle/battle.h"
 
 enum { END_OF_CHAIN = 0xFFFFFF, SMALL_AREA = 0x1C000 / 4, LARGE_AREA = 0x24000 / 4 };
 
@@ -7,7 +7,7 @@ static u32 table[OT_HEADER + OT_DEPTHS], packets[LARGE_AREA];
 
 AT(0xB6D070) u32 *small_packet_area = packets;
 AT(0xB6D094) u32 *large_packet_area = packets;
-AT(0x1C48828) Link link_arena[0x4000];
+AT(0x1C48828) Link link_arena[MAX_LINKS];
 AT(0x1CA8828) Link *link_cursor;
 AT(0x1D8E04C) u32 *ot;
 AT(0x1D8E054) u32 *frame_cursor;
@@ -42,6 +42,9 @@ void ot_walk(const u32 *at) {
         }
         /* A packet that was linked twice closes a loop. The game crashes there. */
         if (++shown > COUNT(link_arena)) __builtin_trap();
+        const u32 *packet = link->packet;
+        if (stage_number == TRAIN_STAGE && packet[1] >> 24 == 0x24 && packet[3] >> 16 == TRAIN_PALETTE)
+            trace_screen("train=%d,%d", (s16)packet[2], (s32)packet[2] >> 16);
         at = (const u32 *)((*link->packet & 0xFFFFFF) | (u32)link->next_top << 24);
     }
     trace_screen("shown=%d", shown);

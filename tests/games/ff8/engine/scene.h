@@ -19,6 +19,8 @@ OFFSET_IS(Skeleton, bones, 0x10);
 
 typedef struct {
     Skeleton *skeleton;
+    const struct Geometry *geometry; /* NULL draws a tetrahedron on each of the first bones */
+    const struct Clip *clips;        /* NULL plays the combatants' */
     s32 shadow_size;
 } Model;
 

@@ -3,7 +3,7 @@
 #include "engine/engine.h"
 
 typedef struct {
-    s32 battle, fast, ticks, effect, seed, actions, targets, stall;
+    s32 battle, fast, ticks, effect, seed, actions, targets, stall, packets, summon, train;
 } Options;
 extern Options options;
 
@@ -21,6 +21,9 @@ void trace_timeline(const char *format, ...); /* in battles only */
 void trace_screen(const char *format, ...);   /* one more item on this pass's `screen` line */
 void trace_pass_ended(void);
 void trace_flush(void);
+
+/* oracle.c */
+void packets_print(void), packets_skip(void);
 
 /* watch.c */
 void watch_task(const Task *task, const char *name);

@@ -2,12 +2,12 @@
 #include "host.h"
 #include "windows.h"
 
-Options options = {.effect = 144, .seed = 1, .actions = 1, .targets = 1};
+Options options = {.effect = 144, .seed = 1, .actions = 1, .targets = 1, .summon = 185};
 
 static void usage(void) {
     static const char text[] =
-        "usage: standin [cast] [--effect ID] [--seed N] [--actions 1..3] [--targets 1..4] [--fast] [--ticks]\n"
-        "       standin battle [--seed N] [--stall MS] [--fast] [--ticks]\n";
+        "usage: standin [cast] [--effect ID] [--seed N] [--actions 1..3] [--targets 1..4] [--fast] [--ticks] [--packets]\n"
+        "       standin battle [--seed N] [--stall MS] [--summon ID] [--train] [--fast] [--ticks]\n";
     u32 written;
     kernel32.WriteFile(kernel32.GetStdHandle(STD_ERROR), text, sizeof text - 1, &written, NULL);
     kernel32.ExitProcess(2);
@@ -42,14 +42,17 @@ static void parse(const char *line) {
     while (*line) {
         if (take_word(&line, "--fast")) options.fast = 1;
         else if (take_word(&line, "--ticks")) options.ticks = 1;
+        else if (!options.battle && take_word(&line, "--packets")) options.packets = 1;
         else if (take_word(&line, "--effect")) options.effect = take_number(&line, 1, COUNT(effect_inits));
         else if (take_word(&line, "--seed")) options.seed = take_number(&line, 0, 0xFFFFFFFF);
         else if (take_word(&line, "--actions")) options.actions = take_number(&line, 1, MAX_ACTIONS);
         else if (take_word(&line, "--targets")) options.targets = take_number(&line, 1, MAX_TARGETS);
         else if (take_word(&line, "--stall")) options.stall = take_number(&line, 0, 60000);
+        else if (take_word(&line, "--summon")) options.summon = take_number(&line, 1, COUNT(effect_inits));
+        else if (take_word(&line, "--train")) options.train = 1;
         else usage();
     }
-    if (!effect_inits[options.effect - 1]) usage();
+    if (!effect_inits[options.effect - 1] || !effect_inits[options.summon - 1]) usage();
 }
 
 /* Not beside rand, where clang would fold the address into its caller. */

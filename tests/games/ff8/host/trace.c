@@ -102,9 +102,11 @@ void trace_queue_ran(const Queue *queue, s32 had_tasks) {
     if (trace_mode == TRACE_OFF) return;
     if (queue == &hit_queue) {
         pass.first = link_cursor;
+        packets_skip();
     } else if (queue == effect_root) {
         pass.root_ran |= had_tasks;
     } else if (queue == &slot_queue && pass.first) {
+        packets_print();
         pass.links = link_cursor - pass.first;
         if (trace_mode == TRACE_CAST || options.ticks) pass.crc = crc_of_packets(pass.first, link_cursor);
     }
