@@ -239,14 +239,3 @@ any_record_left:
     cmp ebx, dword ptr [qs_log_end]
     jb keep_record
     ret
-
-; Copies ecx bytes from esi to edi, and leaves both past them.
-qs_copy:
-    push ecx
-    shr ecx, 2
-    rep movsd
-    pop ecx
-    and ecx, 3
-    rep movsb
-qs_nothing:
-    ret

@@ -8,11 +8,7 @@ qs_held_tick:
     cmp dword ptr [qs_log_end], 0
     je stale_log
 
-    mov ebx, qs_engine_record
-    call qs_locate_engine
-    mov eax, qs_engine + Engine
-    mov edi, qs_engine_saved
-    call save_regions
+    call qs_keep_engine
 
     ; Two buffers take turns, as the game's own do: the last tick's may still be on its way to the screen.
     xor dword ptr [qs_packet_half], PACKET_BUFFER
@@ -61,23 +57,11 @@ qs_redraw:
     mov ecx, dword ptr [ebp + Task.copy_size]
     call qs_copy
     call dword ptr [ebp + Task.relink]
+    mov dword ptr [qs_saved], 0
     mov eax, move_and_draw
-    cmp dword ptr [ebp + Task + Region.size], 0
-    je run_guarded
-    mov eax, save_task_regions
-    mov edx, dword ptr [ebp + Task.rule]
-    call qs_guarded
-    jc withhold
-    mov eax, fill_and_draw
     call run_guarded
-    lea eax, [ebp + Task]
-    mov esi, qs_saved
-    jmp restore_regions
-
-save_task_regions:
-    lea eax, [ebp + Task]
-    mov edi, qs_saved
-    jmp save_regions
+    mov edx, qs_saved
+    jmp qs_put_back
 
 ; Calls the routine in eax, which calls the task in ebp, with the game's flags and cursors lent to it.
 ; If it faults, what it drew and what it did to the engine are taken back.
@@ -121,19 +105,18 @@ take_back:
     call qs_replay_drop
     call restore_engine
     popad
-withhold:
     mov dword ptr [ebx + Record.withheld], 1
     ret
 
 restore_engine:
-    mov ebx, qs_engine_record
-    mov eax, qs_engine + Engine
-    mov esi, qs_engine_saved
-    jmp restore_regions
+    mov edx, qs_engine_saved
+    jmp qs_put_back
 
-fill_and_draw:
-    call fill_regions
 move_and_draw:
+    cmp dword ptr [ebp + Task + Region.size], 0
+    je move
+    call fill_regions
+move:
     cmp dword ptr [ebx + Record.still], 0
     jne draw
     mov eax, ebp
@@ -184,12 +167,11 @@ call_task:
     mov esp, dword ptr [qs_redraw_stack]
     ret
 
-; Called by a function's entry hook during a redraw, after pushad, with the function's number in edi.
+; Called by a function's entry hook during a redraw, with the call's frame in esi and the function's number in edi.
 qs_adjust_call:
     mov ebx, dword ptr [qs_redrawing]
     cmp dword ptr [ebx + Record.still], 0
     jne adjusted
-    lea esi, [esp + 40]                 ; over this call, the registers and the function's return address
     mov ebp, dword ptr [qs_phase]
     shl ebp, 2
     mov eax, dword ptr [ebx + Record.task]
@@ -199,35 +181,21 @@ qs_adjust_call:
 adjusted:
     ret
 
-; These walk the list of regions in eax, whose addresses are in the record in ebx.
-save_regions:                           ; into edi
-    mov ecx, dword ptr [eax + Region.size]
-    jecxz walked
-    mov esi, dword ptr [eax + Region.address]
-    mov esi, dword ptr [ebx + esi]
-    add eax, Region
-    test esi, esi
-    jz save_regions
-    or byte ptr [esi], 0                ; memory that could not be put back faults now, before anything has changed
-    or byte ptr [esi + ecx - 1], 0
-    call qs_copy
-    jmp save_regions
-
-restore_regions:                        ; from esi
-    mov ecx, dword ptr [eax + Region.size]
-    jecxz walked
-    mov edi, dword ptr [eax + Region.address]
-    mov edi, dword ptr [ebx + edi]
-    add eax, Region
-    test edi, edi
-    jz restore_regions
-    call qs_copy
-    jmp restore_regions
-walked:
-    ret
-
-; Fills the regions of the task in ebp with what its redraw should see.
+; Keeps each region of the task in ebp, whose address is in the record in ebx, and fills it with what a redraw should see.
 fill_regions:
+    push ebp
+    add ebp, Task
+keep_region:
+    mov ecx, dword ptr [ebp + Region.size]
+    jecxz all_kept
+    mov eax, dword ptr [ebp + Region.address]
+    mov eax, dword ptr [ebx + eax]
+    mov edx, qs_saved
+    call qs_keep
+    add ebp, Region
+    jmp keep_region
+all_kept:
+    pop ebp
     lea eax, [ebp + Task - Region]
 fill_region:
     add eax, Region
@@ -247,3 +215,5 @@ fill_region:
 fill:
     call qs_copy
     jmp fill_region
+walked:
+    ret

@@ -80,7 +80,7 @@ next_deadline:
 
 read_clock:
     push qs_now
-    call qs_query_counter
+    call qs_QueryPerformanceCounter
     mov esi, qs_deadline
     mov edi, qs_now
     call milliseconds_between
@@ -94,7 +94,7 @@ read_clock:
     test eax, eax
     jle waited
     push eax
-    call qs_sleep
+    call qs_Sleep
     jmp read_clock
 start_afresh:
     mov edi, qs_deadline
@@ -126,13 +126,13 @@ start_schedule:
     or eax, dword ptr [qs_frequency + 4]
     jnz timer_is_set
     push 1                              ; Windows otherwise sleeps in steps of 15.6 ms
-    call qs_begin_period
+    call qs_timeBeginPeriod
     push qs_frequency
-    call qs_query_frequency
+    call qs_QueryPerformanceFrequency
 timer_is_set:
     mov dword ptr [qs_on_schedule], 1
     push qs_now
-    call qs_query_counter
+    call qs_QueryPerformanceCounter
     mov edi, qs_last_pass
     call copy_now
     mov edi, qs_deadline

@@ -1,9 +1,9 @@
-; Keeps a fault in a rule's code from ending the game. The rule is dropped until the game exits, and a log says why.
+; Keeps a fault in a rule's code from ending the game. The rule is marked as dropped, and a log says why.
 ;
 ; The handler is a vectored one, because some hooks run on a stack of their own, where Windows would not look for
 ; the ordinary kind. It passes on every exception that does not come from inside qs_guarded.
 
-; Calls the routine in eax for the Rule in edx. Sets the carry if it faulted, and then has ebx and ebp as they were.
+; Calls the routine in eax for the Rule in edx. If it faults, this sets the carry and gives 0, with ebx and ebp as they were.
 qs_guarded:
     cmp dword ptr [qs_guarded_thread], 0
     je add_handler
@@ -85,6 +85,7 @@ logged:
     pop ebx
     pop ebp
     pop eax
+    xor eax, eax
     stc
     ret
 

@@ -15,6 +15,7 @@ pub mod fallback;
 pub mod game;
 pub mod hooks;
 pub mod install;
+pub mod intercept;
 pub mod output;
 pub mod package;
 pub mod pe;

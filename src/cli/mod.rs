@@ -61,7 +61,9 @@ impl PlanArgs {
 
     /// The rules for `image`.
     pub fn load(&self, image: &Image) -> Result<RuleSet> {
-        let mut rules = RuleSet::load(&self.selection(), image)?;
+        // An encrypted exe matches no profile, and must not be called an unknown game.
+        let loaded = RuleSet::load(&self.selection(), image);
+        let mut rules = loaded.map_err(|error| crate::plan::refuse_scrambled(image).err().unwrap_or(error))?;
         if self.strict {
             rules.make_strict();
         }

@@ -84,7 +84,8 @@ impl Expr {
             Expr::Int(number) => Ok(Value::Int(*number as i32)),
             Expr::Float(number) => Ok(Value::Float(*number)),
             Expr::Address(address) => Ok((*address).into()),
-            Expr::Name(name) => env.name(name),
+            Expr::Name(name) | Expr::Label(name) => env.name(name),
+            Expr::Register(name) => env.name(name),
             Expr::Load(scalar, address) => env.load(*scalar, address.eval(env)?.address()),
             Expr::Call(function, arguments) => {
                 env.call(function, &arguments.iter().map(|argument| argument.eval(env)).collect::<Result<Vec<_>>>()?)

@@ -22,8 +22,12 @@ pub enum Expr {
     Float(f64),
     /// An address in the game, which moves with it when it is loaded at another base.
     Address(Va),
-    /// A symbol, field or register, dots included.
+    /// A name that has yet to be resolved, dots included.
     Name(String),
+    /// In hook code, what a register holds. It is none of eax, ecx and edx, which that code works in.
+    Register(&'static str),
+    /// In hook code, the address of one of the patch's own labels.
+    Label(String),
     /// `i16[address]`; plain `[address]` reads a `u32`.
     Load(Scalar, Box<Expr>),
     /// `function(arguments)`.
@@ -101,9 +105,26 @@ impl Expr {
         Expr::Name(name.to_owned())
     }
 
+    /// The dword at one of the patch's own labels.
+    pub fn variable(label: &str) -> Expr {
+        Expr::Load(Scalar::U32, Box::new(Expr::Label(label.to_owned())))
+    }
+
+    /// `self + offset`.
+    #[must_use]
+    pub fn plus(self, offset: impl Into<i64>) -> Expr {
+        Expr::binary(Op::Add, self, Expr::Int(offset.into()))
+    }
+
     /// The value of type `scalar` at `base + offset`.
     pub fn field(scalar: Scalar, base: Expr, offset: u32) -> Expr {
-        Expr::Load(scalar, Box::new(Expr::binary(Op::Add, base, Expr::Int(offset.into()))))
+        Expr::Load(scalar, Box::new(base.plus(offset)))
+    }
+
+    /// A copy with `meaning` in place of the name `name`.
+    #[must_use]
+    pub fn with(&self, name: &str, meaning: &Expr) -> Expr {
+        self.rewrite(&mut |part| matches!(part, Expr::Name(own) if own == name).then(|| meaning.clone()))
     }
 
     /// A copy with every name replaced by what `meaning` gives for it.
@@ -170,7 +191,8 @@ impl Expr {
             Expr::Int(number) => write!(f, "{number}"),
             Expr::Float(number) => write!(f, "{number:?}"),
             Expr::Address(address) => write!(f, "{address}"),
-            Expr::Name(name) => f.write_str(name),
+            Expr::Name(name) | Expr::Label(name) => f.write_str(name),
+            Expr::Register(name) => f.write_str(name),
             Expr::Load(Scalar::U32, address) => write!(f, "[{address}]"),
             Expr::Load(scalar, address) => write!(f, "{scalar}[{address}]"),
             Expr::Call(function, arguments) => {
@@ -192,6 +214,11 @@ impl fmt::Display for Expr {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.write(f, 0)
     }
+}
+
+/// `N` of the name `argN`, which is a call's stack argument counted from 0.
+pub fn argument_number(name: &str) -> Option<u32> {
+    name.strip_prefix("arg")?.parse::<u8>().ok().map(u32::from)
 }
 
 /// `Function(a, b) if condition`, as an expression that makes the call only where the condition holds.

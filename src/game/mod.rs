@@ -10,7 +10,7 @@ pub use build::{Identity, identify, title};
 pub use protected::{Protected, protected};
 
 use crate::pe::Image;
-use crate::plan::Builder;
+use crate::plan::{Builder, refuse_scrambled};
 use crate::rules::{Rule, RuleSet};
 use crate::{Result, Va};
 
@@ -18,6 +18,7 @@ use crate::{Result, Va};
 pub fn admit(rules: &RuleSet, builder: &mut Builder<'_>) -> Result<()> {
     let image = builder.image;
     check(rules)?;
+    refuse_scrambled(image)?;
     build::accept(rules.profile.as_ref(), image)?;
     for rule in with_profile(rules) {
         expect::hold(rule, builder);

@@ -3,6 +3,7 @@
 use iced_x86::{Mnemonic, Register};
 
 use super::guard::{Role, guard};
+use crate::intercept::{Frame, Site};
 use crate::plan::Builder;
 use crate::rules::Names;
 use crate::x86::Code;
@@ -14,6 +15,9 @@ const MAX_VALUES: usize = 5;
 /// What lies between esp and the return address when the code runs: the values, and the esp to return with.
 pub const FRAME_SIZE: u32 = 4 * MAX_VALUES as u32 + 4;
 
+/// What the `values` of [`after_return`] run in.
+pub const ENTRY_FRAME: Frame = Frame::new(true);
+
 const RUNTIME: &str = include_str!("../../patches/after.asm");
 const RECORDS: &str = "qs_after_records";
 const RECORD_SIZE: u32 = 12 + 4 * MAX_VALUES as u32;
@@ -22,8 +26,8 @@ const BUCKET_RECORDS: u32 = 32;
 
 /// Runs `on_return` each time that `function` returns, keeping all registers, flags and x87 state.
 ///
-/// Each of `values` runs on entry and leaves a dword in eax. It finds the return address at `[ebp]`, the first
-/// argument at `[ebp + 4]` and the caller's eax, ecx and edx in place, and must keep ebp.
+/// Each of `values` runs on entry and leaves a dword in eax. It finds the call in [`ENTRY_FRAME`], with the
+/// caller's eax, ecx and edx in place, and must keep ebp.
 /// `on_return` finds value `i` at `[ebp + 4*i]`, and falls through.
 pub fn after_return(builder: &mut Builder<'_>, function: Va, values: Vec<Code>, on_return: Code) -> Result<()> {
     let mut code = builder.assemble(&Names::default(), "mov ebp, esp")?;
@@ -37,17 +41,17 @@ pub fn attach(builder: &mut Builder<'_>, function: Va, values: Vec<Code>, on_ret
     assert!(values.len() <= MAX_VALUES, "a record has room for {MAX_VALUES} values");
     let (entry, exit) =
         (builder.label(&format!("enter_{:X}", function.0)), builder.label(&format!("after_{:X}", function.0)));
-    let original = builder.wrap(function, &entry)?;
+    let original = Site::Entry(function).attach(builder, &entry)?;
     check_returns_normally(builder, function)?;
-    let names = Names::default();
-    let mut code = builder.assemble(&names, &format!("{entry}:\npushfd\npushad\nlea ebp, [esp + 36]\ncld"))?;
+    let (names, frame) = (Names::default(), ENTRY_FRAME);
+    let mut code = builder.assemble(&names, &format!("{entry}:\n{}\ncld", frame.open()))?;
+    let reload = ["eax", "ecx", "edx"].map(|register| format!("mov {register}, {}\n", frame.slot(register))).concat();
     for value in values.into_iter().rev() {
-        code.append(builder.assemble(&names, "mov eax, [ebp - 8]\nmov ecx, [ebp - 12]\nmov edx, [ebp - 16]")?);
+        code.append(builder.assemble(&names, &reload)?);
         code.append(value);
         code.append(builder.assemble(&names, "push eax")?);
     }
-    let middle =
-        format!("push {exit}\ncall qs_after_await\nlea esp, [ebp - 36]\npopad\npopfd\njmp {original}\n{exit}:");
+    let middle = format!("push {exit}\ncall qs_after_await\n{}\n{exit}:", frame.go_on(&original));
     code.append(builder.assemble(&names, &middle)?);
     code.append(on_return);
     code.append(builder.assemble(&names, "jmp qs_after_resume")?);
@@ -56,12 +60,9 @@ pub fn attach(builder: &mut Builder<'_>, function: Va, values: Vec<Code>, on_ret
 }
 
 fn add_runtime(builder: &mut Builder<'_>) -> Result<()> {
-    let mut names = Names::default();
-    names.define_number("values", MAX_VALUES as u32);
-    names.define_number("record_size", RECORD_SIZE);
-    names.define_number("hash_bits", HASH_BITS);
-    names.define_number("bucket_records", BUCKET_RECORDS);
-    builder.add_code(builder.assemble(&names, RUNTIME)?);
+    let sizes = [("values", MAX_VALUES as u32), ("record_size", RECORD_SIZE)];
+    let names = Names::default().with_numbers(sizes);
+    builder.add_text(&names.with_numbers([("hash_bits", HASH_BITS), ("bucket_records", BUCKET_RECORDS)]), RUNTIME)?;
     builder.reserve(RECORDS, ((1 << HASH_BITS) + BUCKET_RECORDS) * RECORD_SIZE);
     Ok(())
 }

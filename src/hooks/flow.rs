@@ -8,6 +8,9 @@ use super::known::{Depth, Pointer, Stack};
 use crate::x86::decode::is_write;
 use crate::x86::{Code, Item, Label, Operation, Target, decode};
 
+/// What is wrong with the item at an index.
+pub type GuardError = (usize, crate::Error);
+
 /// How many items beside a call are searched for what it does to the stack.
 const LOOK_AHEAD: usize = 256;
 /// Where `pushad` puts esp, counted from the esp that it finds.

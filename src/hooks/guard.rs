@@ -1,11 +1,10 @@
 //! Wraps a hook's code so that it keeps the registers and flags that it writes.
 
-use iced_x86::{
-    Code as Opcode, CpuidFeature, FlowControl, Instruction, InstructionInfoFactory, Mnemonic, Register, RflagsBits,
-};
+use iced_x86::{CpuidFeature, FlowControl, InstructionInfoFactory, Mnemonic, Register, RflagsBits};
 
-use super::flow::Flow;
+use super::flow::{Flow, GuardError};
 use super::stack;
+use crate::intercept::Saved;
 use crate::rules::Names;
 use crate::rules::hooks::State;
 use crate::x86::assemble::{Scope, assemble};
@@ -22,8 +21,6 @@ const REGISTERS: [(State, Register); 7] = [
     (State::Esi, Register::ESI),
     (State::Edi, Register::EDI),
 ];
-/// What `fxsave` writes, and room to align it.
-const FPU_AREA: u32 = 512 + 16;
 const X87_CONDITIONS: u32 = RflagsBits::C0 | RflagsBits::C1 | RflagsBits::C2 | RflagsBits::C3;
 
 /// How a hook is entered and left.
@@ -37,40 +34,25 @@ pub enum Role {
     OnReturn { gap: u32 },
 }
 
-/// What is wrong with the item at an index.
-pub type Objection = (usize, Error);
-
-/// What is saved on entry, and put back on every way out.
-#[derive(Default)]
-struct Saved {
-    registers: Vec<Register>,
-    flags: bool,
-    fpu: bool,
-    /// Whether the code counts on the direction flag being clear, as all compiled code does.
-    clears_direction: bool,
-    /// Whether the game's x87 registers are set aside, so that a callee has all eight.
-    empties_x87: bool,
-}
-
 /// `code`, keeping all but `changes`, with `[esp + n]` still meaning the game's stack.
-pub fn guard(mut code: Code, role: Role, changes: Option<&[State]>) -> Result<Code, Objection> {
+pub fn guard(mut code: Code, role: Role, changes: Option<&[State]>) -> Result<Code, GuardError> {
     let flow = Flow::trace(&code);
     if let Some(index) = flow.stray_data(&code) {
         let error = Error::invalid("execution runs into this data").help("jump over it, or declare it under `data`");
         return Err((index, error));
     }
-    let saved = Saved::for_code(&code, flow.runs_data, changes.unwrap_or_default());
+    let (saved, preamble) = what_to_save(&code, flow.runs_data, changes.unwrap_or_default());
     let frame = saved.size() + if let Role::OnReturn { gap } = role { gap } else { 0 };
     for &index in &flow.exits {
         check_exit(code.items.get(index), role, &saved, changes).map_err(|error| (index, error))?;
     }
     stack::step_over_frame(&mut code, &flow, frame, changes.is_some_and(|changes| changes.contains(&State::Esp)))?;
-    if saved.size() == 0 && !saved.clears_direction {
+    if saved.size() == 0 && preamble.is_empty() {
         return Ok(code);
     }
 
-    let (restore, runs_off_end) = (saved.restore(), flow.exits.contains(&code.items.len()));
-    let mut items = saved.save();
+    let (restore, runs_off_end) = (fixed(&saved.restore()), flow.exits.contains(&code.items.len()));
+    let mut items = fixed(&format!("{}\n{preamble}", saved.save()));
     let mut detached = Vec::new();
     for (index, mut item) in std::mem::take(&mut code.items).into_iter().enumerate() {
         match &mut item {
@@ -113,12 +95,12 @@ fn check_exit(exit: Option<&Item>, role: Role, saved: &Saved, changes: Option<&[
     if matches!(role, Role::OnReturn { .. }) {
         return Err(Error::invalid("an `after` hook cannot leave by `ret` or `jmp`").help("jump to a label at its end"));
     }
-    if instruction.mnemonic() == Mnemonic::Ret && changes.is_none() && saved.registers.contains(&Register::EAX) {
+    if instruction.mnemonic() == Mnemonic::Ret && changes.is_none() && saved.has(Register::EAX) {
         return Err(Error::invalid("eax is put back before this `ret`, so the hook returns no value")
             .help("add `changes: [eax]` to return one, or `changes: []` if there is none"));
     }
     let aimed_by = [instruction.op0_register(), instruction.memory_base(), instruction.memory_index()];
-    match aimed_by.into_iter().find(|register| saved.registers.contains(register)) {
+    match aimed_by.into_iter().find(|&register| saved.has(register)) {
         Some(register) => {
             let name = format!("{register:?}").to_lowercase();
             Err(Error::invalid(format!("{name} is put back before this jump reads it"))
@@ -128,67 +110,34 @@ fn check_exit(exit: Option<&Item>, role: Role, saved: &Saved, changes: Option<&[
     }
 }
 
-impl Saved {
-    fn for_code(code: &Code, runs_data: bool, changes: &[State]) -> Saved {
-        let mut factory = InstructionInfoFactory::new();
-        let (mut saved, mut calls, mut uses_fpu) = (Saved::default(), false, false);
-        let mut written = Vec::new();
-        for Operation { instruction, .. } in code.operations() {
-            let used = factory.info(instruction).used_registers();
-            written.extend(used.iter().filter(|it| is_write(it.access())).map(|it| it.register().full_register32()));
-            calls |= matches!(instruction.flow_control(), FlowControl::Call | FlowControl::IndirectCall)
-                || instruction.mnemonic() == Mnemonic::Int;
-            uses_fpu |= used.iter().any(|it| it.register().is_xmm() || it.register().is_mm())
-                || instruction.cpuid_features().iter().any(|feature| {
-                    use CpuidFeature::{FPU, FPU287, FPU387, FXSR, MMX, SSE};
-                    matches!(feature, FPU | FPU287 | FPU387 | FXSR | MMX | SSE)
-                });
-            saved.flags |= instruction.rflags_modified() & !X87_CONDITIONS != 0;
-            saved.clears_direction |= instruction.is_string_instruction();
-        }
-        let everything = calls || runs_data;
-        let kept = REGISTERS.into_iter().filter(|(state, _)| !changes.contains(state)).map(|(_, register)| register);
-        saved.registers = kept.filter(|register| everything || written.contains(register)).collect();
-        saved.clears_direction |= calls;
-        saved.flags = (saved.flags || everything || saved.clears_direction) && !changes.contains(&State::Flags);
-        saved.fpu = (uses_fpu || everything) && !changes.contains(&State::Fpu);
-        saved.empties_x87 = saved.fpu && !uses_fpu && !runs_data;
-        saved
+/// What must be saved round `code`, and the assembly that then gives it the state that compiled code counts on.
+fn what_to_save(code: &Code, runs_data: bool, changes: &[State]) -> (Saved, String) {
+    let mut factory = InstructionInfoFactory::new();
+    let (mut calls, mut uses_fpu, mut writes_flags, mut uses_direction) = (false, false, false, false);
+    let mut written = Vec::new();
+    for Operation { instruction, .. } in code.operations() {
+        let used = factory.info(instruction).used_registers();
+        written.extend(used.iter().filter(|it| is_write(it.access())).map(|it| it.register().full_register32()));
+        calls |= matches!(instruction.flow_control(), FlowControl::Call | FlowControl::IndirectCall)
+            || instruction.mnemonic() == Mnemonic::Int;
+        uses_fpu |= used.iter().any(|it| it.register().is_xmm() || it.register().is_mm())
+            || instruction.cpuid_features().iter().any(|feature| {
+                use CpuidFeature::{FPU, FPU287, FPU387, FXSR, MMX, SSE};
+                matches!(feature, FPU | FPU287 | FPU387 | FXSR | MMX | SSE)
+            });
+        writes_flags |= instruction.rflags_modified() & !X87_CONDITIONS != 0;
+        uses_direction |= calls || instruction.is_string_instruction();
     }
-
-    fn size(&self) -> u32 {
-        4 * (self.registers.len() as u32 + u32::from(self.flags)) + if self.fpu { FPU_AREA } else { 0 }
-    }
-
-    fn save(&self) -> Vec<Item> {
-        let mut items: Vec<Item> = self.registers.iter().map(|&it| with_register(Opcode::Push_r32, it)).collect();
-        items.extend(self.flags.then(|| Instruction::with(Opcode::Pushfd).into()));
-        if self.fpu {
-            items.extend(fixed(&format!("lea esp, [esp - {FPU_AREA}]\n{}", on_fpu_area("fxsave"))));
-        }
-        items.extend(self.empties_x87.then(|| Instruction::with(Opcode::Emms).into()));
-        items.extend(self.clears_direction.then(|| Instruction::with(Opcode::Cld).into()));
-        items
-    }
-
-    fn restore(&self) -> Vec<Item> {
-        let mut items = Vec::new();
-        if self.fpu {
-            items.extend(fixed(&format!("{}\nlea esp, [esp + {FPU_AREA}]", on_fpu_area("fxrstor"))));
-        }
-        items.extend(self.flags.then(|| Instruction::with(Opcode::Popfd).into()));
-        items.extend(self.registers.iter().rev().map(|&it| with_register(Opcode::Pop_r32, it)));
-        items
-    }
-}
-
-/// Runs `mnemonic` on the aligned part of the area at esp, changing no register or flag.
-fn on_fpu_area(mnemonic: &str) -> String {
-    format!("push eax\npushfd\nlea eax, [esp + 8 + 15]\nand eax, -16\n{mnemonic} [eax]\npopfd\npop eax")
-}
-
-fn with_register(opcode: Opcode, register: Register) -> Item {
-    Instruction::with1(opcode, register).expect("the opcode takes a register").into()
+    let everything = calls || runs_data;
+    let kept = REGISTERS.into_iter().filter(|(state, _)| !changes.contains(state)).map(|(_, register)| register);
+    let saved = Saved {
+        flags: (writes_flags || everything || uses_direction) && !changes.contains(&State::Flags),
+        only: Some(kept.filter(|register| everything || written.contains(register)).collect()),
+        fpu: (uses_fpu || everything) && !changes.contains(&State::Fpu),
+    };
+    // A callee gets all eight x87 registers, unless the hook itself uses them.
+    let preamble = [(saved.fpu && !uses_fpu && !runs_data, "emms\n"), (uses_direction, "cld\n")];
+    (saved, preamble.into_iter().filter_map(|(needed, text)| needed.then_some(text)).collect())
 }
 
 fn fixed(text: &str) -> Vec<Item> {

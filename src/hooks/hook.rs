@@ -2,17 +2,15 @@
 
 use std::collections::hash_map::{Entry, HashMap};
 
-use iced_x86::{Code as Opcode, Register};
-
+use super::after;
 use super::guard::{Role, guard};
 use super::site::{Expectation, Site};
-use super::snippet::{Snippet, Workshop};
-use super::{after, labelled};
+use super::snippet::{Snippet, Workshop, labelled};
 use crate::plan::Builder;
 use crate::rules::Located;
 use crate::rules::hooks::{HookRule, State};
-use crate::x86::{Code, Operation, Target, decode};
-use crate::{Error, Result, Va};
+use crate::x86::{Code, Target};
+use crate::{Error, Result, Va, intercept};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum When {
@@ -131,27 +129,10 @@ fn add(
         When::After => after::attach(builder, address, Vec::new(), assembled.code(workshop, &hook)?),
         When::InsteadOf | When::InsteadOfCall => {
             let label = builder.label(&format!("hook_{:X}", address.0));
-            let original = match hook.when {
-                When::InsteadOf => Target::global(&builder.wrap(address, &label)?),
-                _ => take_over_call(builder, address, &label)?,
-            };
+            let site = if hook.when == When::InsteadOf { intercept::Site::Entry } else { intercept::Site::Call };
+            let original = Target::global(&site(address).attach(builder, &label)?);
             builder.add_code(labelled(&label, hook.code(workshop, Some(original))?));
             Ok(())
         }
     }
-}
-
-/// Makes the call at `site`, which may go through an import or another global, call `label`. Gives its callee.
-fn take_over_call(builder: &mut Builder<'_>, site: Va, label: &str) -> Result<Target> {
-    let through_global = decode::at(builder.image, site).filter(|call| {
-        let is_absolute = [call.op0_register(), call.memory_base(), call.memory_index()] == [Register::None; 3];
-        call.is_call_near_indirect() && is_absolute
-    });
-    let Some(call) = through_global else { return builder.redirect_call(site, label).map(Target::Game) };
-    builder.rewrite(decode::extent(&call), Code::of(Operation::call(Target::global(label))))?;
-    let mut jump = call;
-    jump.set_code(Opcode::Jmp_rm32);
-    let original = builder.label(&format!("original_{:X}", site.0));
-    builder.add_code(labelled(&original, Code::from_game(builder.image, [jump])));
-    Ok(Target::global(&original))
 }

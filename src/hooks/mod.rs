@@ -11,16 +11,16 @@ mod site;
 mod snippet;
 mod stack;
 
-pub use after::after_return;
+pub use after::{ENTRY_FRAME, after_return};
 use indexmap::IndexMap;
 pub(crate) use snippet::Snippet;
-use snippet::Workshop;
+use snippet::{Workshop, labelled};
 
 use crate::plan::Builder;
 use crate::rules::hooks::DataRule;
 use crate::rules::{Located, Rule};
 use crate::x86::assemble::{global_labels, is_free_name};
-use crate::x86::{Code, Item, Label, Target};
+use crate::x86::{Code, Target};
 use crate::{Error, Result};
 
 /// Adds them to the plan.
@@ -116,11 +116,4 @@ fn content(workshop: &Workshop<'_>, data: &Located<DataRule>) -> Result<Content>
                 .help("write `{ size: 4 }` for zeros, or `{ asm: dd 1.5 }` for a first value"),
         )),
     }
-}
-
-/// `code` under the global `label`, which follows any alignment that it starts with.
-fn labelled(label: &str, mut code: Code) -> Code {
-    let start = code.items.iter().take_while(|item| matches!(item, Item::Align(_))).count();
-    code.items.insert(start, Item::Label(Label::Global(label.into())));
-    code
 }

@@ -2,8 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::flow::{Flow, Tracer};
-use super::guard::Objection;
+use super::flow::{Flow, GuardError, Tracer};
 use super::known::{Depth, Stack};
 use crate::Error;
 use crate::x86::Code;
@@ -13,7 +12,7 @@ const MAX_VISITS: usize = 250_000;
 const MAX_NESTING: usize = 64;
 
 /// Each item of the routines that `flow` calls, with each stack that it can run on.
-pub fn visits(code: &Code, flow: &Flow) -> Result<Vec<(usize, Stack)>, Objection> {
+pub fn visits(code: &Code, flow: &Flow) -> Result<Vec<(usize, Stack)>, GuardError> {
     let mut walk =
         Walk { tracer: Tracer::new(&code.items), entered: HashSet::new(), open: Vec::new(), visits: Vec::new() };
     walk.follow_calls(flow)?;
@@ -29,7 +28,7 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    fn follow_calls(&mut self, flow: &Flow) -> Result<(), Objection> {
+    fn follow_calls(&mut self, flow: &Flow) -> Result<(), GuardError> {
         for (&call, stack) in &flow.stacks {
             let Some(routine) = self.tracer.callee(call) else { continue };
             // Where the depth is not known, the routine must suit both the least that it can be and any other.

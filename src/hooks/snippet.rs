@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use crate::error::Place;
 use crate::rules::{Assembly, Located, Origin, Rule};
 use crate::x86::assemble::{Fault, Scope, assemble, blame_item};
-use crate::x86::{Code, Item, Operation, Target};
+use crate::x86::{Code, Item, Label, Operation, Target};
 use crate::{Error, Result, Va};
 
 /// Assembly text that a user wrote.
@@ -102,4 +102,11 @@ impl Workshop<'_> {
             operation.displacement = operation.branch.take();
         }
     }
+}
+
+/// `code` under the global `label`, which follows any alignment that it starts with.
+pub fn labelled(label: &str, mut code: Code) -> Code {
+    let start = code.items.iter().take_while(|item| matches!(item, Item::Align(_))).count();
+    code.items.insert(start, Item::Label(Label::Global(label.into())));
+    code
 }

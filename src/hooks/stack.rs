@@ -4,15 +4,14 @@ use std::collections::BTreeMap;
 
 use iced_x86::{Code as Opcode, Instruction, MemoryOperand, Mnemonic, OpKind, Register};
 
-use super::flow::{Flow, as_move, is_aimed_anew};
-use super::guard::Objection;
+use super::flow::{Flow, GuardError, as_move, is_aimed_anew};
 use super::known::{Depth, Stack};
 use super::routines;
 use crate::x86::{Code, Item, Operation};
 use crate::{Error, Result};
 
 /// Corrects every reference to the stack for `frame` bytes that lie between the hook's part and the game's.
-pub fn step_over_frame(code: &mut Code, flow: &Flow, frame: u32, may_move_esp: bool) -> Result<(), Objection> {
+pub fn step_over_frame(code: &mut Code, flow: &Flow, frame: u32, may_move_esp: bool) -> Result<(), GuardError> {
     for (&index, stack) in &flow.stacks {
         let exits = flow.exits.contains(&index);
         let must_balance = exits && (frame > 0 || index == code.items.len() && !may_move_esp);

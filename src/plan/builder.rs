@@ -2,7 +2,10 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
+use std::sync::LazyLock;
 
+use iced_x86::Register;
+use include_dir::{Dir, include_dir};
 use indexmap::IndexMap;
 
 use super::detour::{Layout, mid_instruction, not_an_instruction};
@@ -20,6 +23,22 @@ use crate::{Error, Result, Va};
 /// Each further fault in the layout costs another pass over the exe.
 const MAX_LAYOUT_FAILURES: usize = 32;
 
+/// The labels that the fixed routines name, which no label made from a user's name may take.
+static FIXED_LABELS: LazyLock<HashSet<&str>> = LazyLock::new(|| {
+    static PATCHES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/patches");
+    let texts = PATCHES.files().filter_map(|file| file.contents_utf8());
+    let words = texts.flat_map(|text| text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'));
+    words.filter(|word| word.starts_with(GLOBAL_PREFIX)).collect()
+});
+
+/// The hooks on one call.
+struct CallHooks {
+    /// The label of the last that was added.
+    last: String,
+    /// The label of one that is entered before that, and the label by which it goes on.
+    outermost: Option<(String, String)>,
+}
+
 /// A plan in the making. What is added belongs to the change last begun.
 pub struct Builder<'a> {
     /// The exe.
@@ -35,6 +54,7 @@ pub struct Builder<'a> {
     /// The label of each added import's slot, by its DLL in lower case and its function.
     imports: IndexMap<(String, String), (String, Import)>,
     shared: Vec<(Va, usize)>,
+    calls: BTreeMap<Va, CallHooks>,
     checks: Vec<Check>,
     /// For each change, its index in `checks`.
     check_of: Vec<usize>,
@@ -43,9 +63,23 @@ pub struct Builder<'a> {
 impl<'a> Builder<'a> {
     /// An empty plan for `image` at `fps`.
     pub fn new(image: &'a Image, fps: u32) -> Builder<'a> {
-        let (sites, additions, protected, symbols, labels, stems, imports, shared, checks, check_of) =
+        let (sites, additions, protected, symbols, labels, stems, imports, shared, calls, checks, check_of) =
             Default::default();
-        Builder { image, fps, sites, additions, protected, symbols, labels, stems, imports, shared, checks, check_of }
+        Builder {
+            image,
+            fps,
+            sites,
+            additions,
+            protected,
+            symbols,
+            labels,
+            stems,
+            imports,
+            shared,
+            calls,
+            checks,
+            check_of,
+        }
     }
 
     /// Starts a change. Errors about what follows, even those found by `finish`, point at `origin`.
@@ -145,7 +179,7 @@ impl<'a> Builder<'a> {
         loop {
             *uses += 1;
             let label = if *uses == 1 { plain.clone() } else { format!("{plain}_{uses}") };
-            if self.labels.insert(label.clone()) {
+            if !FIXED_LABELS.contains(label.as_str()) && self.labels.insert(label.clone()) {
                 return label;
             }
         }
@@ -179,6 +213,11 @@ impl<'a> Builder<'a> {
         self.additions.code.push(self.chunk(code));
     }
 
+    /// Assembles text of ours, and adds it.
+    pub fn add_text(&mut self, names: &Names, text: &str) -> Result<()> {
+        self.assemble(names, text).map(|code| self.add_code(code))
+    }
+
     /// Adds initialised variables, 4-aligned.
     pub fn add_data(&mut self, data: Code) {
         self.note_labels(&data);
@@ -199,6 +238,11 @@ impl<'a> Builder<'a> {
             Target::Game(slot) => slot.to_string(),
             Target::Label(Label::Local(_), _) => unreachable!("slots have global labels"),
         }
+    }
+
+    /// Assembly by which each of these imports can be called as `qs_` and its name.
+    pub fn import_thunks(&mut self, dll: &str, functions: &[&str]) -> String {
+        functions.iter().map(|it| format!("{GLOBAL_PREFIX}{it}:\njmp dword ptr [{}]\n", self.import(dll, it))).collect()
     }
 
     /// As [`Builder::import`], giving the slot itself.
@@ -293,26 +337,69 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
-    /// Makes the `call rel32` at `site` call `label`, and gives what it called.
-    pub fn redirect_call(&mut self, site: Va, label: &str) -> Result<Va> {
-        self.redirect(site, label, false)
-    }
-
-    /// As [`Builder::redirect_call`], for a call that may end its function, and so be a `jmp`.
-    pub fn redirect_last_call(&mut self, site: Va, label: &str) -> Result<Va> {
-        self.redirect(site, label, true)
-    }
-
-    fn redirect(&mut self, site: Va, label: &str, may_jump: bool) -> Result<Va> {
-        let instruction = self.instruction(site)?;
+    /// Makes the call at `site` call `label`, and gives the label that goes on to what it called before.
+    /// Where it `may_jump`, the call may be a `jmp` at the end of a function.
+    pub fn wrap_call(&mut self, site: Va, label: &str, may_jump: bool) -> Result<String> {
+        let mut instruction = self.instruction(site)?;
+        let change = self.change();
+        if let Some(hooks) = self.calls.get_mut(&site) {
+            self.shared.push((site, change));
+            return Ok(std::mem::replace(&mut hooks.last, label.to_owned()));
+        }
         let jumps = may_jump && instruction.is_jmp_near();
-        let Some(callee) = decode::branch_target(&instruction).filter(|_| jumps || instruction.is_call_near()) else {
+        let is_absolute = [instruction.op0_register(), instruction.memory_base(), instruction.memory_index()];
+        let through_global = instruction.is_call_near_indirect() && is_absolute == [Register::None; 3];
+        if !(jumps || through_global || instruction.is_call_near()) {
             let error = Error::refused(format!("{site} holds `{}`, not a direct call", decode::describe(&instruction)));
             return Err(self.blame(error.help("check the address, and that this is the build that the rule is for")));
-        };
+        }
         let branch = if jumps { Operation::jump } else { Operation::call };
         self.replace(decode::extent(&instruction), Code::of(branch(Target::global(label))), Form::Instructions)?;
-        Ok(callee)
+        self.calls.insert(site, CallHooks { last: label.to_owned(), outermost: None });
+
+        let original = self.label(&format!("callee_{:X}", site.0));
+        let mut code = Code::of(Item::Label(Label::Global(original.as_str().into())));
+        match decode::branch_target(&instruction) {
+            Some(callee) => code.push(Operation::jump(Target::Game(callee))),
+            None => {
+                instruction.set_code(iced_x86::Code::Jmp_rm32);
+                code.push(Operation::from_game(self.image, instruction));
+            }
+        }
+        self.add_code(code);
+        Ok(original)
+    }
+
+    /// As [`Builder::wrap_call`], for a hook that stays outside those that are added later. A call can have one.
+    pub fn wrap_call_outermost(&mut self, site: Va, label: &str) -> Result<String> {
+        let (inner, next) = (self.wrap_call(site, label, false)?, self.label(&format!("inside_{:X}", site.0)));
+        let hooks = self.calls.get_mut(&site).expect("the call is wrapped");
+        hooks.last = inner;
+        match hooks.outermost.replace((label.to_owned(), next.clone())) {
+            None => Ok(next),
+            Some(_) => {
+                Err(self.blame(Error::invalid(format!("the call at {site} is spread twice")).help("remove one")))
+            }
+        }
+    }
+
+    /// Aims each hooked call at the hook that is entered first.
+    fn close_calls(&mut self) {
+        for (site, CallHooks { last, outermost }) in std::mem::take(&mut self.calls) {
+            let Some(Replacement { chunk, .. }) =
+                self.sites.by_address.get_mut(&site).and_then(|it| it.replacement.as_mut())
+            else {
+                continue;
+            };
+            if let [Item::Operation(call)] = &mut chunk.code.items[..] {
+                call.branch = Some(Target::global(outermost.as_ref().map_or(&last, |(label, _)| label)));
+            }
+            if let Some((_, next)) = outermost {
+                let mut code = Code::of(Item::Label(Label::Global(next.as_str().into())));
+                code.push(Operation::jump(Target::global(&last)));
+                self.additions.code.push(Chunk { code, change: chunk.change });
+            }
+        }
     }
 
     /// Makes `function` jump to `label` on entry, with registers and stack untouched, and gives the label that
@@ -343,6 +430,7 @@ impl<'a> Builder<'a> {
 
     /// As [`Builder::finish`], with all that was checked. The error holds every failure.
     pub fn finish_with_checks(mut self) -> (Vec<Check>, Result<Plan>) {
+        self.close_calls();
         let layout = self.lay_out();
         let mut checks = Vec::<Check>::with_capacity(self.checks.len());
         let mut failed = Vec::<usize>::new();

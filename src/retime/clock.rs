@@ -6,6 +6,10 @@ use crate::plan::Builder;
 pub const PHASE: &str = "qs_phase";
 /// A dword that changes whenever a new frame begins. What was recorded under another value is stale.
 pub const FRAME: &str = "qs_frame";
+/// A dword that is 1 during a paced pass of the loop, and 0 at all other times.
+pub const ACTIVE: &str = "qs_active";
+/// A dword that counts the passes of a frame as the phase does, but also while the game is paused.
+pub const BEAT: &str = "qs_beat";
 /// A dword that is not 0 while this frame's picture holds replayed packets, which are already projected.
 /// It is written by each real frame of the engine's tick, and is stale unless [`RECORDED_FRAME`] equals [`FRAME`].
 pub const REPLAYING: &str = "qs_replaying";

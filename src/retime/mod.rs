@@ -3,5 +3,4 @@
 pub mod clock;
 pub mod exact;
 pub mod pacing;
-pub mod recovery;
 pub mod rescale;

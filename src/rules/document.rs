@@ -4,9 +4,10 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use super::source::{Source, has_extension};
+use super::source::Source;
 use super::{Located, Named, Names, RuleFile, from_yaml, map};
 use crate::error::Place;
+use crate::pe::Image;
 use crate::{Error, Result};
 
 const MAX_INCLUDE_DEPTH: usize = 16;
@@ -32,9 +33,15 @@ enum Included {
 #[derive(Default)]
 pub(super) struct Reader {
     parsed: Mutex<HashMap<Source, Arc<OnceLock<Result<Included>>>>>,
+    /// Where the exe's sections lie, for maps that count from them.
+    layout: map::Layout,
 }
 
 impl Reader {
+    pub fn for_image(image: &Image) -> Reader {
+        Reader { layout: map::Layout::of(image), ..Reader::default() }
+    }
+
     pub fn open(&self, source: Source) -> Result<Document> {
         let text = source.read()?;
         self.parse(source, &text)
@@ -99,8 +106,8 @@ impl Reader {
         let slot = self.parsed.lock().expect("no reader panics").entry(identity.clone()).or_default().clone();
         let parse = || {
             let (name, text) = (source.to_string(), source.read()?);
-            Ok(if has_extension(source.path(), "map") {
-                Included::Map(Arc::new(map::names(&map::parse(&name, &text)?)))
+            Ok(if map::is_map(source.path()) {
+                Included::Map(Arc::new(map::names(&map::parse_for(&self.layout, &name, &text)?)))
             } else {
                 Included::Yaml(Arc::new(keys(&name, &text)?))
             })
@@ -165,6 +172,7 @@ fn merge(into: &mut RuleFile, from: &RuleFile) -> Result<()> {
     merge_named(&mut into.symbols, &from.symbols, |a, b| a.parsed == b.parsed)?;
     merge_named(&mut into.structs, &from.structs, |_, _| false)?;
     merge_named(&mut into.arguments, &from.arguments, |a, b| a.iter().eq(b.iter()))?;
+    merge_named(&mut into.signatures, &from.signatures, |a, b| a == b)?;
     into.expect.extend_from_slice(&from.expect);
     merge_single(&mut into.engine, &from.engine, "engine")?;
     merge_single(&mut into.harness, &from.harness, "harness")?;

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Assembly, Count, Formula, Line, Located, Named};
+use super::{Assembly, Count, Formula, Line, Located, Named, Pops};
 
 /// A function that draws something, and how that thing moves.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -130,7 +130,7 @@ pub struct MuteRule {
     /// Its result: a whole number, a float, or `spare` for memory that the caller may fill in. It is 0 by default.
     pub returns: Option<Formula>,
     /// The bytes of arguments that it pops.
-    pub pops: Count,
+    pub pops: Pops,
     /// With `returns: spare`: what the real function would copy into the new node from its parent.
     pub inherits: Option<Located<InheritsRule>>,
 }
@@ -158,7 +158,7 @@ pub struct EngineRule {
     pub tick_hook: TickHook,
     /// The bytes of arguments that the function it calls pops.
     #[serde(default)]
-    pub pops: Count,
+    pub pops: Pops,
     /// The result that means "not finished". With it, the frame's own result waits for its last tick.
     pub running: Option<Count>,
     /// The id of the effect that is playing.

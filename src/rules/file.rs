@@ -9,7 +9,7 @@ use super::hooks::{DataRule, HookRule, ReplaceRule};
 use super::pacing::{PacerRule, PacingRule};
 use super::profile::{ExpectRule, ProfileRule};
 use super::rescale::{PostprocessRule, ScaleRule, ToleranceRule};
-use super::{Count, Formula, Located, Named, StructRule};
+use super::{Count, Formula, Located, Named, Signature, StructRule};
 
 /// One YAML file: a rule, or a part of a game's profile.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -47,6 +47,8 @@ pub struct RuleFile {
     pub structs: Named<StructRule>,
     /// For each function, its arguments in order: a type, or the struct that the argument points to.
     pub arguments: Named<Named<Located<String>>>,
+    /// For each function that pops its arguments or returns a float, how it does so.
+    pub signatures: Named<Signature>,
     /// What must be true of the exe's code before anything is patched.
     pub expect: Vec<Located<ExpectRule>>,
 

@@ -99,6 +99,22 @@ impl Names {
         self.numbers.insert(name.to_owned(), number);
     }
 
+    /// These names, and more numbers.
+    #[must_use]
+    pub fn with_numbers<'a>(mut self, numbers: impl IntoIterator<Item = (&'a str, u32)>) -> Names {
+        numbers.into_iter().for_each(|(name, number)| self.define_number(name, number));
+        self
+    }
+
+    /// These names, and a struct of dwords that hook code uses: `name` is its size, and `name.field` an offset.
+    #[must_use]
+    pub fn with_dwords(mut self, name: &str, fields: &[&str]) -> Names {
+        for (offset, field) in (0..).step_by(4).zip(fields) {
+            self.define_number(&format!("{name}.{field}"), offset);
+        }
+        self.with_numbers([(name, 4 * fields.len() as u32)])
+    }
+
     /// Checks and adds a struct.
     pub fn define_struct(&mut self, name: &Located<String>, rule: &StructRule) -> Result<()> {
         let base = rule.like.as_ref().map(|like| self.structure(like)).transpose()?;

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Count, Formula, Line, Located, Parsed};
+use super::{Count, Formula, Line, Located, Parsed, Pops};
 use crate::expr::{Call, Scalar};
 
 /// Replaces a loop's frame limiter, and counts the ticks.
@@ -17,7 +17,7 @@ pub struct PacerRule {
     pub limiter: Formula,
     /// The bytes of arguments that the limiter pops.
     #[serde(default)]
-    pub pops: Count,
+    pub pops: Pops,
     /// Tested before each pass. If it is false, the pass runs as in the unpatched game.
     #[serde(rename = "if")]
     pub condition: Option<Formula>,
@@ -45,7 +45,7 @@ pub struct PacingRule {
     pub call: Option<Formula>,
     /// The bytes of arguments that the function pops.
     #[serde(default)]
-    pub pops: Count,
+    pub pops: Pops,
 
     /// The ticks on which `skip`, `hold`, `set` and `freeze` act: `held` by default, `always`, or a test of `due(rate)`.
     pub when: Option<Formula>,

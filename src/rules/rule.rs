@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::document::{Document, depends_on_the_rate};
-use super::{Located, Names, RuleFile, Source};
-use crate::{Error, Result};
+use super::{Located, Named, Names, RuleFile, Source};
+use crate::{Error, Result, Va};
 
 /// The rate that a patch aims for unless told otherwise.
 pub const DEFAULT_FPS: u32 = 60;
@@ -37,6 +37,19 @@ impl Rule {
     pub fn read(&self, path: &Located<String>) -> Result<(String, String)> {
         let source = self.source.sibling(path)?;
         Ok((source.to_string(), source.read().map_err(|error| path.blame(error))?))
+    }
+
+    /// What the rule, or else its game's `profile`, says of `function` under the key that `declared` picks.
+    pub fn declaration<'a, T>(
+        &'a self,
+        profile: Option<&'a Rule>,
+        function: Va,
+        declared: impl Fn(&RuleFile) -> &Named<T>,
+    ) -> Option<&'a T> {
+        std::iter::once(self).chain(profile).find_map(|rule| {
+            let is_it = |name| rule.names.address_of_key(name).is_ok_and(|address| address == function);
+            declared(&rule.file).iter().find(|(name, _)| is_it(name)).map(|(_, declaration)| declaration)
+        })
     }
 
     /// `document` at `fps` frames a second. With no `fps`, the rate is not checked and the ratio is 1.
@@ -75,7 +88,9 @@ impl Rule {
             }
             names.define_symbol(name, names.address(formula)?);
         }
-        document.file.arguments.keys().try_for_each(|function| names.address_of_key(function).map(drop))?;
+        for function in document.file.arguments.keys().chain(document.file.signatures.keys()) {
+            names.address_of_key(function)?;
+        }
         Ok(Rule { name: document.name(), file: document.file, names, ratio, source: document.source })
     }
 }

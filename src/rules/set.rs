@@ -51,7 +51,7 @@ impl RuleSet {
 
     /// As [`RuleSet::load`], with more rules, given as a file name and its text, laid over those.
     pub fn load_with(selection: &Selection, texts: &[(&str, &str)], image: &Image) -> Result<RuleSet> {
-        let reader = Reader::default();
+        let reader = Reader::for_image(image);
         let given = catalogue::given(&reader, &selection.rules, texts)?;
         let game = if given.is_empty() {
             Some(RuleSet::built_in_profile_of(image)?.ok_or_else(unknown_game)?.name)

@@ -7,8 +7,7 @@ use crate::{Error, Result};
 
 /// Assembly text in the making. Its code clobbers eax, ecx, edx and the flags, and uses the stack.
 ///
-/// A name left in an expression is a register other than those, or a `qs_` label. A call is to
-/// `round`, or to a cdecl function that returns an integer.
+/// A call in an expression is to `round`, or to a cdecl function that returns an integer.
 #[derive(Default)]
 pub struct Listing {
     /// The text so far.
@@ -26,6 +25,11 @@ impl Listing {
     pub fn label(&mut self) -> String {
         self.labels += 1;
         format!("local_{}", self.labels)
+    }
+
+    /// As [`Listing::label`], several at once.
+    pub fn labels<const N: usize>(&mut self) -> [String; N] {
+        std::array::from_fn(|_| self.label())
     }
 
     /// Leaves the value in eax, rounded if it is a float.
@@ -256,7 +260,7 @@ impl Listing {
     }
 
     /// Pushes the value on the x87 stack.
-    fn float(&mut self, expr: &Expr) -> Result<()> {
+    pub fn float(&mut self, expr: &Expr) -> Result<()> {
         match expr {
             Expr::Float(number) => {
                 let bits = number.to_bits();
@@ -312,7 +316,7 @@ fn constant(expr: &Expr) -> Option<i32> {
 fn dword_operand(expr: &Expr) -> Option<String> {
     match expr {
         Expr::Address(address) => Some(format!("offset {address}")),
-        Expr::Name(name) => Some(name.clone()),
+        Expr::Name(_) | Expr::Register(_) | Expr::Label(_) => Some(expr.to_string()),
         Expr::Load(scalar @ (Scalar::I32 | Scalar::U32), address) => Some(sized(*scalar, &address_operand(address)?)),
         _ => constant(expr).map(|number| number.to_string()),
     }
@@ -323,8 +327,8 @@ fn address_operand(address: &Expr) -> Option<String> {
     let (mut register, mut base, mut offset) = (None, None, 0_i32);
     for term in address.operands(Op::Add) {
         let earlier = match term {
-            Expr::Name(name) if !name.starts_with("qs_") => register.replace(name.clone()),
-            Expr::Name(_) | Expr::Address(_) => base.replace(term.to_string()),
+            Expr::Register(_) | Expr::Name(_) => register.replace(term.to_string()),
+            Expr::Label(_) | Expr::Address(_) => base.replace(term.to_string()),
             _ => {
                 offset = offset.wrapping_add(constant(term)?);
                 None

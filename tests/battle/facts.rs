@@ -3,16 +3,17 @@
 //! A rule that says something else than the exe does is the same, to the patcher, as an exe that is not as documented.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File};
 use std::ops::Range;
+use std::time::{Duration, Instant};
 
 use quarterstep::error::ErrorKind;
 use quarterstep::fallback::Planned;
-use quarterstep::pe::Image;
 use quarterstep::rules::{RuleSet, Selection, Source};
 use quarterstep::{planner, verify};
 
 use crate::folder::Folder;
-use crate::support::{VARIANTS, full_sweep};
+use crate::support::{self, VARIANTS, full_sweep};
 use crate::trace::Trace;
 use crate::{compare, stand_in};
 
@@ -21,6 +22,8 @@ const UNNOTICED: &str = include_str!("unnoticed.txt");
 /// These say nothing of how the game plays: which exe it is, what FFNx needs, and a rule that is not on by default.
 const PASSED_OVER: [&str; 3] = ["profile", "protected", "blizzard-rescale"];
 const EFFECTS: [&str; 5] = ["blizzard", "cure", "firaga", "fire", "thunder"];
+const PATIENCE: Duration = Duration::from_secs(90);
+const MAX_TRACE: u64 = 100_000;
 
 struct Fact {
     file: String,
@@ -82,6 +85,19 @@ fn facts() -> Vec<Fact> {
     facts
 }
 
+/// With a wrong fact, a battle may never end.
+fn play_or_give_up(folder: &Folder) -> Trace {
+    let mut command = support::wine(folder.at("out.exe"));
+    let mut game =
+        command.args(["battle", "--fast"]).stdout(File::create(folder.at("trace")).unwrap()).spawn().unwrap();
+    let (started, printed) = (Instant::now(), || fs::metadata(folder.at("trace")).unwrap().len());
+    while game.try_wait().unwrap().is_none() && started.elapsed() < PATIENCE && printed() < MAX_TRACE {
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    game.kill().and_then(|()| game.wait()).unwrap();
+    Trace::parse(&String::from_utf8_lossy(&fs::read(folder.at("trace")).unwrap()))
+}
+
 impl Fact {
     fn name(&self) -> String {
         format!("{} in `{}`", self.change.0, self.line)
@@ -109,7 +125,8 @@ impl Fact {
                 return End::Refused;
             }
         };
-        match compare::timeline(stock, &Trace::fast(&Image::parse(plan.apply(&image).unwrap()).unwrap(), &[]), 2) {
+        folder.write("out.exe", plan.apply(&image).unwrap());
+        match compare::timeline(stock, &play_or_give_up(folder), 2) {
             Err(difference) => {
                 println!("  {difference:.120}");
                 End::Unnoticed

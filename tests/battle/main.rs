@@ -6,6 +6,7 @@ mod emulated;
 mod facts;
 mod fallback;
 mod folder;
+mod intercepting;
 mod keys;
 mod kinds;
 mod pacer;

@@ -58,7 +58,6 @@ fn every_kind_of_fault_in_an_effects_rule_leaves_the_stock_frames_and_a_line_in_
             with("writes: [{ at: shake, size: 6, from: camera }, { at: Sin, size: 4 }]"),
             " at 0x27",
         ),
-        (2, "fire.yaml", ember, with("mutes: { ScratchFree: { pops: 64 } }"), " at 0x"),
     ] {
         let folder = patched_with(file, old, &new);
         let stock = folder.play("game.exe", &format!("{CAST} {effect}"));
@@ -104,6 +103,14 @@ fn a_blend_that_faults_puts_its_values_back_and_stops() {
         compare::timeline(&stock, &patched, 2).and(compare::frames(&stock, &patched, 4)).unwrap();
         assert!(logged(&folder).contains("`battle-smooth-models`"), "{new}");
     }
+}
+
+#[test]
+fn a_fault_in_a_pacing_entrys_own_formulas_costs_only_that_call() {
+    let folder = patched_with("battle-layout.yaml", "body: u32 at 0x60", "body: u32 at 0x62");
+    let patched = Trace::parse(&folder.play("out.exe", "battle --fast"));
+    compare::timeline(&Trace::fast(&folder.image("game.exe"), &[]), &patched, 2).unwrap();
+    assert!(logged(&folder).contains("`battle-actors`"));
 }
 
 const GAME: &str = r#"

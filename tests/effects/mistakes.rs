@@ -15,7 +15,7 @@ fn each_mistake_is_named_at_its_line_and_column() {
     for (keys, place, says) in [
         ("node: Embre", "6:11", "did you mean `Ember`"),
         ("node: Ember\nper_frame: [y += vz]", "7:17", "`vz` is not a known name"),
-        ("node: Ember\nper_frame: [y = y + vy]", "7:17", "has no step"),
+        ("node: Ember\nper_frame: [y = vy + vy]", "7:17", "has no step"),
         ("node: Ember\nper_frame: [y + vy]", "7:17", "expected `+=`"),
         ("node: Ember\nper_frame: [size += size >> 1]", "7:17", "needs whole numbers"),
         ("node: Ember\nbetween: [\"i16[shake] += 1\"]", "7:15", "is not a field"),

@@ -323,8 +323,8 @@ fn edits_of_displaced_instructions_move_with_them() {
     );
     let patched = game.edited(|builder| {
         builder.before(game.at("main"), game.code(COUNT))?;
-        assert_eq!(builder.redirect_call(game.at("site"), "qs_new")?, game.at("f"));
-        builder.add_code(game.code("qs_new: mov eax, 0x100 | ret"));
+        let callee = builder.wrap_call(game.at("site"), "qs_new", false)?;
+        builder.add_code(game.code(&format!("qs_new: call {callee} | shl eax, 8 | ret")));
         builder.before(game.at("more"), game.code(COUNT))?;
         builder.overwrite(game.at("end") + 2, &[5])
     });
@@ -336,11 +336,11 @@ fn edits_of_displaced_instructions_move_with_them() {
 fn overlapping_edits_are_refused_with_both_names_and_ranges() {
     type Edit = fn(&Game, &mut Builder<'_>) -> Result<()>;
     let before: Edit = |game, builder| builder.before(game.at("main"), game.code("nop"));
-    let redirect: Edit = |game, builder| builder.redirect_call(game.at("main"), "qs_x").map(drop);
+    let redirect: Edit = |game, builder| builder.wrap_call(game.at("main"), "qs_x", false).map(drop);
     let both: Edit = |game, builder| builder.rewrite(game.at("main")..game.at("end"), game.code("nop"));
     let inner: Edit = |game, builder| builder.before(game.at("site"), game.code("nop"));
     let game = Game::new("main: call end | site: mov eax, 1 | end: ret");
-    for (first, second) in [(before, before), (redirect, redirect), (redirect, both), (both, inner), (inner, both)] {
+    for (first, second) in [(before, before), (both, redirect), (redirect, both), (both, inner), (inner, both)] {
         let error = game.plan(|builder| {
             first(&game, builder)?;
             begin(builder, "second");

@@ -5,9 +5,10 @@ use std::collections::hash_map::Entry;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::model::{ARGUMENTS, Mute};
+use super::model::{FRAME, Mute};
 use super::task_code::TaskCode;
 use crate::expr::Expr;
+use crate::intercept::{Frame, Site};
 use crate::plan::Builder;
 use crate::rules::Names;
 use crate::x86::formula::Listing;
@@ -71,7 +72,12 @@ impl<'a> Entries<'a> {
         let number = self.adjusted.get_index_of(&function).expect("every adjusted function is numbered");
         let hook = self.hook(Kind::Call, name, function, builder, |listing, original| {
             listing.line(format_args!("cmp dword ptr [qs_redrawing], 0\nje {original}"));
-            listing.line(format_args!("pushad\nmov edi, {number}\ncall qs_adjust_call\npopad\njmp {original}"));
+            let frame = Frame::new(false).seen_from(Expr::Register("esi"));
+            listing.line(format_args!(
+                "{}\nmov edi, {number}\ncall qs_adjust_call\n{}",
+                frame.open(),
+                frame.go_on(original)
+            ));
             Ok(())
         });
         hook.map(drop)
@@ -120,11 +126,11 @@ impl<'a> Entries<'a> {
         };
         let verb = ["record", "adjust", "mute", "mute"][kind as usize];
         let label = builder.label(&format!("{verb}_{name}"));
-        let original = builder.wrap(function, &label)?;
+        let original = Site::Entry(function).attach(builder, &label)?;
         let mut listing = Listing::default();
         listing.line(format_args!("{label}:"));
         body(&mut listing, &original)?;
-        builder.add_code(builder.assemble(self.names, &listing.text)?);
+        builder.add_text(self.names, &listing.text)?;
         Ok(vacant.insert(original).clone())
     }
 }
@@ -148,19 +154,14 @@ fn record(listing: &mut Listing, code: &TaskCode<'_>) {
 }
 
 fn return_at_once(listing: &mut Listing, mute: &Mute) -> Result<()> {
+    let frame = Frame::new(false);
+    let in_frame = |expr: &Expr| expr.with(FRAME, &Expr::Register("ebp"));
+    listing.line(frame.open());
     if let Some((parent, part)) = &mute.parent {
         let (orphan, start) = (listing.label(), part.start);
-        listing.line("pushad\nlea esi, [esp + 36]");
-        listing.int(&parent.rewrite(&mut |it| (*it == Expr::name(ARGUMENTS)).then(|| Expr::name("esi"))))?;
+        listing.int(&in_frame(parent))?;
         listing.line(format_args!("test eax, eax\njz {orphan}\nlea esi, [eax + {start}]\nmov edi, qs_spare + {start}"));
-        listing.line(format_args!("mov ecx, {}\ncall qs_copy\n{orphan}:\npopad", part.len()));
+        listing.line(format_args!("mov ecx, {}\ncall qs_copy\n{orphan}:", part.len()));
     }
-    match mute.returns {
-        Expr::Float(result) => {
-            listing.line(format_args!("push {:#x}\nfld dword ptr [esp]\nadd esp, 4", (result as f32).to_bits()));
-        }
-        _ => listing.int(&mute.returns).map_err(|error| mute.origin.blame(error))?,
-    }
-    listing.line(if mute.pops == 0 { "ret".to_owned() } else { format!("ret {}", mute.pops) });
-    Ok(())
+    frame.return_early(listing, &in_frame(&mute.returns), mute.signature).map_err(|error| mute.origin.blame(error))
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::model::{Table, Task};
+use crate::intercept::preserve::journal_size;
 use crate::rules::Names;
 use crate::rules::exact::Order;
 
@@ -46,7 +47,7 @@ pub const TASK: [&str; 18] = [
 ];
 /// `address`, `before`, `after` and `shown` are offsets in the record, or 0.
 const REGION: [&str; 6] = ["size", "address", "before", "after", "shown", "from"];
-/// Pointers to the game's globals. The regions to restore follow.
+/// Pointers to the game's globals.
 const ENGINE: [&str; 2] = ["flags", "position"];
 
 /// The runtime's buffers.
@@ -80,26 +81,17 @@ pub const VARIABLES: [&str; 21] = [
 
 /// `game`'s names, with the runtime's structs and sizes over them.
 pub fn runtime_names(game: &Names) -> Names {
-    let mut names = Names::over(Arc::new(game.clone()));
     let structs: [(&str, &[&str]); 5] =
         [("Record", &RECORD), ("Span", &SPAN), ("Task", &TASK), ("Region", &REGION), ("Engine", &ENGINE)];
-    for (name, fields) in structs {
-        names.define_number(name, 4 * fields.len() as u32);
-        for (offset, field) in (0..).step_by(4).zip(fields) {
-            names.define_number(&format!("{name}.{field}"), offset);
-        }
-    }
-    for (name, number) in [
+    let names = Names::over(Arc::new(game.clone()));
+    structs.into_iter().fold(names, |names, (name, fields)| names.with_dwords(name, fields)).with_numbers([
         ("Record", RECORD_SIZE),
         ("ARGUMENT_COUNT", ARGUMENT_COUNT),
         ("STACK_SIZE", STACK_SIZE),
         ("LOG_SIZE", LOG_SIZE),
         ("PACKET_BUFFER", PACKET_BUFFER),
         ("PACKET_MARGIN", PACKET_MARGIN),
-    ] {
-        names.define_number(name, number);
-    }
-    names
+    ])
 }
 
 /// Where one stretch of the game's memory is kept in a record. An offset of 0 means "not kept".
@@ -177,8 +169,8 @@ impl RecordLayout {
         RecordLayout { size: end, node, copy_size, tables, writes }
     }
 
-    /// The bytes of the game's memory that a redraw must save.
-    pub fn saved_size(&self) -> u32 {
-        self.tables.iter().chain(&self.writes).filter(|kept| kept.address != 0).map(|kept| kept.size).sum()
+    /// The size of the journal of the game's memory that a redraw must put back.
+    pub fn journal_size(&self) -> u32 {
+        journal_size(self.tables.iter().chain(&self.writes).filter(|kept| kept.address != 0).map(|kept| kept.size))
     }
 }

@@ -4,6 +4,7 @@ mod entries;
 pub(crate) mod layout;
 pub mod model;
 mod motion;
+mod normal_form;
 mod pointers;
 mod resolve;
 mod runtime;
@@ -20,8 +21,8 @@ use motion::Shares;
 use runtime::Runtime;
 use task_code::TaskCode;
 
+use crate::intercept::recovery;
 use crate::plan::Builder;
-use crate::retime::recovery;
 use crate::rules::exact::Redraw;
 use crate::rules::{Rule, RuleSet};
 use crate::{Error, Result};
@@ -32,7 +33,7 @@ pub fn plan(rules: &RuleSet, builder: &mut Builder<'_>) -> Result<()> {
     if effects.is_empty() && !rules.is_paced() {
         return Ok(());
     }
-    let tasks = task_codes(&effects, |stem| builder.label(stem));
+    let tasks = task_codes(&effects, |name| builder.label(&format!("task_{name}")));
     let mut entries = Entries::new(&runtime.names, &tasks);
     let mut shares = Shares::new(runtime.profile.ratio);
     for code @ TaskCode { effect, task, .. } in &tasks {
@@ -44,21 +45,21 @@ pub fn plan(rules: &RuleSet, builder: &mut Builder<'_>) -> Result<()> {
             task.calls.iter().try_for_each(|call| entries.call(&call.name, call.function, builder))?;
             task.mutes.iter().try_for_each(|mute| entries.mute(mute, builder))?;
             let text = code.text(&original, &mut shares, &entries.adjusted)?;
-            builder.assemble(&runtime.names, &text).map(|code| builder.add_code(code))
+            builder.add_text(&runtime.names, &text)
         });
     }
 
     builder.attempt(&runtime.profile.name, |builder| {
         runtime.install(rules.is_paced(), builder)?;
-        builder.add_code(builder.assemble(&runtime.names, &shares.text())?);
+        builder.add_text(&runtime.names, &shares.text())?;
         builder.reserve("qs_node", tasks.iter().map(|code| code.layout.copy_size).fold(4, u32::max));
-        builder.reserve("qs_saved", tasks.iter().map(|code| code.layout.saved_size()).fold(4, u32::max));
+        builder.reserve("qs_saved", tasks.iter().map(|code| code.layout.journal_size()).fold(4, u32::max));
         Ok(())
     });
     let runs_muted = |task: &Task| task.redraw == Redraw::Muted && !task.every_tick;
     let muted: Vec<_> = effects.iter().filter(|it| it.tasks.iter().any(runs_muted)).map(|it| it.name.clone()).collect();
     if !muted.is_empty() {
-        for mute in resolve::mutes(&runtime.profile.names, &runtime.engine.side_effects)? {
+        for mute in resolve::mutes(runtime.profile, runtime.profile, &runtime.engine.side_effects)? {
             builder.attempt(&runtime.profile.name, |builder| {
                 builder.begin(&runtime.profile.name, &mute.name, &mute.origin);
                 builder.on_behalf_of(muted.clone());
@@ -74,7 +75,7 @@ pub fn plan(rules: &RuleSet, builder: &mut Builder<'_>) -> Result<()> {
 pub fn check(rules: &RuleSet) -> Result<()> {
     let Some((runtime, effects)) = resolve(rules)? else { return Ok(()) };
     runtime.check()?;
-    resolve::mutes(&runtime.profile.names, &runtime.engine.side_effects)?;
+    resolve::mutes(runtime.profile, runtime.profile, &runtime.engine.side_effects)?;
     let tasks = task_codes(&effects, str::to_owned);
     let adjusted = Entries::new(&runtime.names, &tasks).adjusted;
     tasks.iter().try_for_each(|code| code.text("", &mut Shares::new(runtime.profile.ratio), &adjusted).map(drop))

@@ -1,11 +1,11 @@
 //! An exact rule with its names resolved.
 //!
 //! Expressions here read memory through a few names that stay unresolved: [`NODE`], [`ENTRY`],
-//! their `next` forms, and [`ARGUMENTS`]. They may call `part(x)` and `round(x)`.
+//! their `next` forms, and [`FRAME`]. They may call `part(x)` and `round(x)`.
 
 use crate::expr::{Env, Expr, Scalar, Statement};
 use crate::rules::exact::{Order, Passing, Redraw};
-use crate::rules::{Origin, Struct};
+use crate::rules::{Origin, Signature, Struct};
 use crate::{Result, Va};
 
 /// The task's node.
@@ -16,10 +16,8 @@ pub const NEXT_NODE: &str = "next_node";
 pub const ENTRY: &str = "entry";
 /// The entry as the task left it.
 pub const NEXT_ENTRY: &str = "next_entry";
-/// The first stack argument of the call in hand.
-pub const ARGUMENTS: &str = "arguments";
-/// How far below [`ARGUMENTS`] the call's ecx lies: under the return address and eax.
-pub const THIS_BELOW_ARGUMENTS: i64 = 12;
+/// The return address of the call in hand, around which its [`crate::intercept::Frame`] lies.
+pub const FRAME: &str = "call_frame";
 
 /// The tasks of one rule.
 #[derive(Clone, Debug)]
@@ -205,8 +203,8 @@ pub struct Mute {
     pub function: Va,
     /// Its result.
     pub returns: Expr,
-    /// The bytes that it pops.
-    pub pops: u32,
+    /// How it returns.
+    pub signature: Signature,
     /// The node whose bytes in this range the spare one starts with.
     pub parent: Option<(Expr, std::ops::Range<u32>)>,
 }

@@ -6,8 +6,9 @@
 use indexmap::IndexSet;
 
 use super::layout::{Kept, RecordLayout};
-use super::model::{ARGUMENTS, ENTRY, Law, NEXT_ENTRY, NEXT_NODE, NODE, Role, Table, Task};
-use super::share::{Curve, step_of, wrapping_step};
+use super::model::{ENTRY, FRAME, Law, NEXT_ENTRY, NEXT_NODE, NODE, Role, Table, Task};
+use super::normal_form::{step_of, wrapping_step};
+use super::share::Curve;
 use crate::expr::{Assign, Expr, Op, Scalar, Statement};
 use crate::rules::exact::Order;
 use crate::x86::formula::Listing;
@@ -38,7 +39,7 @@ impl Shares {
     fn of(&mut self, step: Expr, curve: Curve, start: f64) -> Expr {
         let share = |phase| (curve.covered(start + f64::from(phase) / f64::from(self.ratio)) as f32).to_bits();
         let (index, _) = self.tables.insert_full((0..self.ratio).map(share).collect());
-        let address = Expr::binary(Op::Add, Expr::name("ebp"), Expr::Name(format!("qs_shares_{index}")));
+        let address = Expr::binary(Op::Add, Expr::Register("ebp"), Expr::Label(format!("qs_shares_{index}")));
         Expr::binary(Op::Mul, step, Expr::Load(Scalar::F32, Box::new(address)))
     }
 
@@ -77,7 +78,7 @@ impl Motion<'_> {
         Ok(())
     }
 
-    /// The body of the routine that adjusts a call, given its arguments in esi and the function's number in edi.
+    /// The body of the routine that adjusts a call, given its frame in esi and the function's number in edi.
     pub fn calls_routine(&mut self, hooked: &IndexSet<Va>) -> Result<()> {
         for call in &self.task.calls {
             let other = self.listing.label();
@@ -158,7 +159,7 @@ impl Motion<'_> {
 
     /// `expr`, reading the recorded state.
     fn recorded(&mut self, expr: &Expr, table: Option<&Kept>) -> Expr {
-        let offset = |register, by: u32| Expr::binary(Op::Add, Expr::name(register), Expr::Int(by.into()));
+        let offset = |register, by: u32| Expr::Register(register).plus(by);
         let node = self.layout.node;
         let tables = self.task.tables.iter().zip(&self.layout.tables);
         let pointees: Vec<_> = tables.filter(|(table, _)| table.is_pointee()).collect();
@@ -166,7 +167,7 @@ impl Motion<'_> {
             Expr::Name(name) => match name.as_str() {
                 NODE => Some(offset("ebx", node.shown)),
                 NEXT_NODE => Some(offset("ebx", node.after)),
-                ENTRY | ARGUMENTS => Some(Expr::name("esi")),
+                ENTRY | FRAME => Some(Expr::Register("esi")),
                 NEXT_ENTRY => table.map(|kept| offset("esi", kept.after - kept.before)),
                 _ => None,
             },
@@ -180,11 +181,7 @@ impl Motion<'_> {
 
     /// `target`, in the copy that is drawn.
     fn copied(&mut self, target: &Expr, table: Option<&Kept>) -> Expr {
-        let in_copy = target.rewrite(&mut |part| match part {
-            Expr::Name(name) if name == NODE => Some(Expr::name("qs_node")),
-            Expr::Name(name) if name == ENTRY => Some(Expr::name("edi")),
-            _ => None,
-        });
+        let in_copy = target.with(NODE, &Expr::Label("qs_node".to_owned())).with(ENTRY, &Expr::Register("edi"));
         self.recorded(&in_copy, table)
     }
 }

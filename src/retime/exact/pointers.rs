@@ -64,7 +64,7 @@ pub fn gather(listing: &mut Listing, task: &Task, layout: &RecordLayout) -> Resu
     listing.line("push ebp\nmov ebp, edi");
     for (table, pointer, offset) in pointed(task, layout) {
         if let Shape::Length(length) = &pointer.shape {
-            listing.int(&length.rewrite(&mut |part| (*part == Expr::name(NODE)).then(|| Expr::name("ebp"))))?;
+            listing.int(&length.with(NODE, &Expr::Register("ebp")))?;
             listing.line(format_args!("mov ecx, {}\ncall qs_check_length", table.count));
         } else {
             listing.line(format_args!("mov eax, {}", table.count));

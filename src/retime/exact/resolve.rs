@@ -4,13 +4,14 @@ use std::collections::HashSet;
 
 use super::layout::SPARE;
 use super::model::{Call, Effect, Law, Mute, NODE, Region, Role, Shape, Table, Task};
+use super::normal_form::{normalise, step_of};
 use super::pointers;
 use super::scope::Scope;
-use super::share::step_of;
 use crate::expr::{Assign, Expr, Op, Statement};
+use crate::intercept::signature;
 use crate::rules::exact::{EngineRule, MuteRule, Order, Redraw, RegionRule, TableRule, TaskRule};
 use crate::rules::{Formula, Line, Located, Named, Names, Origin, Rule, Struct};
-use crate::{Error, Result, Va};
+use crate::{Error, Result};
 
 /// The most bytes of nodes, tables and `writes` that one task may name.
 pub const MAX_TASK_BYTES: u32 = 0x2_0000;
@@ -64,27 +65,26 @@ pub fn region(scope: &Scope<'_>, names: &Names, keys: &Located<RegionRule>) -> R
     Ok(Region { text: keys.at.text.clone(), at, size: keys.size.0, from })
 }
 
-/// Resolves `mutes` or `side_effects`.
-pub fn mutes(names: &Names, keys: &Named<MuteRule>) -> Result<Vec<Mute>> {
+/// Resolves the `mutes` of `rule`, or the `side_effects` of the profile.
+pub fn mutes(rule: &Rule, profile: &Rule, keys: &Named<MuteRule>) -> Result<Vec<Mute>> {
+    let (scope, spare) = (Scope::new(&rule.names).with_arguments(None)?, Expr::Label("qs_spare".to_owned()));
     let mute = |(name, keys): (&Located<String>, &MuteRule)| {
         let returns = match &keys.returns {
-            Some(formula) if formula.text == "spare" => Expr::name("qs_spare"),
-            Some(formula) => names.resolve(formula, |_| None)?,
+            Some(formula) if formula.text == "spare" => spare.clone(),
+            Some(formula) => scope.resolve(formula)?,
             None => Expr::Int(0),
         };
-        let function = names.address_of_key(name)?;
         let parent = keys.inherits.as_ref().map(|inherits| {
             let part = inherits.offset.0..inherits.offset.0.saturating_add(inherits.size.0);
-            if returns != Expr::name("qs_spare") || part.is_empty() || part.end > SPARE {
-                let error = Error::invalid("there is no node here to inherit this");
-                return Err(
-                    inherits.blame(error.help(format!("add `returns: spare`, and stay within {SPARE:#x} bytes")))
-                );
+            if returns != spare || part.is_empty() || part.end > SPARE {
+                let help = format!("add `returns: spare`, and stay within {SPARE:#x} bytes");
+                return Err(inherits.blame(Error::invalid("there is no node here to inherit this").help(help)));
             }
-            Ok((Scope::new(names).with_arguments(None)?.resolve(&inherits.from)?, part))
+            Ok((scope.resolve(&inherits.from)?, part))
         });
-        let (origin, parent) = (name.origin.clone(), parent.transpose()?);
-        Ok(Mute { name: name.value.clone(), origin, function, returns, pops: keys.pops.0, parent })
+        let (parent, function) = (parent.transpose()?, rule.names.address_of_key(name)?);
+        let signature = signature(rule, Some(profile), Some(function), keys.pops).map_err(|error| name.blame(error))?;
+        Ok(Mute { name: name.value.clone(), origin: name.origin.clone(), function, returns, signature, parent })
     };
     keys.iter().map(mute).collect()
 }
@@ -126,7 +126,7 @@ impl TaskResolver<'_> {
             tables: keys.tables.iter().map(|table| self.table(&scope, node, table)).collect::<Result<_>>()?,
             calls: keys.calls.iter().map(|(name, lines)| self.call(&scope, name, lines)).collect::<Result<_>>()?,
             writes: keys.writes.iter().map(|write| region(&scope, names, write)).collect::<Result<_>>()?,
-            mutes: mutes(names, &keys.mutes)?,
+            mutes: mutes(self.rule, self.profile, &keys.mutes)?,
         };
         self.check(&task).map_err(|error| self.name.blame(error))?;
         Ok(task)
@@ -212,16 +212,10 @@ impl TaskResolver<'_> {
 
     fn call(&self, scope: &Scope<'_>, name: &Located<String>, lines: &[Line]) -> Result<Call> {
         let function = self.rule.names.address_of_key(name)?;
-        let scope = scope.clone().with_intrinsics().with_arguments(self.arguments_of(function))?;
+        let arguments = self.rule.declaration(Some(self.profile), function, |file| &file.arguments);
+        let scope = scope.clone().with_intrinsics().with_arguments(arguments)?;
         let laws = lines.iter().map(|line| law(&scope, line, None, Role::Between)).collect::<Result<_>>()?;
         Ok(Call { name: name.value.clone(), function, laws })
-    }
-
-    fn arguments_of(&self, function: Va) -> Option<&Named<Located<String>>> {
-        let mut declared = self.rule.file.arguments.iter().chain(self.profile.file.arguments.iter());
-        declared
-            .find(|(name, _)| self.rule.names.address_of_key(name).is_ok_and(|at| at == function))
-            .map(|found| found.1)
     }
 
     fn laws(&self, scope: &Scope<'_>, layout: Option<&Struct>, motion: &Motion<'_>) -> Result<Vec<Law>> {
@@ -254,6 +248,7 @@ fn law(scope: &Scope<'_>, line: &Line, guard: Option<&Expr>, role: Role) -> Resu
     let mut statement = line.substitute(&mut |name| scope.lookup(name)).map_err(|error| line.blame(error))?;
     statement.condition =
         guard.cloned().into_iter().chain(statement.condition).reduce(|a, b| Expr::binary(Op::And, a, b));
+    let statement = normalise(statement, role == Role::PerFrame);
     Ok(Law { text: line.text.clone(), origin: line.origin.clone(), field: line.target.to_string(), statement, role })
 }
 
@@ -281,9 +276,9 @@ fn check_target(law: &Law, layout: Option<&Struct>) -> Result<()> {
     let is_field = |name: &str| layout.is_some_and(|layout| layout.fields.contains_key(name));
     if law.role == Role::PerFrame && step_of(&law.statement).is_none() {
         let error = Error::invalid(format!("`{}` has no step to spread over the ticks", law.text));
-        return Err(law
-            .origin
-            .blame(error.help("write it with `+=` or `-=`, or like `angle = (angle + spin) & 0xFFF`")));
+        return Err(law.origin.blame(
+            error.help("make the new value from the old, as in `y += vy` or `angle = (angle + spin) & 0xFFF`"),
+        ));
     }
     if is_field(&law.field) {
         return Ok(());

@@ -2,15 +2,16 @@
 
 use std::ops::Range;
 
-use super::layout::{self, Kept};
+use super::layout;
 use super::model::Region;
 use super::resolve::region;
 use super::scope::Scope;
-use super::task_code::{locate, pointer, region_rows};
+use super::task_code::pointer;
 use crate::expr::Expr;
 use crate::hooks::Snippet;
+use crate::intercept::{Site, preserve, recovery, signature};
 use crate::plan::Builder;
-use crate::retime::{clock, recovery};
+use crate::retime::clock;
 use crate::rules::exact::{EngineRule, ReplayRule, TickHook};
 use crate::rules::{Located, Names, Rule};
 use crate::x86::formula::Listing;
@@ -39,19 +40,16 @@ impl<'a> Runtime<'a> {
     /// The runtime for `profile`'s game, if it has an engine.
     pub fn of(profile: &'a Rule) -> Option<Runtime<'a>> {
         let engine = profile.file.engine.as_ref()?;
-        let mut names = layout::runtime_names(&profile.names);
         let (draw_only, ending) = (engine.draw_only.as_ref(), engine.ending.as_ref());
-        for (name, number) in [
-            ("TICK_POPS", Some(engine.pops)),
+        let numbers = [
             ("RUNNING", engine.running),
             ("DRAW_ONLY_SET", draw_only.map(|flag| flag.set)),
             ("DRAW_ONLY_MASK", draw_only.map(|flag| flag.mask)),
             ("ENDED", ending.map(|ending| ending.result)),
             ("FUNCTION_AT", ending.map(|ending| ending.function_at)),
-        ] {
-            names.define_number(name, number.unwrap_or_default().0);
-        }
-        Some(Runtime { profile, engine, names })
+        ];
+        let numbers = numbers.map(|(name, number)| (name, number.unwrap_or_default().0));
+        Some(Runtime { profile, engine, names: layout::runtime_names(&profile.names).with_numbers(numbers) })
     }
 
     /// Hooks the engine's tick. Unless the game `is_paced`, that hook also counts the ticks.
@@ -63,29 +61,24 @@ impl<'a> Runtime<'a> {
         for (label, size) in layout::VARIABLES.map(|label| (label, 4)).into_iter().chain(layout::BUFFERS) {
             builder.reserve(label, size);
         }
-        let site = builder.address(&self.profile.names, &engine.tick)?;
-        let game_tick = match engine.tick_hook {
-            TickHook::Call => builder.redirect_call(site, "qs_tick")?.to_string(),
-            TickHook::Entry => builder.wrap(site, "qs_tick")?,
-        };
-        let restored = self.restored()?;
-        builder.reserve("qs_engine_record", 4 * (restored.len() as u32 + 1));
-        builder.reserve("qs_engine_saved", restored.iter().map(|region| region.size).sum::<u32>().max(4));
+        let site = if engine.tick_hook == TickHook::Call { Site::Call } else { Site::Entry };
+        let site = site(builder.address(&self.profile.names, &engine.tick)?);
+        let pops =
+            signature(self.profile, None, site.function(builder), engine.pops).map_err(|it| builder.blame(it))?.pops;
+        let (game_tick, restored) = (site.attach(builder, "qs_tick")?, self.restored()?);
+        builder.reserve("qs_engine_saved", preserve::journal_size(restored.iter().map(|region| region.size)));
         let glue =
             format!("qs_game_tick:\njmp {game_tick}\n{}{}", self.end_tick(is_paced), self.description(&restored)?);
-        for text in SOURCES.into_iter().chain([glue.as_str()]) {
-            builder.add_code(builder.assemble(&self.names, text)?);
-        }
+        let names = self.names.clone().with_numbers([("TICK_POPS", pops.0)]);
+        SOURCES.into_iter().chain([glue.as_str()]).try_for_each(|text| builder.add_text(&names, text))?;
+        preserve::install(builder)?;
         recovery::install(builder)?;
         engine.replay.iter().try_for_each(|replay| self.install_replay(replay, builder))?;
         // A game with no replay has none of these, and a profile need not take packets back.
         let required = if engine.replay.is_some() { REPLAY_ROUTINES.len() - 1 } else { 0 };
         let absent = REPLAY_ROUTINES[required..].iter().filter(|routine| !builder.has_label(routine));
         let absent: String = absent.map(|routine| format!("{routine}:\n")).collect();
-        if !absent.is_empty() {
-            builder.add_code(builder.assemble(&self.names, &(absent + "ret"))?);
-        }
-        Ok(())
+        if absent.is_empty() { Ok(()) } else { builder.add_text(&self.names, &(absent + "ret")) }
     }
 
     /// Checks all that can be checked without an exe.
@@ -123,23 +116,18 @@ impl<'a> Runtime<'a> {
         let effect = engine.effect.as_ref().map(|effect| names.resolve(effect, |_| None)).transpose()?;
         let flags = engine.draw_only.as_ref().map(|flag| names.address(&flag.at)).transpose()?;
         let position = engine.replay.as_ref().map(|replay| names.address(&replay.position)).transpose()?;
-        let kept: Vec<_> = (1..)
-            .zip(restored)
-            .map(|(slot, region)| Kept { size: region.size, address: 4 * slot, ..Kept::default() })
-            .collect();
-
         let mut listing = Listing::default();
         listing.line("qs_current_effect:");
         listing.int(&effect.unwrap_or(Expr::Int(0))).map_err(|error| engine.blame(error))?;
-        listing.line("ret\nqs_locate_engine:");
-        let regions: Vec<_> = restored.iter().map(|region| &region.at).zip(&kept).collect();
-        locate(&mut listing, &regions).map_err(|error| engine.blame(error))?;
+        listing.line("ret\nqs_keep_engine:\nmov dword ptr [qs_engine_saved], 0");
+        for Region { at, size, .. } in restored {
+            preserve::keep(&mut listing, "[qs_engine_saved]", at, *size).map_err(|error| engine.blame(error))?;
+        }
         listing.line(format_args!(
             "ret\nqs_engine:\ndd {}, {}",
             pointer(flags, "qs_no_flags"),
             pointer(position, "qs_no_position")
         ));
-        region_rows(&mut listing, restored, &kept);
         Ok(listing.text)
     }
 

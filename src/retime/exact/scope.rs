@@ -2,13 +2,11 @@
 
 use indexmap::IndexMap;
 
-use super::model::{ARGUMENTS, ENTRY, NEXT_ENTRY, NEXT_NODE, NODE, THIS_BELOW_ARGUMENTS};
-use crate::expr::{Expr, Op, Scalar};
+use super::model::{ENTRY, FRAME, NEXT_ENTRY, NEXT_NODE, NODE};
+use crate::expr::{Expr, Scalar};
+use crate::intercept::{Frame, MAX_ARGUMENTS};
 use crate::rules::{Formula, Located, Named, Names, Struct};
 use crate::{Error, Result};
-
-/// Raw arguments that `calls` can name as `arg0` and so on.
-const NUMBERED_ARGUMENTS: u32 = 16;
 
 /// The fields and arguments that a law can name, over its rule's symbols.
 #[derive(Clone)]
@@ -49,26 +47,24 @@ impl<'a> Scope<'a> {
 
     /// Adds a call's arguments: by number, and by the names that `declared` gives them.
     pub fn with_arguments(mut self, declared: Option<&Named<Located<String>>>) -> Result<Scope<'a>> {
-        let argument = |scalar, offset: i64| {
-            Expr::Load(scalar, Box::new(Expr::binary(Op::Add, Expr::name(ARGUMENTS), Expr::Int(offset))))
+        let frame = Frame::new(false).seen_from(Expr::name(FRAME));
+        let numbered = (0..MAX_ARGUMENTS).map(|number| format!("arg{number}"));
+        self.locals.extend(numbered.filter_map(|name| frame.value(&name).map(|value| (name, value))));
+        let mut next_offset = 0_u32;
+        let mut take = |size: u32| {
+            let next = next_offset.saturating_add(size).min(1 << 30).next_multiple_of(4);
+            frame.argument_at(std::mem::replace(&mut next_offset, next))
         };
-        let numbered = (0..NUMBERED_ARGUMENTS).map(|n| (format!("arg{n}"), argument(Scalar::U32, i64::from(4 * n))));
-        self.locals.extend(numbered);
-        let mut next_offset = 0;
         for (name, kind) in declared.into_iter().flat_map(|declared| declared.iter()) {
             if let Some(bare) = kind.strip_suffix(" by value") {
                 let copied = self.names.structure(&Located { value: bare.to_owned(), origin: kind.origin.clone() })?;
-                let base = Expr::binary(Op::Add, Expr::name(ARGUMENTS), Expr::Int(next_offset));
-                self = self.with_fields(&format!("{name}."), copied, &base);
-                next_offset += (i64::from(copied.size) + 3) & !3;
+                self = self.with_fields(&format!("{name}."), copied, &take(copied.size));
                 continue;
             }
             let scalar = Scalar::named(kind);
-            let offset = if name.value == "this" { -THIS_BELOW_ARGUMENTS } else { next_offset };
-            if offset >= 0 {
-                next_offset += i64::from(scalar.map_or(4, |scalar| scalar.size().max(4)));
-            }
-            let value = argument(scalar.unwrap_or(Scalar::U32), offset);
+            let this = frame.register_at(name).filter(|_| name.value == "this");
+            let at = this.unwrap_or_else(|| take(scalar.map_or(4, Scalar::size)));
+            let value = Expr::Load(scalar.unwrap_or(Scalar::U32), Box::new(at));
             if scalar.is_none() {
                 let pointee = self.names.structure(kind)?;
                 self = self.with_fields(&format!("{name}."), pointee, &value);

@@ -1,6 +1,7 @@
 //! How much of a frame's step each tick shows.
 
 use super::model::{Law, Role};
+use super::normal_form::step_of;
 use crate::expr::{Assign, Expr, Op, Statement};
 
 /// The shape of a value's path from one frame to the next.
@@ -13,19 +14,16 @@ pub enum Curve {
 }
 
 impl Curve {
-    /// The curve of `law`: geometric if its step is a multiple of a field that decays or grows at the same time,
-    /// or of the way that is left to a goal.
+    /// The curve of `law`: geometric if its step is a multiple of its own field's way to a goal, or of another field
+    /// that decays or grows at the same time.
     pub fn of(law: &Law, siblings: &[Law]) -> Curve {
-        if let Some(factor) = approach(&law.statement).filter(|_| law.role == Role::PerFrame) {
-            return Curve::Geometric(factor);
-        }
-        let driver = step_of(&law.statement).and_then(multiple_of).map(|(field, _)| field);
-        let mut drivers = siblings.iter().filter(|other| {
-            other.role == Role::PerFrame
-                && Some(&other.statement.target) == driver
-                && other.statement.condition == law.statement.condition
-        });
-        drivers.find_map(|other| growth(&other.statement)).map_or(Curve::Straight, Curve::Geometric)
+        let own = growth(&law.statement).filter(|_| law.role == Role::PerFrame);
+        let driven = || {
+            let [(Some(driver), _)] = terms(step_of(&law.statement)?, 1.0)[..] else { return None };
+            let mut laws = siblings.iter().filter(|other| other.role == Role::PerFrame).map(|other| &other.statement);
+            laws.find(|other| other.target == *driver && is_pure_growth(other) && apply_together(other, &law.statement))
+        };
+        own.or_else(|| growth(driven()?)).map_or(Curve::Straight, Curve::Geometric)
     }
 
     /// The part of the step that is covered after `frames`, which may be negative.
@@ -37,55 +35,53 @@ impl Curve {
     }
 }
 
-/// What `statement` adds or subtracts. `angle = (angle + spin) & 0xFFF` has the step `spin`.
-pub fn step_of(statement: &Statement) -> Option<&Expr> {
-    match statement.assign {
-        Assign::Set => wrapping_step(statement).map(|(_, step, _)| step),
-        Assign::Add | Assign::Sub => Some(&statement.value),
-    }
-}
-
-/// The operator, step and mask of `angle = (angle + step) & mask`.
-pub fn wrapping_step(statement: &Statement) -> Option<(Assign, &Expr, &Expr)> {
-    let (Assign::Set, Expr::Binary(Op::BitAnd, sum, mask)) = (statement.assign, &statement.value) else { return None };
-    match &**sum {
-        Expr::Binary(Op::Add, own, step) if **own == statement.target => Some((Assign::Add, step, mask)),
-        Expr::Binary(Op::Sub, own, step) if **own == statement.target => Some((Assign::Sub, step, mask)),
-        _ => None,
-    }
-}
-
-/// The field and factor of `field`, `field / 10`, `field >> 3` or `field * 0.1`. A difference counts as a field.
-fn multiple_of(step: &Expr) -> Option<(&Expr, f64)> {
+/// `factor` times `step` as a sum, with rounding ignored: each distinct part with its multiple, and `None` for 1.
+fn terms(step: &Expr, factor: f64) -> Vec<(Option<&Expr>, f64)> {
     let number = |expr: &Expr| expr.eval(&()).ok().map(|value| value.float());
-    let (inner, factor) = match step {
-        Expr::Load(..) | Expr::Binary(Op::Sub, ..) => return Some((step, 1.0)),
-        Expr::Binary(Op::Div, inner, divisor) => (inner, 1.0 / number(divisor)?),
-        Expr::Binary(Op::Shr, inner, bits) => (inner, 0.5_f64.powf(number(bits)?)),
-        Expr::Binary(Op::Mul, left, right) => {
-            number(right).map(|by| (left, by)).or(number(left).map(|by| (right, by)))?
+    let parts = match (step, number(step)) {
+        (_, Some(constant)) => vec![(None, factor * constant)],
+        (Expr::Binary(op, left, right), _) => match (op, number(left), number(right)) {
+            (Op::Add, ..) => [terms(left, factor), terms(right, factor)].concat(),
+            (Op::Sub, ..) => [terms(left, factor), terms(right, -factor)].concat(),
+            (Op::Mul, Some(by), _) => terms(right, factor * by),
+            (Op::Mul, _, Some(by)) => terms(left, factor * by),
+            (Op::Div, _, Some(by)) => terms(left, factor / by),
+            (Op::Shl, _, Some(bits)) => terms(left, factor * bits.exp2()),
+            (Op::Shr, _, Some(bits)) => terms(left, factor / bits.exp2()),
+            _ => vec![(Some(step), factor)],
+        },
+        _ => vec![(Some(step), factor)],
+    };
+    let mut sum = Vec::<(Option<&Expr>, f64)>::new();
+    for (part, multiple) in parts {
+        match sum.iter_mut().find(|(known, _)| *known == part) {
+            Some((_, total)) => *total += multiple,
+            None => sum.push((part, multiple)),
         }
-        _ => return None,
-    };
-    multiple_of(inner).map(|(field, rest)| (field, rest * factor))
+    }
+    sum.retain(|(_, multiple)| *multiple != 0.0);
+    sum
 }
 
-/// What a frame multiplies the target by, for a law such as `vel -= vel / 10`.
+/// What a frame multiplies the field by, or its way to a goal: 0.9 for `vel -= vel / 10` and `x += (goal - x) / 10`.
 fn growth(statement: &Statement) -> Option<f64> {
-    let (field, part) = multiple_of(&statement.value)?;
-    let factor = match statement.assign {
-        Assign::Add => 1.0 + part,
-        Assign::Sub => 1.0 - part,
-        Assign::Set => return None,
-    };
-    (*field == statement.target && factor > 0.0 && factor.is_finite() && factor != 1.0).then_some(factor)
+    let sign = if statement.assign == Assign::Sub { -1.0 } else { 1.0 };
+    let terms = terms(Some(&statement.value).filter(|_| statement.assign != Assign::Set)?, sign);
+    let mut own = terms.iter().filter(|(part, _)| part.is_some_and(|part| part.any(&|it| *it == statement.target)));
+    let (&(part, multiple), None) = (own.next()?, own.next()) else { return None };
+    Some(1.0 + multiple)
+        .filter(|&factor| part == Some(&statement.target) && factor > 0.0 && factor.is_finite() && factor != 1.0)
 }
 
-/// What a frame multiplies the way left by, for a law such as `x += (goal - x) / 8`.
-fn approach(statement: &Statement) -> Option<f64> {
-    let (Expr::Binary(Op::Sub, goal, own), part) = multiple_of(&statement.value)? else { return None };
-    let closes_in = statement.assign == Assign::Add && **own == statement.target && !goal.any(&|each| each == &**own);
-    (closes_in && part > 0.0 && part < 1.0).then_some(1.0 - part)
+/// Whether it is like `vel -= vel / 10`, with no goal but 0.
+fn is_pure_growth(statement: &Statement) -> bool {
+    growth(statement).is_some() && terms(&statement.value, 1.0).len() == 1
+}
+
+/// Whether both have the same tests, in any order.
+fn apply_together(a: &Statement, b: &Statement) -> bool {
+    let [a, b] = [a, b].map(|it| it.condition.as_ref().map(|test| test.operands(Op::And)).unwrap_or_default());
+    a.iter().all(|test| b.contains(test)) && b.iter().all(|test| a.contains(test))
 }
 
 /// What `law` becomes at `ratio` ticks a frame, for the diff.
@@ -96,7 +92,7 @@ pub fn meaning(law: &Law, siblings: &[Law], ratio: u32) -> String {
         .map_or((law.text.as_str(), String::new()), |(change, rest)| (change, format!(", if {rest}")));
     let curve = Curve::of(law, siblings);
     let first_tick = curve.covered(1.0 / f64::from(ratio));
-    match (law.role, step_of(&law.statement), growth(&law.statement)) {
+    match (law.role, step_of(&law.statement), growth(&law.statement).filter(|_| is_pure_growth(&law.statement))) {
         (Role::Rewind, ..) => format!("{change} before each redraw{condition}"),
         (_, None, _) => format!("{change} between frames{condition}"),
         (.., Some(factor)) if curve != Curve::Straight => {

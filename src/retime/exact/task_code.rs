@@ -3,12 +3,12 @@
 use indexmap::IndexSet;
 
 use super::layout::{Kept, RecordLayout, TASK};
-use super::model::{Effect, Law, NODE, Region, Shape, Task};
+use super::model::{Effect, Law, NODE, Shape, Task};
 use super::motion::{Motion, Shares};
 use super::pointers::{gather, pointed, relink};
 use super::share::meaning;
 use crate::expr::Expr;
-use crate::retime::recovery;
+use crate::intercept::recovery;
 use crate::rules::exact::{Order, Passing, Redraw};
 use crate::x86::formula::Listing;
 use crate::{Result, Va};
@@ -75,7 +75,10 @@ impl TaskCode<'_> {
         for kept in layout.tables.iter().filter(|kept| kept.address != 0) {
             listing.line(kept.row("0"));
         }
-        region_rows(&mut listing, &task.writes, &layout.writes);
+        for (write, kept) in task.writes.iter().zip(&layout.writes) {
+            listing.line(kept.row(&pointer(write.from, "0")));
+        }
+        listing.line("dd 0");
         Ok(listing.text)
     }
 
@@ -136,20 +139,12 @@ impl TaskCode<'_> {
 }
 
 /// Stores each region's address in the record in ebx. The live node is in esi.
-pub fn locate(listing: &mut Listing, regions: &[(&Expr, &Kept)]) -> Result<()> {
+fn locate(listing: &mut Listing, regions: &[(&Expr, &Kept)]) -> Result<()> {
     for (address, kept) in regions {
-        listing.int(&address.rewrite(&mut |part| (*part == Expr::name(NODE)).then(|| Expr::name("esi"))))?;
+        listing.int(&address.with(NODE, &Expr::Register("esi")))?;
         listing.line(format_args!("mov dword ptr [ebx + {}], eax", kept.address));
     }
     Ok(())
-}
-
-/// The last rows of a list of regions, and its end.
-pub fn region_rows(listing: &mut Listing, regions: &[Region], kept: &[Kept]) {
-    for (region, kept) in regions.iter().zip(kept) {
-        listing.line(kept.row(&pointer(region.from, "0")));
-    }
-    listing.line("dd 0");
 }
 
 /// An operand for a global of the game's, or `otherwise` where there is none.

@@ -1,83 +1,65 @@
 //! `blend`: a game that draws and then moves already holds its next state, so ticks can show the way there.
 //!
 //! On a frame's real tick, each object's drawn values go into a record. On its other ticks they are mixed with the
-//! game's current values for the length of one call, and the current values are then put back.
+//! game's current values for the length of one call, and the current values are then put back. `patches/blend.asm` does
+//! that; this writes the hooks that call it, and the routines that know an entry's objects and fields.
 
 use super::blend_fields::{self, Fields, Slot};
-use super::entry::{Entry, listed};
-use super::pacer::ACTIVE;
-use super::scope::Sees;
-use super::site::Site;
-use crate::retime::clock::PHASE;
-use crate::retime::recovery;
-use crate::rules::Located;
+use super::scope::{CALL, Sees};
+use super::writer::{Writer, listed};
+use crate::expr::{Expr, Op};
+use crate::intercept::{Site, recovery};
+use crate::retime::clock::{ACTIVE, PHASE};
 use crate::rules::pacing::{BlendRule, SteppedByRule};
+use crate::rules::{Formula, Located, Names};
 use crate::{Error, Result};
 
+const SOURCE: &str = include_str!("../../../patches/blend.asm");
 /// The room for one blend's records. An object that does not fit is not blended.
 const RECORDS_SIZE: u32 = 0x1_0000;
 const MAX_OBJECTS: u32 = 256;
 
-/// A record, which ebx points to, starts with its object, the next record and its state. The fields follow.
-const NEXT: &str = "dword ptr [ebx + 4]";
-const STATE: &str = "dword ptr [ebx + 8]";
-const OVERRIDDEN: &str = "dword ptr [ebx + 12]";
-const HEADER_SIZE: u32 = 16;
+/// The start of an object's record.
+const BLENDED: [&str; 4] = ["object", "next", "state", "overridden"];
+/// A blend's description, after which come its variables.
+const ROUTINES: [&str; 8] = ["is_wanted", "is_moving", "read", "reread", "mix", "put_drawn", "put_current", "then"];
+const CONSTANTS: [&str; 3] = ["rule", "records", "ahead"];
+const VARIABLES: [&str; 5] = ["end", "mark", "is_shown", "is_cut", "weight"];
 
-/// What has become of a record.
-enum State {
-    Remembered,
-    Shown,
-    Forgotten,
-}
-
-/// One blend's keys, and the labels of its data and routines. The routines keep every register but `find`'s.
-struct Blend<'a> {
-    keys: &'a BlendRule,
-    fields: Fields<'a>,
-    records: String,
-    records_end: String,
-    /// The mark of the frame that the records are for.
-    mark: String,
-    is_shown: String,
-    /// How deeply the entry's call is nested.
-    depth: String,
-    find: String,
-    remember: String,
-    show: String,
-    undo: String,
+/// `names`, with the structs that blends use.
+pub fn with_layout(names: Names) -> Names {
+    names.with_dwords("Blended", &BLENDED).with_dwords("Blend", &[&ROUTINES[..], &CONSTANTS, &VARIABLES].concat())
 }
 
 /// Writes the entry's hooks and routines.
-pub fn write<'a>(entry: &mut Entry<'a, '_>, site: Site<'a>, keys: &'a Located<BlendRule>) -> Result<()> {
-    check_keys(keys, entry.keys.ahead).map_err(|error| keys.blame(error))?;
-    let [records_end, mark, is_shown, depth] = ["end", "frame", "shown", "depth"].map(|part| entry.variable(part, 4));
-    let [find, remember, show, undo] = ["find", "remember", "show", "undo"].map(|part| entry.label(part));
-    let (fields, records) = (Fields::new(&keys.fields)?, entry.variable("records", RECORDS_SIZE));
-    let blend = Blend { keys, fields, records, records_end, mark, is_shown, depth, find, remember, show, undo };
+pub fn write(writer: &mut Writer<'_, '_, '_>, site: Site, keys: &Located<BlendRule>) -> Result<()> {
+    check_keys(keys, writer.keys.ahead).map_err(|error| keys.blame(error))?;
+    explain(writer, keys);
+    let (blend, depth, fields) = (describe(writer, keys)?, writer.variable("depth", 4), &keys.fields);
+    let (show, undo) = (format!("push {blend}\ncall qs_blend_show"), format!("push {blend}\ncall qs_blend_undo"));
 
-    blend.explain(entry);
-    blend.hook_drawing(entry, site)?;
+    let [between, draw, drawn, held] = writer.listing.labels();
+    let whole_tick = if writer.keys.ahead { writer.rule.ratio - 1 } else { 0 };
+    let next = writer.begin_hook(site, ACTIVE)?;
+    writer.line(format_args!("{}\ncmp dword ptr [{PHASE}], {whole_tick}\njne {between}", CALL.open()));
+    remember_all(writer, keys, &blend)?;
+    writer.line(format_args!("jmp {draw}\n{between}:\n{show}\n{draw}:\ninc dword ptr [{depth}]"));
+    writer.call_through(&next)?;
+    let finish = CALL.finish(writer.signature);
+    writer.line(format_args!("dec dword ptr [{depth}]\njnz {drawn}\n{undo}\n{drawn}:\n{finish}"));
+
     if let Some(from) = &keys.from {
-        let next = entry.begin_hook(Site::Call(from), if blend.fields.has_overridable() { ACTIVE } else { PHASE });
-        if blend.fields.has_overridable() {
-            let held = entry.local();
-            entry.line(format_args!("cmp dword ptr [{PHASE}], 0\njne {held}"));
-            entry.open_frame();
-            blend.remember_all(entry)?;
-            entry.go_on(&next);
-            entry.line(format_args!("{held}:"));
+        let watches = fields.iter().any(|field| field.overridable);
+        let next = writer.begin_hook(Site::Call(writer.address(from)?), if watches { ACTIVE } else { PHASE })?;
+        if watches {
+            writer.line(format_args!("cmp dword ptr [{PHASE}], 0\njne {held}\n{}", CALL.open()));
+            remember_all(writer, keys, &blend)?;
+            writer.line(format_args!("{}\n{held}:", CALL.go_on(&next)));
         }
-        entry.line(format_args!("call {}\njmp {next}", blend.show));
+        writer.line(format_args!("{show}\njmp {next}"));
     }
-    if let Some(stepped_by) = &keys.stepped_by {
-        blend.hook_stepping(entry, stepped_by)?;
-    }
-    blend.write_find(entry)?;
-    blend.write_remember(entry)?;
-    blend.write_show(entry)?;
-    blend.write_undo(entry)?;
-    entry.code.undoer = Some(blend.undo);
+    keys.stepped_by.iter().try_for_each(|stepped_by| hook_stepping(writer, stepped_by, &blend, &depth))?;
+    writer.undoer = Some(undo);
     Ok(())
 }
 
@@ -103,176 +85,91 @@ fn check_keys(keys: &BlendRule, ahead: bool) -> Result<()> {
     }
 }
 
-impl<'a> Blend<'a> {
-    fn hook_drawing(&self, entry: &mut Entry<'a, '_>, site: Site<'a>) -> Result<()> {
-        let Blend { show, undo, depth, .. } = self;
-        let [between, draw, drawn] = [(); 3].map(|()| entry.local());
-        let whole_tick = if entry.keys.ahead { entry.ratio - 1 } else { 0 };
-        let next = entry.begin_hook(site, ACTIVE);
-        entry.open_frame();
-        entry.line(format_args!("cmp dword ptr [{PHASE}], {whole_tick}\njne {between}"));
-        self.remember_all(entry)?;
-        entry.line(format_args!("jmp {draw}\n{between}:\ncall {show}\n{draw}:\ninc dword ptr [{depth}]"));
-        entry.call_through(&next);
-        entry.line(format_args!("dec dword ptr [{depth}]\njnz {drawn}\ncall {undo}\n{drawn}:"));
-        entry.finish_call();
-        Ok(())
-    }
-
-    fn remember_all(&self, entry: &mut Entry<'a, '_>) -> Result<()> {
-        let (remember, again) = (&self.remember, entry.local());
-        if let Some(objects) = &self.keys.objects {
-            entry.evaluate(&objects.at, Sees::Call)?;
-            entry.line(format_args!("mov ecx, {}\n{again}:\ncall {remember}", objects.count.0));
-            entry.line(format_args!("add eax, {}\ndec ecx\njnz {again}", objects.stride.0));
-        } else if self.keys.stepped_by.is_none() {
-            entry.line(format_args!("xor eax, eax\ncall {remember}"));
-        }
-        Ok(())
-    }
-
-    /// Starts the routine `label`, which keeps all registers and runs what follows under the rule's guard.
-    /// That finds the routine's eax in ecx. After a fault, the routine ends by calling `then`.
-    fn begin_guarded(&self, entry: &mut Entry<'a, '_>, label: &str, then: &str) {
-        let (rule, [body, done]) = (recovery::record_of(entry.rule), [(); 2].map(|()| entry.local()));
-        entry.line(format_args!("{label}:\npushad\nmov ecx, eax\nmov eax, {body}\nmov edx, {rule}\ncall qs_guarded"));
-        entry.line(format_args!("popad\njnc {done}\njmp {then}\n{done}:\nret\n{body}:"));
-    }
-
-    fn hook_stepping(&self, entry: &mut Entry<'a, '_>, keys: &'a SteppedByRule) -> Result<()> {
-        let [steps, done] = [(); 2].map(|()| entry.local());
-        let next = entry.begin_hook(Site::Function(&keys.function), &self.depth);
-        entry.open_frame();
-        if keys.restarts_if.is_some() {
-            // What starts afresh on a held tick must not have its old values put back.
-            entry.unless(keys.restarts_if.as_ref(), Sees::Call, &steps)?;
-            entry.line(format_args!("cmp dword ptr [{PHASE}], 0\nje {done}"));
-            entry.evaluate(&keys.object, Sees::Call)?;
-            entry.line(format_args!("call {}\njae {done}", self.find));
-            entry.line(format_args!("mov {STATE}, {}\njmp {done}", State::Forgotten as u32));
-        }
-        entry.line(format_args!("{steps}:\ncmp dword ptr [{PHASE}], 0\njne {done}"));
-        entry.evaluate(&keys.object, Sees::Call)?;
-        entry.line(format_args!("call {}\n{done}:", self.remember));
-        entry.go_on(&next);
-        Ok(())
-    }
-
-    /// Runs `body` with each record in ebx. It may jump to the label that it is given, to go to the next.
-    fn for_each_record(
-        &self,
-        entry: &mut Entry<'a, '_>,
-        body: impl FnOnce(&mut Entry<'a, '_>, &str) -> Result<()>,
-    ) -> Result<()> {
-        let [again, skip, test] = [(); 3].map(|()| entry.local());
-        entry.line(format_args!("mov ebx, {}\njmp {test}\n{again}:", self.records));
-        body(entry, &skip)?;
-        entry.line(format_args!("{skip}:\nmov ebx, {NEXT}\n{test}:"));
-        entry.line(format_args!("cmp ebx, dword ptr [{}]\njb {again}", self.records_end));
-        Ok(())
-    }
-
-    /// Sets the carry and points ebx at the record of the object in eax, or else points it at the records' end.
-    fn write_find(&self, entry: &mut Entry<'a, '_>) -> Result<()> {
-        entry.line(format_args!("{}:", self.find));
-        self.for_each_record(entry, |entry, skip| {
-            entry.line(format_args!("cmp eax, dword ptr [ebx]\njne {skip}\nstc\nret"));
+fn remember_all(writer: &mut Writer<'_, '_, '_>, keys: &BlendRule, blend: &str) -> Result<()> {
+    let (remember, again) = (format!("push {blend}\ncall qs_blend_remember"), writer.listing.label());
+    match &keys.objects {
+        Some(objects) => writer.guarded(|writer| {
+            writer.evaluate(&objects.at, Sees::Call)?;
+            writer.line(format_args!("mov ecx, {}\n{again}:\n{remember}", objects.count.0));
+            writer.line(format_args!("add eax, {}\ndec ecx\njnz {again}", objects.stride.0));
             Ok(())
-        })?;
-        entry.line("ret");
-        Ok(())
+        })?,
+        None if keys.stepped_by.is_none() => writer.line(format_args!("xor eax, eax\n{remember}")),
+        None => {}
     }
+    Ok(())
+}
 
-    /// Adds a record of the object in eax, unless this frame has one.
-    fn write_remember(&self, entry: &mut Entry<'a, '_>) -> Result<()> {
-        let Blend { records, records_end, mark, find, remember, .. } = self;
-        let [current, done] = [(); 2].map(|()| entry.local());
-        let limit = format!("{records} + {}", RECORDS_SIZE - HEADER_SIZE);
-        let (rule, known) = (recovery::record_of(entry.rule), entry.local());
-        self.begin_guarded(entry, remember, &done);
-        entry.line(format_args!("mov eax, ecx\ncmp dword ptr [{rule}], 0\njne {done}"));
-        entry.frame_mark("edx", entry.keys.ahead.into());
-        entry.line(format_args!("cmp edx, dword ptr [{mark}]\nje {current}\nmov dword ptr [{mark}], edx"));
-        entry.line(format_args!("mov dword ptr [{records_end}], {records}\n{current}:\ncall {find}\njb {known}"));
-        entry.line(format_args!("mov {OVERRIDDEN}, 0"));
-        entry.line(format_args!("mov dword ptr [ebx], eax\nmov {STATE}, {}", State::Remembered as u32));
-        entry.unless(self.keys.condition.as_ref(), Sees::Object, &done)?;
-        entry.line(format_args!("lea edi, [ebx + {HEADER_SIZE}]"));
-        self.fields.remember(entry, &limit, &done)?;
-        entry.line(format_args!("mov {NEXT}, edi\nmov dword ptr [{records_end}], edi\nret\n{known}:"));
-        if self.fields.has_overridable() {
-            entry.line(format_args!("lea edi, [ebx + {HEADER_SIZE}]"));
-            self.fields.reread(entry, OVERRIDDEN);
+fn hook_stepping(writer: &mut Writer<'_, '_, '_>, keys: &SteppedByRule, blend: &str, depth: &str) -> Result<()> {
+    let [steps, done] = writer.listing.labels();
+    let next = writer.begin_hook(Site::Entry(writer.address(&keys.function)?), depth)?;
+    writer.line(CALL.open());
+    writer.guarded(|writer| {
+        if keys.restarts_if.is_some() {
+            writer.unless(keys.restarts_if.as_ref(), Sees::Call, &steps)?;
+            writer.line(format_args!("cmp dword ptr [{PHASE}], 0\nje {done}"));
+            writer.evaluate(&keys.object, Sees::Call)?;
+            writer.line(format_args!("push {blend}\ncall qs_blend_forget\nret"));
         }
-        entry.line(format_args!("{done}:\nret"));
+        writer.line(format_args!("{steps}:\ncmp dword ptr [{PHASE}], 0\njne {done}"));
+        writer.evaluate(&keys.object, Sees::Call)?;
+        writer.line(format_args!("push {blend}\ncall qs_blend_remember\n{done}:"));
         Ok(())
-    }
+    })?;
+    writer.line(CALL.go_on(&next));
+    Ok(())
+}
 
-    /// Puts this tick's values in the game, unless they are there.
-    fn write_show(&self, entry: &mut Entry<'a, '_>) -> Result<()> {
-        let Blend { mark, is_shown, show, .. } = self;
-        let [moving, weighed, done] = [(); 3].map(|()| entry.local());
-        let is_cut = entry.variable("cut", 4);
-        let rule = recovery::record_of(entry.rule);
-        self.begin_guarded(entry, show, &self.undo);
-        entry.line(format_args!("mov eax, dword ptr [{is_shown}]\nor eax, dword ptr [{rule}]\njnz {done}"));
-        entry.frame_mark("eax", 0);
-        entry.line(format_args!("cmp eax, dword ptr [{mark}]\njne {done}\nmov dword ptr [{is_shown}], 1"));
-        if self.keys.cut_if.is_some() {
-            entry.unless(self.keys.cut_if.as_ref(), Sees::Globals, &moving)?;
-            entry.line(format_args!("xor ebp, ebp\njmp {weighed}\n{moving}:"));
+/// Writes the blend's own routines, adds its description, and gives that one's label.
+fn describe(writer: &mut Writer<'_, '_, '_>, keys: &BlendRule) -> Result<String> {
+    let (fields, records) = (Fields::new(&keys.fields)?, writer.variable("records", RECORDS_SIZE));
+    let labels = ROUTINES.map(|routine| writer.label(routine));
+    for (routine, label) in ROUTINES.into_iter().zip(&labels) {
+        writer.line(format_args!("{label}:"));
+        match routine {
+            "is_wanted" => test(writer, keys.condition.as_ref(), Op::Ne, Sees::Object)?,
+            "is_moving" => test(writer, keys.cut_if.as_ref(), Op::Eq, Sees::Globals)?,
+            "read" => fields.read(writer, &format!("{records} + {RECORDS_SIZE} - Blended"))?,
+            "reread" => fields.reread(writer),
+            "mix" => fields.mix(writer),
+            "put_drawn" => fields.put(writer, Slot::Drawn),
+            "put_current" => fields.put(writer, Slot::Current),
+            _ => keys.then.iter().try_for_each(|call| writer.call(call, Sees::Object))?,
         }
-        let (ahead, weight) = (u32::from(entry.keys.ahead), blend_fields::WHOLE_WAY / entry.ratio);
-        entry.line(format_args!("mov ebp, dword ptr [{PHASE}]\nadd ebp, {ahead}\nimul ebp, ebp, {weight}\n{weighed}:"));
-        self.for_each_record(entry, |entry, skip| {
-            let mixed = entry.local();
-            entry.line(format_args!("cmp {STATE}, {}\njne {skip}", State::Remembered as u32));
-            entry.unless(self.keys.condition.as_ref(), Sees::Object, skip)?;
-            entry.line(format_args!(
-                "mov {STATE}, {}\npush {OVERRIDDEN}\npop dword ptr [{is_cut}]",
-                State::Shown as u32
-            ));
-            entry.line(format_args!("lea edi, [ebx + {HEADER_SIZE}]"));
-            self.fields.mix(entry, &is_cut);
-            entry.line(format_args!("cmp dword ptr [{is_cut}], 0\nje {mixed}\nlea edi, [ebx + {HEADER_SIZE}]"));
-            self.fields.put(entry, Slot::Drawn);
-            entry.line(format_args!("{mixed}:"));
-            entry.call_each(&self.keys.then, Sees::Object)
-        })?;
-        entry.line(format_args!("{done}:\nret"));
-        Ok(())
+        writer.line("ret");
     }
+    let (blend, rule, ahead) =
+        (writer.label("blend"), recovery::record_of(&writer.rule.name), u8::from(writer.keys.ahead));
+    let text =
+        format!("{blend}:\ndd {}, {rule}, {records}, {ahead}{}", labels.join(", "), ", 0".repeat(VARIABLES.len()));
+    if let Some(builder) = &mut writer.builder {
+        builder.add_data(builder.assemble(&Names::default(), &text)?);
+        if !builder.has_label("qs_blend_show") {
+            let weight = blend_fields::WHOLE_WAY / writer.rule.ratio;
+            let numbers = [("REMEMBERED", 0), ("SHOWN", 1), ("FORGOTTEN", 2), ("TICK_WEIGHT", weight)];
+            builder.add_text(&with_layout(Names::default()).with_numbers(numbers), SOURCE)?;
+        }
+    }
+    Ok(blend)
+}
 
-    /// Puts the game's own values back, if they are not there.
-    fn write_undo(&self, entry: &mut Entry<'a, '_>) -> Result<()> {
-        let (Blend { is_shown, undo, .. }, done) = (self, entry.local());
-        entry.line(format_args!("{undo}:\ncmp dword ptr [{is_shown}], 0\nje {done}"));
-        entry.line(format_args!("mov dword ptr [{is_shown}], 0"));
-        // A record is marked before it is put back, so after a fault the walk can start again and go on past it.
-        let again = entry.local();
-        self.begin_guarded(entry, &again, &again);
-        self.for_each_record(entry, |entry, skip| {
-            entry.line(format_args!("cmp {STATE}, {}\njne {skip}", State::Shown as u32));
-            entry.line(format_args!("mov {STATE}, {}\nlea edi, [ebx + {HEADER_SIZE}]", State::Remembered as u32));
-            self.fields.put(entry, Slot::Current);
-            entry.call_each(&self.keys.then, Sees::Object)
-        })?;
-        entry.line(format_args!("{done}:\nret"));
-        Ok(())
-    }
+/// Leaves 1 in eax if there is no `formula`, or if it compares with 0 as `op` asks, and else 0.
+fn test(writer: &mut Writer<'_, '_, '_>, formula: Option<&Formula>, op: Op, sees: Sees) -> Result<()> {
+    let Some(formula) = formula else { return writer.listing.int(&Expr::Int(1)) };
+    let holds = Expr::binary(op, writer.scope.resolve(formula, sees)?, Expr::Int(0));
+    writer.listing.int(&holds).map_err(|error| formula.blame(error))
+}
 
-    fn explain(&self, entry: &mut Entry<'a, '_>) {
-        let keys = self.keys;
-        let from = keys.from.as_ref().map(|from| format!(", and from {from} on,")).unwrap_or_default();
-        entry.explain(format!("between frames the call{from} sees these on the way from their drawn values:"));
-        keys.fields.iter().for_each(|field| entry.explain(format!("  {}", blend_fields::describe(field))));
-        let lines = [
-            keys.objects.as_ref().map(|table| format!("`it` is each of {} objects at {}", table.count.0, table.at)),
-            keys.stepped_by.as_ref().map(|it| format!("`it` is {} of each call of {}", it.object, it.function)),
-            keys.condition.as_ref().map(|test| format!("only if {test}")),
-            keys.cut_if.as_ref().map(|test| format!("nothing moves until the next frame if {test}")),
-            (!keys.then.is_empty()).then(|| format!("after each change: {}", listed(&keys.then))),
-        ];
-        lines.into_iter().flatten().for_each(|line| entry.explain(line));
-    }
+fn explain(writer: &mut Writer<'_, '_, '_>, keys: &BlendRule) {
+    let from = keys.from.as_ref().map(|from| format!(", and from {from} on,")).unwrap_or_default();
+    writer.meaning.push(format!("between frames the call{from} sees these on the way from their drawn values:"));
+    keys.fields.iter().for_each(|field| writer.meaning.push(format!("  {}", blend_fields::describe(field))));
+    let lines = [
+        keys.objects.as_ref().map(|table| format!("`it` is each of {} objects at {}", table.count.0, table.at)),
+        keys.stepped_by.as_ref().map(|it| format!("`it` is {} of each call of {}", it.object, it.function)),
+        keys.condition.as_ref().map(|test| format!("only if {test}")),
+        keys.cut_if.as_ref().map(|test| format!("nothing moves until the next frame if {test}")),
+        (!keys.then.is_empty()).then(|| format!("after each change: {}", listed(&keys.then))),
+    ];
+    writer.meaning.extend(lines.into_iter().flatten());
 }

@@ -3,8 +3,8 @@
 //! For each field, a record has its address and its number of rows, and then two dwords for each value. The code
 //! starts with edi at the first field and ends with it past the last. It changes eax, ecx, edx and esi.
 
-use super::entry::{Entry, stride};
 use super::scope::Sees;
+use super::writer::{Writer, stride};
 use crate::rules::Located;
 use crate::rules::pacing::BlendFieldRule;
 use crate::x86::formula::{sized, widening_move};
@@ -66,65 +66,64 @@ impl<'a> Fields<'a> {
         Ok(Fields(fields))
     }
 
-    /// Fills in a new record, or jumps to `too_big` if it would reach past `limit`.
-    pub fn remember(&self, entry: &mut Entry<'_, '_>, limit: &str, too_big: &str) -> Result<()> {
+    /// Fills in a new record, or leaves 0 in edi if it would reach past `limit`.
+    pub fn read(&self, writer: &mut Writer<'_, '_, '_>, limit: &str) -> Result<()> {
+        let too_big = writer.listing.label();
         for field in self.0 {
             match &field.rows {
-                Some(rows) => entry.evaluate(rows, Sees::Object)?,
-                None => entry.line("mov eax, 1"),
+                Some(rows) => writer.evaluate(rows, Sees::Object)?,
+                None => writer.line("mov eax, 1"),
             }
-            entry.line(format_args!("cmp eax, {MAX_ROWS}\nja {too_big}\nimul edx, eax, {}", count(field) * PAIR));
-            entry.line(format_args!("lea edx, [edi + edx + {PAIR}]\ncmp edx, {limit}\nja {too_big}"));
-            entry.line("mov dword ptr [edi + 4], eax");
-            entry.evaluate(&field.at, Sees::Object)?;
-            entry.line("mov dword ptr [edi], eax");
-            walk(entry, field, |entry, value| entry.line(value.load_into(Slot::Drawn)));
+            writer.line(format_args!("cmp eax, {MAX_ROWS}\nja {too_big}\nimul edx, eax, {}", count(field) * PAIR));
+            writer.line(format_args!("lea edx, [edi + edx + {PAIR}]\ncmp edx, {limit}\nja {too_big}"));
+            writer.line("mov dword ptr [edi + 4], eax");
+            writer.evaluate(&field.at, Sees::Object)?;
+            writer.line("mov dword ptr [edi], eax");
+            walk(writer, field, |writer, value| writer.line(value.load_into(Slot::Drawn)));
         }
+        writer.line(format_args!("ret\n{too_big}:\nxor edi, edi"));
         Ok(())
     }
 
-    /// Reads the drawn values of a record again, and sets the dword at `is_cut` if an overridable one has changed.
-    pub fn reread(&self, entry: &mut Entry<'_, '_>, is_cut: &str) {
-        for field in self.0 {
-            walk(entry, field, |entry, value| {
-                entry.line(format_args!("mov edx, {}\n{}", value.slot(Slot::Drawn), value.load_into(Slot::Drawn)));
+    /// Reads the drawn values of a record again, and marks it as overridden if an overridable one has changed.
+    pub fn reread(&self, writer: &mut Writer<'_, '_, '_>) {
+        for field in self.0.iter().filter(|_| self.0.iter().any(|field| field.overridable)) {
+            walk(writer, field, |writer, value| {
+                writer.line(format_args!("mov edx, {}\n{}", value.slot(Slot::Drawn), value.load_into(Slot::Drawn)));
                 if field.overridable {
-                    entry.line(format_args!("xor edx, eax\nor {is_cut}, edx"));
+                    writer.line("xor edx, eax\nor dword ptr [ebx + Blended.overridden], edx");
                 }
             });
         }
     }
 
-    /// Whether any field is overridable.
-    pub fn has_overridable(&self) -> bool {
-        self.0.iter().any(|field| field.overridable)
-    }
-
-    /// Moves each value from its drawn one by the weight in ebp, and sets the dword at `is_cut` if one has jumped.
-    pub fn mix(&self, entry: &mut Entry<'_, '_>, is_cut: &str) {
+    /// Moves each value from its drawn one by the blend's weight, and sets its `is_cut` if one has jumped.
+    pub fn mix(&self, writer: &mut Writer<'_, '_, '_>) {
         for field in self.0 {
-            walk(entry, field, |entry, value| {
-                let (drawn, done) = (value.slot(Slot::Drawn), entry.local());
-                entry.line(format_args!("{}\nsub eax, {drawn}\njz {done}", value.load_into(Slot::Current)));
+            walk(writer, field, |writer, value| {
+                let (drawn, done) = (value.slot(Slot::Drawn), writer.listing.label());
+                writer.line(format_args!("{}\nsub eax, {drawn}\njz {done}", value.load_into(Slot::Current)));
                 if let Some(turn) = field.turn {
-                    entry.line(format_args!("shl eax, {0}\nsar eax, {0}", u32::BITS - turn.0.ilog2()));
+                    writer.line(format_args!("shl eax, {0}\nsar eax, {0}", u32::BITS - turn.0.ilog2()));
                 }
                 if let Some(most) = field.cut_over.map(|most| most.0) {
-                    entry.line(format_args!("lea edx, [eax + {most}]\ncmp edx, {}", 2 * most));
-                    entry.line(format_args!("seta dl\nor byte ptr [{is_cut}], dl"));
+                    writer.line(format_args!("lea edx, [eax + {most}]\ncmp edx, {}", 2 * most));
+                    writer.line("seta dl\nor byte ptr [ebp + Blend.is_cut], dl");
                 }
                 // The last bit shifted out rounds to the nearest.
-                entry.line(format_args!("imul ebp\nshrd eax, edx, {WEIGHT_BITS}\nadc eax, {drawn}"));
-                entry.line(format_args!("{}\n{done}:", value.store()));
+                writer.line(format_args!(
+                    "imul dword ptr [ebp + Blend.weight]\nshrd eax, edx, {WEIGHT_BITS}\nadc eax, {drawn}"
+                ));
+                writer.line(format_args!("{}\n{done}:", value.store()));
             });
         }
     }
 
     /// Writes what `slot` holds of each value to the game.
-    pub fn put(&self, entry: &mut Entry<'_, '_>, slot: Slot) {
+    pub fn put(&self, writer: &mut Writer<'_, '_, '_>, slot: Slot) {
         for field in self.0 {
-            walk(entry, field, |entry, value| {
-                entry.line(format_args!("mov eax, {}\n{}", value.slot(slot), value.store()));
+            walk(writer, field, |writer, value| {
+                writer.line(format_args!("mov eax, {}\n{}", value.slot(slot), value.store()));
             });
         }
     }
@@ -135,16 +134,16 @@ fn count(field: &BlendFieldRule) -> u32 {
 }
 
 /// Writes a loop over the rows of `field`, with `body` once for each value of a row.
-fn walk(entry: &mut Entry<'_, '_>, field: &BlendFieldRule, body: impl Fn(&mut Entry<'_, '_>, &Value<'_>)) {
-    let [again, done] = [(); 2].map(|()| entry.local());
-    entry.line(format_args!("mov esi, dword ptr [edi]\nadd edi, {PAIR}"));
+fn walk(writer: &mut Writer<'_, '_, '_>, field: &BlendFieldRule, body: impl Fn(&mut Writer<'_, '_, '_>, &Value<'_>)) {
+    let [again, done] = writer.listing.labels();
+    writer.line(format_args!("mov esi, dword ptr [edi]\nadd edi, {PAIR}"));
     if field.rows.is_some() {
-        entry.line(format_args!("mov ecx, dword ptr [edi - 4]\ntest ecx, ecx\njz {done}\n{again}:"));
+        writer.line(format_args!("mov ecx, dword ptr [edi - 4]\ntest ecx, ecx\njz {done}\n{again}:"));
     }
-    (0..count(field)).for_each(|index| body(entry, &Value { keys: field, index }));
-    entry.line(format_args!("add edi, {}", count(field) * PAIR));
+    (0..count(field)).for_each(|index| body(writer, &Value { keys: field, index }));
+    writer.line(format_args!("add edi, {}", count(field) * PAIR));
     if let Some(stride) = field.stride {
-        entry.line(format_args!("add esi, {}\ndec ecx\njnz {again}\n{done}:", stride.0));
+        writer.line(format_args!("add esi, {}\ndec ecx\njnz {again}\n{done}:", stride.0));
     }
 }
 

@@ -1,106 +1,132 @@
 //! `skip`, and `hold`, `set` and `freeze`: a call that is left out, or made and then taken back.
 
-use super::entry::{Entry, RESULT, Stretch, copy, describe, listed};
-use super::pacer::ACTIVE;
-use super::scope::Sees;
-use super::site::Site;
+use super::scope::{CALL, Sees};
+use super::writer::{Stretch, Writer, describe, listed};
 use crate::expr::{Assign, Expr, Op, Scalar, Statement};
-use crate::retime::clock::PHASE;
+use crate::intercept::{Site, preserve};
+use crate::retime::clock::{ACTIVE, PHASE};
 use crate::{Error, Result};
 
+/// A journal lies on the stack, and must not reach past its guard page.
+const MAX_JOURNAL: u32 = 4000;
+
 /// Writes the entry's hook.
-pub fn write<'a>(entry: &mut Entry<'a, '_>, site: Site<'a>) -> Result<()> {
-    let keys = entry.keys;
-    explain(entry);
-    let reached = keys.only_after.as_ref().map(|function| note_real_calls(entry, Site::Function(function)));
-    let last = keys.returns.as_ref().filter(|result| result.text == "last").map(|_| entry.variable("result", 4));
+pub fn write(writer: &mut Writer<'_, '_, '_>, site: Site) -> Result<()> {
+    explain(writer);
+    if writer.keys.skip { skip(writer, site) } else { hold(writer, site) }
+}
+
+/// Jumps to `label` unless the entry acts on this call. What `prepare` writes runs before the answer is yes.
+fn unless_it_acts<'a, 'b, 'c>(
+    writer: &mut Writer<'a, 'b, 'c>,
+    label: &str,
+    prepare: impl FnOnce(&mut Writer<'a, 'b, 'c>) -> Result<()>,
+) -> Result<()> {
+    let (keys, no) = (writer.keys, writer.listing.label());
+    writer.guarded(|writer| {
+        writer.unless(keys.when.as_ref(), Sees::Globals, &no)?;
+        writer.unless(keys.condition.as_ref(), Sees::Call, &no)?;
+        prepare(writer)?;
+        writer.line(format_args!("mov eax, 1\nret\n{no}:\nxor eax, eax"));
+        Ok(())
+    })?;
+    writer.line(format_args!("test eax, eax\njz {label}"));
+    Ok(())
+}
+
+fn skip(writer: &mut Writer<'_, '_, '_>, site: Site) -> Result<()> {
+    let (keys, signature, [untouched, called]) = (writer.keys, writer.signature, writer.listing.labels());
+    let reached = keys.only_after.as_ref().map(|function| note_real_calls(writer, writer.address(function)?));
+    let last = keys.returns.as_ref().filter(|result| result.text == "last").map(|_| writer.variable("result", 8));
 
     // Most hooks have nothing to do on a real tick, and leave at the first test.
-    let flag = if keys.when.is_none() && last.is_none() { PHASE } else { ACTIVE };
-    let next = entry.begin_hook(site, flag);
-    let untouched = entry.local();
-    entry.open_frame();
-    if keys.when.is_none() && flag != PHASE {
-        entry.line(format_args!("cmp dword ptr [{PHASE}], 0\nje {untouched}"));
+    let next = writer.begin_hook(site, if keys.when.is_none() && last.is_none() { PHASE } else { ACTIVE })?;
+    writer.line(CALL.open());
+    if keys.when.is_none() && last.is_some() {
+        writer.line(format_args!("cmp dword ptr [{PHASE}], 0\nje {untouched}"));
     }
-    entry.unless(keys.when.as_ref(), Sees::Globals, &untouched)?;
-    entry.unless(keys.condition.as_ref(), Sees::Call, &untouched)?;
-    if keys.skip {
-        skip(entry, reached.as_deref(), last.as_deref())?;
-    } else {
-        hold(entry, &next)?;
+    if keys.when.is_some() || keys.condition.is_some() {
+        unless_it_acts(writer, &untouched, |_| Ok(()))?;
     }
-    entry.finish_call();
+    if let Some(reached) = reached.transpose()? {
+        writer.frame_mark(0);
+        writer.line(format_args!("cmp eax, dword ptr [{reached}]\njne {called}"));
+    }
+    for call in &keys.instead {
+        // A function that is given nothing by the rule can only fault for the game's own reasons.
+        match call.0.any(&|part| matches!(part, Expr::Call(_, arguments) if !arguments.is_empty())) {
+            true => writer.guarded(|writer| writer.call(call, Sees::Call))?,
+            false => writer.call(call, Sees::Call)?,
+        }
+    }
+    writer.line(format_args!("{called}:"));
+    let kind = if signature.float_result { Scalar::F64 } else { Scalar::U32 };
+    let result = match (&last, &keys.returns) {
+        (Some(last), _) => Expr::Load(kind, Box::new(Expr::Label(last.clone()))),
+        (None, Some(result)) => writer.scope.resolve(result, Sees::Call)?,
+        (None, None) => Expr::Int(0),
+    };
+    CALL.return_early(&mut writer.listing, &result, signature)?;
 
-    entry.line(format_args!("{untouched}:"));
-    if let Some(last) = last {
-        entry.call_through(&next);
-        entry.line(format_args!("mov dword ptr [{last}], eax"));
-        entry.finish_call();
-    } else if keys.when.is_some() || keys.condition.is_some() {
-        entry.go_on(&next);
-    }
+    writer.line(format_args!("{untouched}:"));
+    let Some(last) = last else {
+        writer.line(CALL.go_on(&next));
+        return Ok(());
+    };
+    writer.call_through(&next)?;
+    let store = if signature.float_result { format!("fst qword ptr [{last}]") } else { format!("mov [{last}], eax") };
+    writer.line(format_args!("{store}\n{}", CALL.finish(signature)));
     Ok(())
 }
 
-/// Hooks `site`, and gives a variable that holds the mark of the last frame whose real tick came there.
-fn note_real_calls<'a>(entry: &mut Entry<'a, '_>, site: Site<'a>) -> String {
-    let reached = entry.variable("reached", 4);
-    let next = entry.begin_hook(site, ACTIVE);
-    entry.line(format_args!("cmp dword ptr [{PHASE}], 0\njne {next}\npush eax"));
-    entry.frame_mark("eax", 0);
-    entry.line(format_args!("mov dword ptr [{reached}], eax\npop eax\njmp {next}"));
-    reached
+/// Hooks `function`, and gives a variable that holds the mark of the last frame whose real tick came there.
+fn note_real_calls(writer: &mut Writer<'_, '_, '_>, function: crate::Va) -> Result<String> {
+    let (reached, next) = (writer.variable("reached", 4), writer.begin_hook(Site::Entry(function), ACTIVE)?);
+    writer.line(format_args!("cmp dword ptr [{PHASE}], 0\njne {next}\npush eax"));
+    writer.frame_mark(0);
+    writer.line(format_args!("mov dword ptr [{reached}], eax\npop eax\njmp {next}"));
+    Ok(reached)
 }
 
-fn skip(entry: &mut Entry<'_, '_>, reached: Option<&str>, last: Option<&str>) -> Result<()> {
-    let (keys, called) = (entry.keys, entry.local());
-    if let Some(reached) = reached {
-        entry.frame_mark("eax", 0);
-        entry.line(format_args!("cmp eax, dword ptr [{reached}]\njne {called}"));
+fn hold(writer: &mut Writer<'_, '_, '_>, site: Site) -> Result<()> {
+    let (keys, untouched) = (writer.keys, writer.listing.label());
+    let mut changes: Vec<_> = keys.set.iter().map(|line| writer.scope.statement(line)).collect::<Result<_>>()?;
+    changes.extend(keys.freeze.map(|frozen| draw_only(writer, frozen)).transpose()?);
+    let held = writer.stretches(&keys.hold)?;
+    let room = preserve::journal_size(held.iter().map(|it| it.size).chain(changes.iter().map(|_| 8)));
+    if room > MAX_JOURNAL {
+        return Err(Error::invalid("this is more than one entry can hold and set").help("use a second entry"));
     }
-    entry.call_each(&keys.instead, Sees::Call)?;
-    entry.line(format_args!("{called}:"));
-    match (last, &keys.returns) {
-        (Some(last), _) => entry.line(format_args!("mov eax, dword ptr [{last}]")),
-        (None, Some(result)) => entry.evaluate(result, Sees::Call)?,
-        (None, None) => entry.line("xor eax, eax"),
-    }
-    entry.line(format_args!("mov {RESULT}, eax"));
-    Ok(())
-}
+    let journal = format!("[ebp - {}]", CALL.size() + room);
 
-fn hold(entry: &mut Entry<'_, '_>, next: &str) -> Result<()> {
-    let keys = entry.keys;
-    let mut changes: Vec<_> = keys.set.iter().map(|line| entry.scope.statement(line)).collect::<Result<_>>()?;
-    changes.extend(keys.freeze.map(|frozen| draw_only(entry, frozen)).transpose()?);
-    let mut kept = entry.stretches(&keys.hold)?;
-    kept.extend(changes.iter().filter_map(|change| match &change.target {
-        Expr::Load(scalar, at) => Some(Stretch { at: (**at).clone(), size: scalar.size() }),
-        _ => None,
-    }));
-
-    // The address is saved too: the call may change what it was worked out from.
-    for Stretch { at, size } in &kept {
-        entry.code.listing.int(at)?;
-        entry.line(format_args!("mov esi, eax\nsub esp, {}\nmov edi, esp", size.next_multiple_of(4)));
-        entry.line(format_args!("{}\npush eax", copy(*size)));
-    }
-    changes.iter().try_for_each(|change| entry.code.listing.statement(change))?;
-    entry.call_through(next);
-    for Stretch { size, .. } in kept.iter().rev() {
-        entry.line(format_args!("pop edi\nmov esi, esp\n{}", copy(*size)));
-        entry.line(format_args!("add esp, {}", size.next_multiple_of(4)));
-    }
+    let next = writer.begin_hook(site, if keys.when.is_none() { PHASE } else { ACTIVE })?;
+    writer.line(format_args!("{}\nsub esp, {}\npush 0", CALL.open(), room - 4));
+    unless_it_acts(writer, &untouched, |Writer { listing, .. }| {
+        held.iter().try_for_each(|Stretch { at, size }| preserve::keep(listing, &journal, at, *size))?;
+        for mut change in changes {
+            // The test comes first, because it may be what makes the address safe to read.
+            let unchanged = listing.label();
+            change.condition.take().iter().try_for_each(|test| listing.unless(test, &unchanged))?;
+            if let Expr::Load(scalar, at) = &change.target {
+                preserve::keep(listing, &journal, at, scalar.size())?;
+            }
+            listing.statement(&change)?;
+            listing.line(format_args!("{unchanged}:"));
+        }
+        Ok(())
+    })?;
+    writer.call_through(&next)?;
     if let Some(bits) = keys.clear_result {
-        entry.line(format_args!("and {RESULT}, {:#x}", !bits.0));
+        writer.line(format_args!("and {}, {:#x}", CALL.slot("eax"), !bits.0));
     }
+    let (put_back, finish) = (preserve::put_back(&journal), CALL.finish(writer.signature));
+    writer.line(format_args!("{put_back}\n{finish}\n{untouched}:\n{put_back}\n{}", CALL.go_on(&next)));
     Ok(())
 }
 
 /// The statement that sets or clears the engine's draw-only flag.
-fn draw_only(entry: &Entry<'_, '_>, frozen: bool) -> Result<Statement> {
-    let found = entry.profile.and_then(|profile| Some((profile, profile.file.engine.as_ref()?.draw_only.as_ref()?)));
+fn draw_only(writer: &Writer<'_, '_, '_>, frozen: bool) -> Result<Statement> {
+    let found = writer.profile.and_then(|profile| Some((profile, profile.file.engine.as_ref()?.draw_only.as_ref()?)));
     let (profile, flag) = found.ok_or_else(|| {
         Error::invalid("`freeze` needs the `draw_only` flag of a profile's `engine`").help("change the flag with `set`")
     })?;
@@ -110,21 +136,27 @@ fn draw_only(entry: &Entry<'_, '_>, frozen: bool) -> Result<Statement> {
     Ok(Statement { target, assign: Assign::Set, value, condition: None })
 }
 
-fn explain(entry: &mut Entry<'_, '_>) {
-    let keys = entry.keys;
+fn explain(writer: &mut Writer<'_, '_, '_>) {
+    let keys = writer.keys;
     let ticks = match keys.when.as_ref().map(|when| when.text.as_str()) {
-        None | Some("held") => "on held ticks".to_owned(),
+        None | Some("held") => "between frames".to_owned(),
         Some("always") => "on every tick".to_owned(),
-        Some(test) => format!("on ticks where {test}"),
+        Some(test) => {
+            match test.strip_prefix("not due(").and_then(|rate| rate.strip_suffix(')')?.parse::<u32>().ok()) {
+                Some(rate) => format!("on all but {rate} ticks a second"),
+                None => format!("on ticks where {test}"),
+            }
+        }
     };
     let condition = keys.condition.as_ref().map(|test| format!(", if {test}")).unwrap_or_default();
     let fate = match (keys.skip, keys.freeze) {
         (true, _) => "is skipped",
-        (_, Some(true)) => "runs with the draw-only flag set",
+        (_, Some(true)) => "runs with the game's draw-only flag set",
         (_, Some(false)) => "runs with the draw-only flag clear",
         (_, None) => "runs",
     };
-    let only_after = keys.only_after.as_ref().map(|it| format!(", if the real tick called {it}")).unwrap_or_default();
+    let only_after =
+        keys.only_after.as_ref().map(|it| format!(", if the frame's first tick called {it}")).unwrap_or_default();
     let lines = [
         Some(format!("{ticks}{condition}: the call {fate}")),
         (!keys.instead.is_empty()).then(|| format!("in its place: {}{only_after}", listed(&keys.instead))),
@@ -133,8 +165,8 @@ fn explain(entry: &mut Entry<'_, '_>) {
             result => format!("it returns {result}"),
         }),
         (!keys.set.is_empty()).then(|| format!("while it runs: {}", listed(&keys.set))),
-        (!keys.hold.is_empty()).then(|| format!("put back afterwards: {}", describe(&keys.hold))),
+        (!keys.hold.is_empty()).then(|| format!("what it does to these is undone: {}", describe(&keys.hold))),
         keys.clear_result.map(|bits| format!("the bits {:#x} of its result are cleared", bits.0)),
     ];
-    lines.into_iter().flatten().for_each(|line| entry.explain(line));
+    writer.meaning.extend(lines.into_iter().flatten());
 }

@@ -7,16 +7,13 @@ mod gate;
 mod pacer;
 mod repeat;
 mod scope;
-mod site;
 mod spread;
+mod writer;
 
-use entry::Entry;
 use pacer::Pacer;
 use scope::Rates;
-use site::Sites;
 
 use crate::plan::Builder;
-use crate::retime::recovery;
 use crate::rules::{Names, RuleSet};
 use crate::{Error, Result};
 
@@ -24,34 +21,19 @@ use crate::{Error, Result};
 pub fn plan(rules: &RuleSet, builder: &mut Builder<'_>) -> Result<()> {
     let Some(pacer) = pacer_of(rules)? else { return Ok(()) };
     let rates = Rates::new(rules.fps, pacer.rule.ratio);
-    let mut sites = Sites::default();
     let mut undoers = Vec::new();
     for rule in &rules.rules {
         for keys in &rule.file.pacing {
-            let Some(code) = Entry::lower(rules, rule, keys, &rates, &mut |stem| builder.label(stem))? else {
+            if !entry::check(rules, rule, keys, &rates)? {
                 continue;
-            };
-            builder.attempt(&rule.name, |builder| {
-                builder.begin(&rule.name, &keys.name, &keys.origin);
-                code.meaning.into_iter().for_each(|line| builder.explain(line));
-                code.variables.iter().for_each(|(label, size)| builder.reserve(label, *size));
-                let mut text = code.listing.text;
-                for hook in &code.hooks {
-                    text += &sites.attach(hook, &rule.names, builder)?;
-                }
-                if code.undoer.is_some() {
-                    recovery::install(builder)?;
-                    recovery::add_record(builder, &rule.name)?;
-                }
-                builder.assemble(&Names::default(), &text).map(|code| builder.add_code(code))
-            });
-            undoers.extend(code.undoer);
+            }
+            builder.attempt(&rule.name, |builder| entry::plan(rules, rule, keys, &rates, builder, &mut undoers));
         }
     }
-    // Last, so that its wrapper of the loop lies outside those of the entries.
+    // Last, so that its hook on the loop is entered before those of the entries.
     builder.attempt(&pacer.rule.name, |builder| {
-        pacer.install(rules.fps, &undoers, builder)?;
-        builder.assemble(&Names::default(), &(sites.last_jumps() + &rates.tables())).map(|code| builder.add_code(code))
+        pacer.install(rules, &undoers, builder)?;
+        builder.add_text(&Names::default(), &rates.tables())
     });
     Ok(())
 }
@@ -61,13 +43,8 @@ pub fn check(rules: &RuleSet) -> Result<()> {
     let Some(pacer) = pacer_of(rules)? else { return Ok(()) };
     pacer.check()?;
     let rates = Rates::new(rules.fps, pacer.rule.ratio);
-    for rule in &rules.rules {
-        for keys in &rule.file.pacing {
-            let code = Entry::lower(rules, rule, keys, &rates, &mut |stem| format!("qs_{stem}"))?;
-            code.iter().flat_map(|code| &code.hooks).try_for_each(|hook| hook.site.check(&rule.names))?;
-        }
-    }
-    Ok(())
+    let mut entries = rules.rules.iter().flat_map(|rule| rule.file.pacing.iter().map(move |keys| (rule, keys)));
+    entries.try_for_each(|(rule, keys)| entry::check(rules, rule, keys, &rates).map(drop))
 }
 
 /// The one pacer, if any rule has one, once it is known that every entry can go by its ticks.

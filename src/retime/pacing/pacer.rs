@@ -2,27 +2,18 @@
 
 use crate::Result;
 use crate::expr::{Expr, Op};
+use crate::intercept::{Site, signature};
 use crate::plan::Builder;
-use crate::retime::clock;
+use crate::retime::clock::{self, ACTIVE, BEAT};
 use crate::rules::pacing::PacerRule;
-use crate::rules::{Located, Names, Rule};
+use crate::rules::{Located, Names, Rule, RuleSet};
 use crate::x86::formula::Listing;
-
-/// A dword that is 1 during a paced pass of the loop, and 0 at all other times.
-pub const ACTIVE: &str = "qs_active";
-/// A dword that counts the passes of a frame as the phase does, but also while the game is paused.
-pub const BEAT: &str = "qs_beat";
 
 const SOURCE: &str = include_str!("../../../patches/pacer.asm");
 const DWORDS: [&str; 8] =
     [ACTIVE, BEAT, "qs_aside", "qs_idle", "qs_next_phase", "qs_loop_return", "qs_on_schedule", "qs_remainder"];
 const COUNTS: [&str; 4] = ["qs_frequency", "qs_now", "qs_deadline", "qs_last_pass"];
-const IMPORTS: [(&str, &str, &str); 4] = [
-    ("qs_query_counter", "kernel32.dll", "QueryPerformanceCounter"),
-    ("qs_query_frequency", "kernel32.dll", "QueryPerformanceFrequency"),
-    ("qs_sleep", "kernel32.dll", "Sleep"),
-    ("qs_begin_period", "winmm.dll", "timeBeginPeriod"),
-];
+const KERNEL32: [&str; 3] = ["QueryPerformanceCounter", "QueryPerformanceFrequency", "Sleep"];
 /// Lateness of up to this many milliseconds is made up for. It covers two of the steps that Windows sleeps in
 /// when it ignores a request for finer ones.
 const LONGEST_CATCH_UP: u32 = 33;
@@ -51,12 +42,13 @@ impl<'a> Pacer<'a> {
         self.condition().map(drop)
     }
 
-    /// Hooks the loop and its limiter. Each pass ends by calling the `undoers`.
-    pub fn install(&self, fps: u32, undoers: &[String], builder: &mut Builder<'_>) -> Result<()> {
-        let (keys, names, ratio) = (self.keys, &self.rule.names, self.rule.ratio);
+    /// Hooks the loop and its limiter. Each pass ends by running the `undoers`.
+    pub fn install(&self, rules: &RuleSet, undoers: &[String], builder: &mut Builder<'_>) -> Result<()> {
+        let (keys, names, ratio, fps) = (self.keys, &self.rule.names, self.rule.ratio, rules.fps);
         builder.begin(&self.rule.name, "pacer", &keys.origin);
-        builder
-            .explain(format!("sleeps to {fps} passes a second in place of the game's limiter; 1 in {ratio} is real"));
+        builder.explain(format!(
+            "the loop runs {fps} times a second, and the game advances on 1 of every {ratio} of these ticks"
+        ));
         if let Some(condition) = &keys.condition {
             builder.explain(format!("every hook stands aside outside {}, and unless {condition}", keys.pass));
         }
@@ -65,33 +57,42 @@ impl<'a> Pacer<'a> {
         COUNTS.iter().for_each(|label| builder.reserve(label, 8));
 
         let mut glue = self.condition()?;
-        let game_loop = builder.wrap(builder.address(names, &keys.pass)?, "qs_loop")?;
-        let game_limiter = builder.redirect_last_call(builder.address(names, &keys.limiter)?, "qs_limiter")?;
+        let game_loop = Site::Entry(builder.address(names, &keys.pass)?).attach(builder, "qs_loop")?;
+        let limiter = Site::LastCall(builder.address(names, &keys.limiter)?);
+        let signature = signature(self.rule, rules.profile.as_ref(), limiter.function(builder), keys.pops);
+        let (pops, game_limiter) =
+            (signature.map_err(|error| keys.blame(error))?.pops, limiter.attach(builder, "qs_limiter")?);
         glue.line(format_args!("qs_game_loop:\njmp {game_loop}\nqs_game_limiter:\njmp {game_limiter}"));
         glue.line(format_args!("qs_advance:\n{}\nret\nqs_end_pass:", clock::advance(ratio)));
-        undoers.iter().for_each(|undoer| glue.line(format_args!("call {undoer}")));
+        undoers.iter().for_each(|undoer| glue.line(undoer));
         glue.line("ret\nqs_store_elapsed:");
         match &keys.elapsed_ms {
             Some(elapsed) => glue.line(format_args!("fstp qword ptr [{}]\nret", builder.address(names, elapsed)?)),
             None => glue.line("fstp st(0)\nret"),
         }
-        for (label, dll, function) in IMPORTS {
-            glue.line(format_args!("{label}:\njmp dword ptr [{}]", builder.import(dll, function)));
-        }
+        glue.line(
+            builder.import_thunks("kernel32.dll", &KERNEL32)
+                + &builder.import_thunks("winmm.dll", &["timeBeginPeriod"]),
+        );
         if let Some(function) = &keys.steps_in {
             builder.explain(format!("a pass that does not call {function} is paused, and uses up no tick"));
-            let original = builder.wrap(builder.address(names, function)?, "qs_stepped")?;
+            let original = Site::Entry(builder.address(names, function)?).attach(builder, "qs_stepped")?;
             glue.line(format_args!("qs_stepped:\ncall qs_resume\njmp {original}"));
         }
         if let Some(site) = &keys.resets_at {
             builder.explain(format!("all that the hooks remember is dropped at {site}"));
-            builder.before(builder.address(names, site)?, builder.assemble(names, "call qs_reset")?)?;
+            let original = Site::Entry(builder.address(names, site)?).attach(builder, "qs_scene")?;
+            glue.line(format_args!("qs_scene:\ncall qs_reset\njmp {original}"));
         }
-        let constants = self.constants(fps);
-        for text in [SOURCE, &glue.text] {
-            builder.add_code(builder.assemble(&constants, text)?);
-        }
-        Ok(())
+        let constants = Names::default().with_numbers([
+            ("FPS", fps),
+            ("RATIO", ratio),
+            ("CAN_PAUSE", keys.steps_in.is_some().into()),
+            ("LIMITER_POPS", pops.0),
+            ("LONGEST_WAIT", 1000 / fps + 2),
+            ("LONGEST_CATCH_UP", LONGEST_CATCH_UP),
+        ]);
+        [SOURCE, &glue.text].into_iter().try_for_each(|text| builder.add_text(&constants, text))
     }
 
     /// The routine that tests `if`, and gives 0 or 1.
@@ -103,20 +104,5 @@ impl<'a> Pacer<'a> {
         listing.int(&holds).map_err(|error| self.keys.blame(error))?;
         listing.line("ret");
         Ok(listing)
-    }
-
-    fn constants(&self, fps: u32) -> Names {
-        let mut names = Names::default();
-        for (name, number) in [
-            ("FPS", fps),
-            ("RATIO", self.rule.ratio),
-            ("CAN_PAUSE", self.keys.steps_in.is_some().into()),
-            ("LIMITER_POPS", self.keys.pops.0),
-            ("LONGEST_WAIT", 1000 / fps + 2),
-            ("LONGEST_CATCH_UP", LONGEST_CATCH_UP),
-        ] {
-            names.define_number(name, number);
-        }
-        names
     }
 }

@@ -3,24 +3,15 @@
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
-use super::pacer::BEAT;
 use crate::expr::{Expr, Op, Scalar, Statement};
-use crate::retime::clock::{FRAME, PHASE, RECORDED_FRAME, REPLAYING};
+use crate::intercept::Frame;
+use crate::retime::clock::{BEAT, FRAME, PHASE, RECORDED_FRAME, REPLAYING};
 use crate::rules::{Formula, Line, Names};
 use crate::{Error, Result};
 
-/// The registers as `pushad` leaves them, upwards from ebp, with nothing for esp.
-pub const SAVED_REGISTERS: [&str; 8] = ["edi", "esi", "ebp", "", "ebx", "edx", "ecx", "eax"];
-/// Where a hooked call's arguments start, above those registers and the return address.
-pub const FIRST_ARGUMENT: u32 = 36;
-/// How many dwords of arguments a hook can name, and passes on.
-pub const ARGUMENT_COUNT: u32 = 16;
+/// The frame of a pacing entry's hook.
+pub const CALL: Frame = Frame::new(false);
 const DUE: &str = "due";
-
-/// The dword at a label.
-pub fn variable(label: &str) -> Expr {
-    Expr::Load(Scalar::U32, Box::new(Expr::name(label)))
-}
 
 /// Shares a number of steps a second out over the ticks of a frame.
 pub struct Rates {
@@ -78,7 +69,7 @@ impl Rates {
     fn look_up(&self, expr: &Expr) -> Result<Expr> {
         self.replace(expr, |rate| {
             self.used.borrow_mut().insert(rate);
-            let cell = Expr::binary(Op::Add, Expr::Name(format!("qs_due_{rate}")), variable(BEAT));
+            let cell = Expr::binary(Op::Add, Expr::Label(format!("qs_due_{rate}")), Expr::variable(BEAT));
             Expr::Load(Scalar::U8, Box::new(cell))
         })
     }
@@ -105,6 +96,7 @@ pub enum Sees {
 }
 
 /// One rule's names, with those of the clock.
+#[derive(Clone, Copy)]
 pub struct Scope<'a> {
     /// The rule's.
     pub names: &'a Names,
@@ -144,22 +136,17 @@ impl Scope<'_> {
     }
 
     fn lookup(&self, name: &str, sees: Sees) -> Result<Expr> {
-        let is_set = |label| Expr::binary(Op::Ne, variable(label), Expr::Int(0));
-        let in_frame = |offset| Expr::field(Scalar::U32, Expr::name("ebp"), offset);
-        let argument =
-            name.strip_prefix("arg").and_then(|digits| digits.parse::<u32>().ok()).filter(|&n| n < ARGUMENT_COUNT);
-        let register = (0..).zip(SAVED_REGISTERS).find_map(|(slot, register)| (register == name).then_some(slot));
-        Ok(match (name, sees, argument, register) {
+        let is_set = |label| Expr::binary(Op::Ne, Expr::variable(label), Expr::Int(0));
+        Ok(match (name, sees, CALL.value(name)) {
             ("held", ..) => is_set(PHASE),
             ("always", ..) => Expr::Int(1),
             (DUE | "round", ..) => Expr::name(name),
             ("replaying", ..) => {
-                let is_current = Expr::binary(Op::Eq, variable(RECORDED_FRAME), variable(FRAME));
+                let is_current = Expr::binary(Op::Eq, Expr::variable(RECORDED_FRAME), Expr::variable(FRAME));
                 Expr::binary(Op::And, is_set(REPLAYING), is_current)
             }
-            ("it", Sees::Object, ..) => Expr::Load(Scalar::U32, Box::new(Expr::name("ebx"))),
-            (_, Sees::Call, Some(index), _) => in_frame(FIRST_ARGUMENT + 4 * index),
-            (_, Sees::Call, _, Some(slot)) => in_frame(4 * slot),
+            ("it", Sees::Object, _) => Expr::Load(Scalar::U32, Box::new(Expr::Register("ebx"))),
+            (_, Sees::Call, Some(value)) => value,
             _ => self.names.lookup(name, ["held", "always", "replaying", DUE])?,
         })
     }

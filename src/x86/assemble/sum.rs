@@ -134,7 +134,7 @@ impl<'t> Assembler<'_, 't> {
             Expr::Address(address) => Quantity::number(address.0.into()),
             Expr::Name(name) => return self.named(name, text),
             Expr::Binary(op, left, right) => self.evaluate(left, text)?.combine(*op, self.evaluate(right, text)?),
-            Expr::Load(..) | Expr::Call(..) => Err(Error::invalid(format!("`{expr}` has no value when assembling"))
+            _ => Err(Error::invalid(format!("`{expr}` has no value when assembling"))
                 .help("use numbers, symbols and labels")),
         };
         quantity.map_err(|error| AsmError(text, error))

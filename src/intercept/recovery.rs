@@ -10,7 +10,7 @@ const ROUTINE: &str = "qs_guarded";
 pub const LOG_NAME: &str = "quarterstep-faults.log";
 /// It takes the date and time, the rule, and the fault's code and address.
 const LOG_FORMAT: &str =
-    "%04u-%02u-%02u %02u:%02u:%02u the rule `%s` faulted (code 0x%X) at 0x%X, and is off until the game exits\r\n";
+    "%04u-%02u-%02u %02u:%02u:%02u the rule `%s` faulted (code 0x%X) at 0x%X, and the game goes on without it\r\n";
 /// `wsprintfA` writes no more than this.
 const MAX_LINE: u32 = 1025;
 const MAX_NAME: usize = 200;
@@ -53,6 +53,11 @@ pub fn record_of(name: &str) -> String {
     format!("qs_rule__{}", name.chars().map(spelt).collect::<String>())
 }
 
+/// Assembly that calls `routine` for the rule `name`. After a fault there, eax is 0 and the carry is set.
+pub fn guarded_call(routine: &str, name: &str) -> String {
+    format!("mov eax, {routine}\nmov edx, {}\ncall {ROUTINE}", record_of(name))
+}
+
 /// Adds the record of the rule `name`, unless it is there.
 pub fn add_record(builder: &mut Builder<'_>, name: &str) -> Result<()> {
     let label = record_of(name);
@@ -82,15 +87,8 @@ pub fn install(builder: &mut Builder<'_>) -> Result<()> {
     let mut text = SOURCE.to_owned();
     text += &format!("qs_log_format:\n{}", terminated("db", LOG_FORMAT.encode_utf16()));
     text += &format!("qs_log_name:\n{}", terminated("dw", LOG_NAME.encode_utf16()));
-    let imports = KERNEL32.map(|function| ("kernel32.dll", function)).into_iter().chain([("user32.dll", "wsprintfA")]);
-    for (dll, function) in imports {
-        text += &format!("qs_{function}:\njmp dword ptr [{}]\n", builder.import(dll, function));
-    }
-    let mut names = Names::default();
-    CONSTANTS.iter().for_each(|&(name, number)| names.define_number(name, number));
-    names.define_number("LOG_NAME_SIZE", name_size);
-    builder.add_code(builder.assemble(&names, &text)?);
-    Ok(())
+    text += &(builder.import_thunks("kernel32.dll", &KERNEL32) + &builder.import_thunks("user32.dll", &["wsprintfA"]));
+    builder.add_text(&Names::default().with_numbers(CONSTANTS).with_numbers([("LOG_NAME_SIZE", name_size)]), &text)
 }
 
 /// A line of data that holds `units` and a zero.

@@ -1,0 +1,155 @@
+; Shows a call the game's values part of the way from those that it last drew, and then puts the game's own back.
+;
+; Each routine is called with a Blend pushed, pops it, and keeps every register. Inside, ebp is that Blend and ebx one
+; of its records. A record starts with a Blended. Its fields follow, and only the Blend's own routines know them.
+
+; Adds a record of the object in eax, or reads it again if this frame has one.
+qs_blend_remember:
+    pushad
+    mov ecx, eax
+    mov eax, remember
+    call guarded
+    popad
+    ret 4
+
+; What starts afresh on a held tick must not have its old values put back. The object is in eax.
+qs_blend_forget:
+    pushad
+    mov ebp, dword ptr [esp + 36]
+    call find
+    jae forgotten
+    mov dword ptr [ebx + Blended.state], FORGOTTEN
+forgotten:
+    popad
+    ret 4
+
+; Puts this tick's values in the game, unless they are there.
+qs_blend_show:
+    pushad
+    mov eax, show
+    call guarded
+    popad
+    jc qs_blend_undo
+    ret 4
+
+; Puts the game's own values back, if they are not there.
+qs_blend_undo:
+    pushad
+undo_the_rest:                          ; a record is marked before it is put back, so each fault uses one up
+    mov eax, undo
+    call guarded
+    jc undo_the_rest
+    popad
+    ret 4
+
+guarded:
+    mov ebp, dword ptr [esp + 40]       ; over this call, the registers and the return address
+    mov edx, dword ptr [ebp + Blend.rule]
+    jmp qs_guarded
+
+; Sets the carry and points ebx at the record of the object in eax, or else points it at the records' end.
+find:
+    mov ebx, dword ptr [ebp + Blend.records]
+    jmp find_in_rest
+find_record:
+    cmp eax, dword ptr [ebx + Blended.object]
+    stc
+    je done
+    mov ebx, dword ptr [ebx + Blended.next]
+find_in_rest:
+    cmp ebx, dword ptr [ebp + Blend.end]
+    jb find_record
+done:
+    ret
+
+remember:
+    cmp dword ptr [edx], 0              ; the rule has faulted
+    jne done
+    mov eax, dword ptr [qs_frame]
+    add eax, dword ptr [ebp + Blend.ahead]
+    inc eax                             ; no frame's mark is 0
+    cmp eax, dword ptr [ebp + Blend.mark]
+    je same_frame
+    mov dword ptr [ebp + Blend.mark], eax
+    mov eax, dword ptr [ebp + Blend.records]
+    mov dword ptr [ebp + Blend.end], eax
+same_frame:
+    mov eax, ecx
+    call find
+    lea edi, [ebx + Blended]
+    jae new_record
+    jmp dword ptr [ebp + Blend.reread]
+new_record:
+    mov dword ptr [ebx + Blended.object], eax
+    mov dword ptr [ebx + Blended.state], REMEMBERED
+    mov dword ptr [ebx + Blended.overridden], 0
+    call dword ptr [ebp + Blend.is_wanted]
+    test eax, eax
+    jz done
+    call dword ptr [ebp + Blend.read]   ; this gives 0 in edi if the record does not fit
+    test edi, edi
+    jz done
+    mov dword ptr [ebx + Blended.next], edi
+    mov dword ptr [ebp + Blend.end], edi
+    ret
+
+show:
+    mov eax, dword ptr [ebp + Blend.is_shown]
+    or eax, dword ptr [edx]
+    jnz done
+    mov eax, dword ptr [qs_frame]
+    inc eax
+    cmp eax, dword ptr [ebp + Blend.mark]
+    jne done
+    mov dword ptr [ebp + Blend.is_shown], 1
+    call dword ptr [ebp + Blend.is_moving]
+    mov ecx, dword ptr [qs_phase]
+    add ecx, dword ptr [ebp + Blend.ahead]
+    imul eax, ecx
+    imul eax, eax, TICK_WEIGHT
+    mov dword ptr [ebp + Blend.weight], eax
+    mov ebx, dword ptr [ebp + Blend.records]
+    jmp show_the_rest
+show_record:
+    cmp dword ptr [ebx + Blended.state], REMEMBERED
+    jne show_next
+    call dword ptr [ebp + Blend.is_wanted]
+    test eax, eax
+    jz show_next
+    mov dword ptr [ebx + Blended.state], SHOWN
+    mov eax, dword ptr [ebx + Blended.overridden]
+    mov dword ptr [ebp + Blend.is_cut], eax
+    lea edi, [ebx + Blended]
+    call dword ptr [ebp + Blend.mix]
+    cmp dword ptr [ebp + Blend.is_cut], 0
+    je mixed
+    lea edi, [ebx + Blended]
+    call dword ptr [ebp + Blend.put_drawn]
+mixed:
+    call dword ptr [ebp + Blend.then]
+show_next:
+    mov ebx, dword ptr [ebx + Blended.next]
+show_the_rest:
+    cmp ebx, dword ptr [ebp + Blend.end]
+    jb show_record
+    ret
+
+undo:
+    cmp dword ptr [ebp + Blend.is_shown], 0
+    je done
+    mov ebx, dword ptr [ebp + Blend.records]
+    jmp undo_any_left
+undo_record:
+    cmp dword ptr [ebx + Blended.state], SHOWN
+    jne undo_next
+    mov dword ptr [ebx + Blended.state], REMEMBERED
+    lea edi, [ebx + Blended]
+    call dword ptr [ebp + Blend.put_current]
+    call dword ptr [ebp + Blend.then]
+undo_next:
+    mov ebx, dword ptr [ebx + Blended.next]
+undo_any_left:
+    cmp ebx, dword ptr [ebp + Blend.end]
+    jb undo_record
+    mov dword ptr [ebp + Blend.is_shown], 0
+    ret
