@@ -4,18 +4,11 @@ game: ff8
 needs: [battle-loop]
 include: [battle-layout.yaml]
 
-symbols:
-  Choreography: 0x504290
-  StatusVisualsCall: 0x502B5D   # each of these two takes an entity
-  EntityFadeCall: 0x502B74
-  StatusVisuals: 0x50A0A0
-  ColourBlinkTask: 0x5057D0
-  RunUpTask: 0x50F750
-  DragTask: 0x50F500
-  PartTask: 0x50F0E0
-  LoosePartTask: 0x50F2E0
-  FootstepsTask: 0x50F830
-  FanfareTask: 0x501A70
+structs:
+  Blink: { size: 0x18, fields: { state: i16 at 0x10 } }
+  RunUp: { size: 0x18, fields: { count: i16 at 0x16 } }
+  Drag: { size: 0x1C, fields: { left: i32 at 0x18 } }
+  Part: { size: 0x14, fields: { count: u8 at 0x13 } }
 
 expect:
   - { at: Choreography, bytes: 83 EC 08 53 57 8B 7C 24 14 }
@@ -24,7 +17,7 @@ expect:
   - { at: EntitiesCall, calls: QueueRun }
   - { at: StatusVisualsCall, calls: StatusVisuals }
   - { at: StatusVisuals, bytes: 57 8B 7C 24 08 }
-  - { at: EntityFadeCall, calls: 0x50C110 }
+  - { at: EntityFadeCall, calls: EntityFade }
   - { at: ColourBlinkTask, bytes: 56 8B 74 24 08 }
   - { at: RunUpTask, bytes: 8B 4C 24 04 53 55 56 }
   - { at: DragTask, bytes: 53 56 57 6A 10 E8 }
@@ -70,12 +63,12 @@ pacing:
     freeze: true
     set: ["u8[arg0 + Entity.fade_step] -= 1 if u8[arg0 + Entity.fade_step]"]
 
-  # A task's argument is its node, and a result of 2 would end it.
-  - { name: colour blink, function: ColourBlinkTask, hold: [{ at: arg0 + 0x10, size: 8 }], clear_result: 2 }
-  - { name: run-up, function: RunUpTask, hold: [{ at: arg0 + 0x16, size: 2 }], clear_result: 2 }
-  - { name: drag, function: DragTask, hold: [{ at: arg0 + 0x18, size: 4 }], clear_result: 2 }
-  - { name: part, function: PartTask, hold: [{ at: arg0 + 0x13, size: 1 }], clear_result: 2 }
-  - { name: loose part, function: LoosePartTask, freeze: true, hold: [{ at: arg0 + 0x13, size: 1 }], clear_result: 2 }
+  # A task's argument is its node.
+  - { name: colour blink, function: ColourBlinkTask, hold: [{ at: arg0 + Blink.state, size: 8 }], keep_alive: true }
+  - { name: run-up, function: RunUpTask, hold: [{ at: arg0 + RunUp.count, size: 2 }], keep_alive: true }
+  - { name: drag, function: DragTask, hold: [{ at: arg0 + Drag.left, size: 4 }], keep_alive: true }
+  - { name: part, function: PartTask, hold: [{ at: arg0 + Part.count, size: 1 }], keep_alive: true }
+  - { name: loose part, function: LoosePartTask, freeze: true, hold: [{ at: arg0 + Part.count, size: 1 }], keep_alive: true }
   - { name: footsteps, function: FootstepsTask, skip: true }
   - { name: fanfare, function: FanfareTask, skip: true }
 

@@ -4,13 +4,12 @@ game: ff8
 needs: [battle-loop]
 include: [battle-layout.yaml]
 
-symbols:
-  CameraReturnTask: 0x509930
-  ShakeTask: 0x50F6C0
+structs:
+  Shake: { size: 0x14, fields: { count: i16 at 0x12 } }
 
 expect:
-  - { at: CameraCall, calls: 0x504060 }
-  - { at: ViewCall, calls: 0x5033E0 }
+  - { at: CameraCall, calls: UpdateCamera }
+  - { at: ViewCall, calls: BuildView }
   - { at: CameraReturnTask, bytes: 56 8B 74 24 08 }
   - { at: ShakeTask, bytes: 8B 4C 24 04 53 55 56 }
 
@@ -20,10 +19,10 @@ pacing:
 
   - name: camera return
     function: CameraReturnTask
-    hold: [{ at: arg0 + 0xC, size: 1 }, { at: cameraHoming, size: 2 }]
-    clear_result: 2
+    hold: [{ at: arg0 + Counting.count, size: 1 }, { at: cameraHoming, size: 2 }]
+    keep_alive: true
 
-  - { name: shake task, function: ShakeTask, hold: [{ at: arg0 + 0x12, size: 2 }], clear_result: 2 }
+  - { name: shake task, function: ShakeTask, hold: [{ at: arg0 + Shake.count, size: 2 }], keep_alive: true }
 
   # Building the view clears it.
   - { name: shake, call: ViewCall, ahead: true, repeat: [{ at: shake, size: 6 }] }

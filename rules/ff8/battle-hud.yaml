@@ -5,33 +5,18 @@ needs: [battle-loop]
 
 # The HUD is built to tick 60 times a second, so the stock loop runs it three times unseen and once seen.
 # A latch is fresh on one tick after each run of the driver, and some things count only those.
-symbols:
-  HiddenHudCalls: 0x47D09D
-  InputLatch: 0x4A8E30
-  Hud: 0x4A84E0
-  ArmLatch: 0x4A9220
-  InputPoll: 0x45B2E0
-  PadRepeat: 0x49EC90
-  Windows: 0x4B9C80
-  Menus: 0x4BB9E0
-  AtbCall: 0x4A87D6
-  Boost: 0x56DD70
-  Renzokuken: 0x4BA6C0
-  boostBudget: 0x209CEFD   # HUD ticks left since the latch was fresh; at 0, presses are ignored
-  hudTicksPerLatch: 0xB8A3E4
-  hud: 0x1D6D490   # points to a HudState
-
 structs:
   HudState: { size: 0x30, fields: { fresh: u8 at 0x21, blink: u8 at 0x2C } }
 
 expect:
   - { at: HiddenHudCalls, calls: InputLatch }
   - { at: HiddenHudCalls + 5, calls: Hud }
-  - { at: 0x47D141, calls: InputLatch }
-  - { at: 0x47D146, calls: Hud }
-  - { at: 0x50062D, calls: ArmLatch }
-  - { at: AtbCall, calls: 0x4842B0 }
-  - { at: Windows, bytes: 83 EC 10 A1 90 D4 D6 01 }
+  - { at: VisibleHudCalls, calls: InputLatch }
+  - { at: VisibleHudCalls + 5, calls: Hud }
+  - { at: ArmLatchCall, calls: ArmLatch }
+  - { at: AtbCall, calls: Atb }
+  - { at: Windows, bytes: 83 EC 10 A1 }
+  - { at: Windows + 3, uses: hud }
   - { at: Menus, bytes: 83 EC 14 53 55 }
   - { function: Boost }
   - { function: Renzokuken }

@@ -1,16 +1,4 @@
-# What more than one of the battle's rules names.
-symbols:
-  LogicQueueCall: 0x50090B    # the driver's calls, in order
-  HitEffectsCall: 0x500923
-  MarkerCall: 0x500960
-  EntitiesCall: 0x500971      # draws each entity, animates it, and builds its matrix
-  StageCall: 0x50097E
-  CameraCall: 0x500988        # this and the next work for the next picture
-  ViewCall: 0x500992
-
-  AnimationStep: 0x508F90     # (header, state) -> 1 at the end
-  BuildBones: 0x508C90        # (header): the bone matrices, from the pose
-
+# The structs that more than one of the battle's rules uses.
 structs:
   Entity:
     size: 0x9C
@@ -26,5 +14,6 @@ structs:
       body: u32 at 0x60         # an AnimationHeader
       weapon: u32 at 0x78       # points to one, or is null
       status: u32 at 0x88
+  Counting: { size: 0x0E, fields: { count: i16 at 0x0C } }   # the node of most of the engine's tasks
   AnimationHeader: { size: 8, fields: { model: u32 at 4 } }
   AnimationState: { size: 8, fields: { frame: u8 at 6 } }

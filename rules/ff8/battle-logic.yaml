@@ -2,14 +2,10 @@ name: battle-logic
 description: Keeps actions, status timers, enemies' turns and loading at their pace.
 game: ff8
 needs: [battle-loop]
-include: [battle-layout.yaml]
-
-symbols:
-  endCount: 0x1D27B0C   # counts down from the victory; at 0 the battle is being unloaded
 
 expect:
-  - { at: BattleStep, bytes: A1 48 F8 CF 01 }
-  - { at: 0x47D63D, calls: BattleDriver }
+  - { at: BattleStep, bytes: A1, uses: battlePhase }
+  - { at: DriverCall, calls: BattleDriver }
   - { at: LogicQueueCall, calls: QueueRun }
 
 pacing:

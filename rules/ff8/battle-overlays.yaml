@@ -4,23 +4,12 @@ game: ff8
 needs: [battle-loop]
 include: [battle-layout.yaml]
 
-# All of these draw, so they run on every tick and their counters are put back. A task's argument is its node,
-# and a result of 2 would end it.
-symbols:
-  FlashTask: 0x571300
-  RibbonTask: 0x56FE10
-  NumberTask: 0x5069B0
-  CaptionTask: 0x506F70
-  FadeTask: 0x501D10
-  SecondFadeTask: 0x501E80
-  ribbonAnchor: 0x209D790
-  secondFadeState: 0x1D96EBC
-  markerState: 0x1D76708
-  screenFeedback: 0x1CFF6F4
+structs:
+  Caption: { size: 0x10, fields: { left: i16 at 0x0E } }
 
 expect:
   - { at: HitEffectsCall, calls: QueueRun }
-  - { at: MarkerCall, calls: 0x4BB090 }
+  - { at: MarkerCall, calls: Marker }
   - { at: FlashTask, bytes: 53 8B 5C 24 08 55 56 }
   - { at: RibbonTask, bytes: 83 EC 14 53 55 56 57 }
   - { at: NumberTask, bytes: 53 55 56 57 6A 18 }
@@ -28,6 +17,7 @@ expect:
   - { at: FadeTask, bytes: 53 56 57 8B 7C 24 10 }
   - { at: SecondFadeTask, bytes: 56 57 8B 7C 24 0C }
 
+# All of these draw, so they run on every tick and their counters are put back. A task's argument is its node.
 pacing:
   - { name: hit effects, call: HitEffectsCall, freeze: true }
 
@@ -35,26 +25,26 @@ pacing:
   - name: screen flash
     function: FlashTask
     freeze: false
-    hold: [{ at: arg0 + 0xC, size: 2 }]
-    clear_result: 2
+    hold: [{ at: arg0 + Counting.count, size: 2 }]
+    keep_alive: true
 
   # It takes its anchor at a count of 15, even while frozen.
   - { name: ribbon, function: RibbonTask, hold: [{ at: ribbonAnchor, size: 6 }] }
 
-  - { name: damage numbers, function: NumberTask, hold: [{ at: arg0 + 0xC, size: 0x20 }], clear_result: 2 }
-  - { name: captions, function: CaptionTask, hold: [{ at: arg0 + 0xE, size: 2 }], clear_result: 2 }
+  - { name: damage numbers, function: NumberTask, hold: [{ at: arg0 + Counting.count, size: 0x20 }], keep_alive: true }
+  - { name: captions, function: CaptionTask, hold: [{ at: arg0 + Caption.left, size: 2 }], keep_alive: true }
 
   # This fade has an event at 5, which is left to the real tick.
   - name: fade
     function: FadeTask
-    set: ["i16[arg0 + 0xC] = 4 if i16[arg0 + 0xC] == 5"]
-    hold: [{ at: arg0 + 0xC, size: 2 }]
-    clear_result: 2
+    set: ["i16[arg0 + Counting.count] = 4 if i16[arg0 + Counting.count] == 5"]
+    hold: [{ at: arg0 + Counting.count, size: 2 }]
+    keep_alive: true
 
   - name: second fade
     function: SecondFadeTask
-    hold: [{ at: arg0 + 0xC, size: 2 }, { at: secondFadeState, size: 4 }]
-    clear_result: 2
+    hold: [{ at: arg0 + Counting.count, size: 2 }, { at: secondFadeState, size: 4 }]
+    keep_alive: true
 
   - { name: marker, call: MarkerCall, hold: [{ at: markerState, size: 10 }] }
 

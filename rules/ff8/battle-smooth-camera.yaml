@@ -3,10 +3,6 @@ description: Moves the camera on every tick.
 game: ff8
 cosmetic: true
 needs: [battle-camera]
-include: [battle-layout.yaml]
-
-symbols:
-  DriverTail: 0x5005A0
 
 expect:
   - { function: DriverTail }

@@ -1,17 +1,4 @@
-# Blizzard's functions and data, for both of its rules.
-symbols:
-  Blizzard_Init: 0x61ABA0
-  ShatterPrep: 0x61B160
-  BuildShards: 0x61B190
-  Shockwave_Tick: 0x61B3A0
-  Debris_Tick: 0x61B4F0
-  FallingIce_Tick: 0x61B5B0
-  Mist_Tick: 0x61B660
-  Crystal_Tick: 0x61B740
-  CrystalRender: 0x61B900
-  shardTables: 0x24BB968
-  blizzardCursor: 0x24BECC0
-
+# Blizzard's structs and what its code must do, for both of its rules.
 structs:
   Crystal:
     like: Particle

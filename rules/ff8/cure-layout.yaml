@@ -1,19 +1,4 @@
-# Cure's functions and data.
-symbols:
-  Cure_Init: 0x8D6A00
-  Ring_Tick: 0x8D6D80
-  CureSprite: 0x8D6F20      # (node)
-  AimOverlay: 0x8D7050      # (overlay, position, ...)
-  DrawOverlay: 0x8D7110     # (overlay): redraws the target, lit from the ring
-  Mote_Tick: 0x8D7F60
-  Sparkle_Tick: 0x8D80B0
-  Glint_Tick: 0x8DCC20      # other effects use it too
-  cureCursor: 0x277AEC4
-  cureLimit: 0x277AEEC
-  cureCamera: 0x2793E58     # the root's copy, made once a frame
-  overlay: 0x278C7E8
-  overlayVertices: 0x2783E28
-
+# Cure's structs, and what its code must do.
 structs:
   CureNode:
     size: 0x5C

@@ -1,11 +1,4 @@
 # How the game runs and draws its tasks.
-symbols:
-  ClearTable: 0x45D530      # (buckets, count)
-  DrawTable: 0x45D610
-  DrawTableCall: 0x5006DF   # the driver's
-  ReleaseChild: 0x8DC530    # takes an ending task off its parent's count
-  billboardState: 0x21DFED0
-
 structs:
   # The node of most effects' drawing tasks. `c` counts its frames.
   Particle:

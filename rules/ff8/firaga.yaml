@@ -5,15 +5,6 @@ effect: 143
 cosmetic: true
 cursor: firagaCursor
 
-symbols:
-  Firaga_Init: 0x61BFE0
-  AreaFlame_Tick: 0x61C6B0
-  Burst_Tick: 0x61C870
-  Swirl_Tick: 0x61C9C0
-  Fireball_Tick: 0x61CB10
-  Ray_Tick: 0x61CBB0
-  firagaCursor: 0x24BFB3C
-
 structs:
   Ray: { like: Particle, fields: { angle: i16 at 0x16, spin: i16 at 0x1E } }
   Ball: { like: Particle, fields: { scale: i16 at 0x1C, growth: i16 at 0x1E } }

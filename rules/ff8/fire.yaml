@@ -5,13 +5,6 @@ effect: 2
 cosmetic: true
 cursor: fireCursor
 
-symbols:
-  Fire_Init: 0x6298A0
-  Flame_Tick: 0x629C10
-  FireSpark_Tick: 0x629F90
-  Ember_Tick: 0x62A0A0
-  fireCursor: 0x24DFD6C
-
 structs:
   Ember: { like: Particle, fields: { delay: i16 at 0x0E, vy: i16 at 0x16, scale: i16 at 0x1C } }
   Spark:

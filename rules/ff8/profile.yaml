@@ -2,7 +2,7 @@
 name: ff8
 description: Final Fantasy VIII's battle engine, which its rules share.
 source_fps: 15
-include: [symbols.yaml, protected.yaml, engine.yaml, harness.yaml]
+include: [engine.yaml, harness.yaml]
 
 expect:
   - { at: EffectTick, calls: QueueRun }
@@ -19,6 +19,7 @@ profile:
   builds:
     - name: English, Steam 2013 or 2000 v1.2 NV
       when: "[versionMark] == 0x3885048D and [editionMark] == 0x1597C8"
+      include: [symbols.yaml]
       copies:
         03230c11328f8a1f9635435096e1659d9bfd002d: the stock Steam exe
         269c12bc1e4a127f60abff47a525f87b503de615: the Steam exe with the 4 GB flag

@@ -1,4 +1,5 @@
-# The engine's documented functions (CamelCase, all cdecl) and globals (camelCase).
+# Every address of the English exe: functions and calls (CamelCase, all cdecl) and globals (camelCase).
+# Another edition needs a file like this one, named by its build in profile.yaml. No rule holds an address.
 symbols:
   versionMark: 0x401004
   editionMark: 0x401404
@@ -90,3 +91,256 @@ symbols:
   UploadTim: 0x505E30       # (tim)
   UploadRect: 0x505DF0      # (rectangle, data)
   CopyRect: 0x505EB0        # (rectangle, x, y)
+
+  # The battle's limiter and play clock
+  gameModule: 0x1CD8FC6
+  frameMilliseconds: 0x1A78BE0   # music fades go by it
+  SetRate: 0x4020C0
+  LimiterCall: 0x47D259          # the loop's last step, so it may be a jump
+  Limiter: 0x4020F0
+  PlayClockCalls: 0x47D076
+  PlayClock: 0x4701B0
+  DirectorCall: 0x47D113
+
+  # The driver's calls, and animation
+  LogicQueueCall: 0x50090B    # the driver's calls, in order
+  HitEffectsCall: 0x500923
+  MarkerCall: 0x500960
+  EntitiesCall: 0x500971      # draws each entity, animates it, and builds its matrix
+  StageCall: 0x50097E
+  CameraCall: 0x500988        # this and the next work for the next picture
+  ViewCall: 0x500992
+
+  AnimationStep: 0x508F90     # (header, state) -> 1 at the end
+  BuildBones: 0x508C90        # (header): the bone matrices, from the pose
+
+  # The battle's logic
+  endCount: 0x1D27B0C   # counts down from the victory; at 0 the battle is being unloaded
+  DriverCall: 0x47D63D
+  battlePhase: 0x1CFF848
+
+  # The HUD
+  HiddenHudCalls: 0x47D09D
+  InputLatch: 0x4A8E30
+  Hud: 0x4A84E0
+  ArmLatch: 0x4A9220
+  InputPoll: 0x45B2E0
+  PadRepeat: 0x49EC90
+  Windows: 0x4B9C80
+  Menus: 0x4BB9E0
+  AtbCall: 0x4A87D6
+  Boost: 0x56DD70
+  Renzokuken: 0x4BA6C0
+  boostBudget: 0x209CEFD   # HUD ticks left since the latch was fresh; at 0, presses are ignored
+  hudTicksPerLatch: 0xB8A3E4
+  hud: 0x1D6D490   # points to a HudState
+  VisibleHudCalls: 0x47D141
+  ArmLatchCall: 0x50062D
+  Atb: 0x4842B0
+
+  # What is drawn over the scene
+  FlashTask: 0x571300
+  RibbonTask: 0x56FE10
+  NumberTask: 0x5069B0
+  CaptionTask: 0x506F70
+  FadeTask: 0x501D10
+  SecondFadeTask: 0x501E80
+  ribbonAnchor: 0x209D790
+  secondFadeState: 0x1D96EBC
+  markerState: 0x1D76708
+  screenFeedback: 0x1CFF6F4
+  Marker: 0x4BB090
+
+  # The combatants
+  Choreography: 0x504290
+  StatusVisualsCall: 0x502B5D   # each of these two takes an entity
+  EntityFadeCall: 0x502B74
+  StatusVisuals: 0x50A0A0
+  ColourBlinkTask: 0x5057D0
+  RunUpTask: 0x50F750
+  DragTask: 0x50F500
+  PartTask: 0x50F0E0
+  LoosePartTask: 0x50F2E0
+  FootstepsTask: 0x50F830
+  FanfareTask: 0x501A70
+  EntityFade: 0x50C110
+
+  # The camera's tasks
+  CameraReturnTask: 0x509930
+  ShakeTask: 0x50F6C0
+  UpdateCamera: 0x504060
+  BuildView: 0x5033E0
+
+  # The stage
+  skyAngle: 0x1D96DA4
+  StageLightTask: 0x501F90
+  StageTexture: 0x50CB20
+  TextureRestoreTask: 0x508660
+  Stage147Task: 0x511EF0
+  AnimateStageTexture: 0x51B0D0   # (index)
+  DrawStage: 0x500FD0
+  RunStage: 0x506C30
+  stageGround: 0x1D989C0
+  stageGroundFlags: 0x1D989BD
+
+  # Showing the picture
+  ClearTable: 0x45D530      # (buckets, count)
+  DrawTable: 0x45D610
+  DrawTableCall: 0x5006DF   # the driver's
+  ReleaseChild: 0x8DC530    # takes an ending task off its parent's count
+  billboardState: 0x21DFED0
+  DriverTail: 0x5005A0
+  shownBuffer: 0x1D96A80
+
+  # Cure
+  Cure_Init: 0x8D6A00
+  Ring_Tick: 0x8D6D80
+  CureSprite: 0x8D6F20      # (node)
+  AimOverlay: 0x8D7050      # (overlay, position, ...)
+  DrawOverlay: 0x8D7110     # (overlay): redraws the target, lit from the ring
+  Mote_Tick: 0x8D7F60
+  Sparkle_Tick: 0x8D80B0
+  Glint_Tick: 0x8DCC20      # other effects use it too
+  cureCursor: 0x277AEC4
+  cureLimit: 0x277AEEC
+  cureCamera: 0x2793E58     # the root's copy, made once a frame
+  overlay: 0x278C7E8
+  overlayVertices: 0x2783E28
+
+  # Fire
+  Fire_Init: 0x6298A0
+  Flame_Tick: 0x629C10
+  FireSpark_Tick: 0x629F90
+  Ember_Tick: 0x62A0A0
+  fireCursor: 0x24DFD6C
+
+  # Thunder
+  Thunder_Init: 0x700C10
+  Bolt_Tick: 0x700DE0
+  thunderCursor: 0x2557074
+  ThunderFlash: 0x7011A0
+
+  # Firaga
+  Firaga_Init: 0x61BFE0
+  AreaFlame_Tick: 0x61C6B0
+  Burst_Tick: 0x61C870
+  Swirl_Tick: 0x61C9C0
+  Fireball_Tick: 0x61CB10
+  Ray_Tick: 0x61CBB0
+  firagaCursor: 0x24BFB3C
+
+  # Blizzard
+  Blizzard_Init: 0x61ABA0
+  ShatterPrep: 0x61B160
+  BuildShards: 0x61B190
+  Shockwave_Tick: 0x61B3A0
+  Debris_Tick: 0x61B4F0
+  FallingIce_Tick: 0x61B5B0
+  Mist_Tick: 0x61B660
+  Crystal_Tick: 0x61B740
+  CrystalRender: 0x61B900
+  shardTables: 0x24BB968
+  blizzardCursor: 0x24BECC0
+
+  # What only the emulator's harness needs. A name with a number is one of several whose exact work is not documented.
+  Free: 0x40A0F0
+  CrtHelper: 0x403D99
+  InitHitQueue: 0x56F9A0
+  SetGeometryControl: 0x45D7F0    # (value, register)
+  ReadPad: 0x49ED30
+  StreamSound: 0x501860           # (stream, &ready)
+  Voice: 0x4A29A0
+  IsSoundIdle: 0x46BB40
+  DrawSound: 0x501740             # of the Draw command
+  Sound_1: 0x5018C0
+  Sound_2: 0x501460
+  Sound_3: 0x4A2940
+  Sound_4: 0x4A2900
+  Sound_5: 0x46B3A0
+  Sound_6: 0x46B3E0
+  Sound_7: 0x46B450
+  Sound_8: 0x46BBC0
+  Sound_9: 0x46BD40
+  Sound_10: 0x47E3C0
+  Reaction_1: 0x505C00
+  Reaction_2: 0x505CE0
+  LendAnimations: 0x5022C0
+  RequestFeedback: 0x47CF50
+  Engine_1: 0x4A8480
+  Engine_2: 0x501E40
+  Engine_3: 0x501F30
+  Engine_4: 0x504270
+  Engine_5: 0x50A730
+  Engine_6: 0x512AA0
+  Engine_7: 0x512AC0
+  RequestFile: 0x48D0A0           # (file, destination, ?, callback)
+  ReadFile: 0x508480              # (file, destination)
+  RequestStream: 0x5341D0
+  PollStream: 0x534270
+  RestoreTexture: 0x508630        # (texture, &done)
+  BuildBonesFrom: 0x5095B0        # (header, root)
+  StartAnimation: 0x509440
+  KeyframeRotation_1: 0x701310
+  KeyframeRotation_2: 0x7015B0
+  KeyframeRenderer_1: 0x7043B0
+  KeyframeRenderer_2: 0x701DD0
+  fileNames: 0xB84CCC
+  fileCount: 0x21DFABC
+  fileBuffers: 0x21DFAC0
+  uploadCount: 0x1D98420
+  cameraOffsets: 0x1D97708
+  cameraTrackMask: 0x1D97728
+  depthThird: 0x1CA92F0
+  depthQuarter: 0x1CA92F4
+  modelVertices: 0x1D98B3C        # points to a workspace
+  renzokukenLength: 0x1D98214
+  renzokukenSteps: 0x1D98215
+
+# What FFNx needs to find unchanged. At load it follows these operands and adds fixed offsets to them,
+# so redirecting or moving one of the instructions breaks it.
+profile:
+  protected:
+    - because: FFNx reads it to tell the game's edition
+      ranges:
+        - { at: versionMark, size: 4 }
+        - { at: editionMark, size: 4 }
+
+    - because: FFNx follows it to find the game's code
+      instructions: [
+        0x5699AA,                                                     # WinMain
+        HiddenHudCalls + 5, DirectorCall, 0x47D176, 0x47D1E5,                       # the loop
+        0x47CD8A, 0x47CDA1, 0x47D515, 0x47D5A0, DriverCall,             # the director
+        0x47D70F, 0x47D732, 0x47D7C3, 0x47D7C8,
+        0x50099D, 0x50065E, 0x500671, 0x5008A1, 0x500C9A,             # the driver
+        0x500D29, 0x500D3F, 0x501BB4, 0x501C13,
+        0x505DAD,                                                     # the VRAM flush
+        0x506CBF, 0x506D1A, 0x506D49, 0x506D9A, 0x5084CB,             # loading
+        0x5023D1, 0x50A80C, 0x50AA94, 0x50AF4C, 0x50AF5E, 0x50AF8B,   # casting
+        0x6C36CB, 0x6C3810, 0xB588A5, 0xB64C3F,                       # Quezacotl and Leviathan
+        0xB687C0 + 0x18, 0xB687C0 + 0x20, 0xB687C0 + 0x27,            # Scan
+        0x4A87BB, 0x45D615, 0x45D1A2, 0x45D288, 0x45D29E,             # the HUD and drawing
+        0x470141, 0x40212F,                                           # the limiter
+        "[effectInits + 4 * (6 - 1)] + 0x45",
+        "[effectInits + 4 * (40 - 1)] + 0x28",
+        "[effectInits + 4 * (116 - 1)] + 5",
+        "[effectLoaders + 4 * (1 - 1)] + 5",
+        "[effectLoaders + 4 * (199 - 1)] + 5",
+      ]
+      functions: [
+        0x485160, 0x485460, 0x485610, 0x486500, 0x4877F0, 0x487DF0, 0x48B7E0, 0x48D200,
+        0x48FE20, 0x494410, 0x47D890, 0x4A94D0, 0x4AB450, 0x4AD400, 0x4CD140, 0x4CD350,
+      ]
+      ranges:
+        - { at: effectInits + 4 * (6 - 1), size: 4 }
+        - { at: effectInits + 4 * (40 - 1), size: 4 }
+        - { at: effectInits + 4 * (116 - 1), size: 4 }
+        - { at: effectLoaders + 4 * (1 - 1), size: 4 }
+        - { at: effectLoaders + 4 * (199 - 1), size: 4 }
+        - { at: 0x84D110, size: 0x27C0 }   # Scan's task pointers, whose places are not documented one by one
+
+    - because: FFNx overwrites it
+      overwritten: true
+      instructions: [0x47CE45, 0x505D4E, 0x505D65, 0x571B9E, 0x5718EB, 0x50AF83, 0x84F958]
+      ranges:
+        - { at: Limiter, size: 5 }        # the entry of the limiter's wait
+        - { at: 0xB63230, size: 0x36D0 }   # the summons' opcode handlers, in places

@@ -5,11 +5,6 @@ effect: 3
 cosmetic: true
 cursor: thunderCursor
 
-symbols:
-  Thunder_Init: 0x700C10
-  Bolt_Tick: 0x700DE0
-  thunderCursor: 0x2557074
-
 structs:
   Bolt: { size: 0x1C }
 

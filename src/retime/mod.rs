@@ -4,3 +4,4 @@ pub mod clock;
 pub mod exact;
 pub mod pacing;
 pub mod rescale;
+pub(crate) use crate::intercept::recovery;

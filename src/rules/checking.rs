@@ -40,7 +40,7 @@ pub fn groups(arguments: &[String], fps: Option<u32>) -> Result<Vec<Group>> {
             let selection = Selection { rules: Vec::new(), without: Vec::new(), fps };
             groups.push(Group {
                 files: round.iter().map(|document| document.source.to_string()).collect(),
-                rules: RuleSet::from_entries(game.as_deref(), &built_ins, entries, &selection),
+                rules: RuleSet::from_entries(game.as_deref(), &built_ins, entries, &selection, None),
             });
         }
     }

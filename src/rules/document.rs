@@ -21,6 +21,8 @@ pub(super) struct Document {
     pub included: HashSet<Source>,
     /// The symbols of its map files.
     pub maps: Vec<Arc<Names>>,
+    /// In a profile, what each build that has an `include` adds, by the build's name.
+    builds: Vec<(String, Document)>,
 }
 
 #[derive(Clone)]
@@ -48,20 +50,25 @@ impl Reader {
     }
 
     pub fn parse(&self, source: Source, text: &str) -> Result<Document> {
-        let mut file = keys(&source.to_string(), text)?;
-        // What is included comes first, so that the file's own names can build on it.
-        let own = RuleFile {
-            symbols: std::mem::take(&mut file.symbols),
-            structs: std::mem::take(&mut file.structs),
-            ..RuleFile::default()
-        };
-        let includes = file.include.clone();
-        let mut document = Document { source: source.clone(), file, included: HashSet::new(), maps: Vec::new() };
-        if !includes.is_empty() {
-            self.include(&mut document, &source, &includes, &mut vec![source.identity()])?;
+        let file = keys(&source.to_string(), text)?;
+        let mut document = Document::new(&source, file);
+        document.lay_over(|document| self.include_all(document, &document.file.include.clone()))?;
+        for build in document.file.profile.clone().iter().flat_map(|profile| &profile.builds) {
+            if !build.include.is_empty() {
+                let mut own =
+                    Document::new(&source, RuleFile { profile: document.file.profile.clone(), ..RuleFile::default() });
+                own.file.profile.iter_mut().for_each(|profile| profile.value.protected.clear());
+                self.include_all(&mut own, &build.include)?;
+                document.included.extend(own.included.iter().cloned());
+                document.builds.push((build.name.clone(), own));
+            }
         }
-        merge(&mut document.file, &own)?;
         Ok(document)
+    }
+
+    fn include_all(&self, into: &mut Document, paths: &[Located<String>]) -> Result<()> {
+        let source = into.source.clone();
+        if paths.is_empty() { Ok(()) } else { self.include(into, &source, paths, &mut vec![source.identity()]) }
     }
 
     fn include(
@@ -117,6 +124,32 @@ impl Reader {
 }
 
 impl Document {
+    fn new(source: &Source, file: RuleFile) -> Document {
+        Document { source: source.clone(), file, included: HashSet::new(), maps: Vec::new(), builds: Vec::new() }
+    }
+
+    /// Puts what `add` merges in before the document's own names, so that those can build on it.
+    fn lay_over(&mut self, add: impl FnOnce(&mut Document) -> Result<()>) -> Result<()> {
+        let (symbols, structs) = (std::mem::take(&mut self.file.symbols), std::mem::take(&mut self.file.structs));
+        add(self)?;
+        merge(&mut self.file, &RuleFile { symbols, structs, ..RuleFile::default() })
+    }
+
+    /// With the addresses of the build called `build`, or else of the first that has any.
+    pub fn for_build(mut self, build: Option<&str>) -> Result<Document> {
+        let builds = std::mem::take(&mut self.builds);
+        if let Some((_, own)) = builds.iter().find(|(name, _)| Some(name.as_str()) == build).or(builds.first()) {
+            self.maps.extend(own.maps.iter().cloned());
+            self.lay_over(|document| merge(&mut document.file, &own.file))?;
+        }
+        Ok(self)
+    }
+
+    /// Whether its builds differ in their addresses.
+    pub fn varies_by_build(&self) -> bool {
+        self.builds.len() > 1
+    }
+
     /// Its `name`, or else its file's.
     pub fn name(&self) -> String {
         let stem = || self.source.path().file_stem().unwrap_or_default().to_string_lossy().into_owned();

@@ -187,10 +187,10 @@ impl Names {
         self.layers()
             .find_map(|names| {
                 let symbol = names.symbols.get(name).map(|&address| Expr::Address(address));
-                symbol.or_else(|| names.numbers.get(name).copied().map(number))
+                let size = || names.structs.get(name).map(|found| found.size);
+                symbol.or_else(|| names.numbers.get(name).copied().or_else(size).map(number))
             })
             .or_else(|| self.find_field(name).map(|field| number(field.offset)))
-            .or_else(|| self.find_struct(name).map(|found| number(found.size)))
             // An address such as A01230h starts with a letter, and so arrives as a name.
             .or_else(|| parse_number(name).ok().filter(|_| name.len() > 5).map(Expr::Int))
     }

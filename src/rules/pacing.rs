@@ -74,6 +74,9 @@ pub struct PacingRule {
     pub freeze: Option<bool>,
     /// Bits to clear in the call's result, such as the one that ends a task.
     pub clear_result: Option<Count>,
+    /// Clears the bits that end a task, which the profile's `engine` gives.
+    #[serde(default)]
+    pub keep_alive: bool,
 
     /// Memory that the call uses up. On held ticks it is filled again with what the real tick found there.
     #[serde(default)]

@@ -61,6 +61,9 @@ pub struct BuildRule {
     pub when: Option<Formula>,
     /// Text that its file holds.
     pub contains: Option<String>,
+    /// The files that give this build's addresses. With no exe at hand, those of the first build that has any apply.
+    #[serde(default)]
+    pub include: Vec<Located<String>>,
     /// Why the rules cannot work on it. Such a build is refused by name.
     pub unsupported: Option<String>,
     /// What to call the copies that have each SHA-1. A hash never decides whether an exe is accepted.

@@ -30,6 +30,8 @@ pub struct Rule {
 pub(super) struct Inherited {
     pub names: Option<Arc<Names>>,
     pub source_fps: Option<u32>,
+    /// The name of the exe's build.
+    pub build: Option<String>,
 }
 
 impl Rule {
@@ -54,6 +56,7 @@ impl Rule {
 
     /// `document` at `fps` frames a second. With no `fps`, the rate is not checked and the ratio is 1.
     pub(super) fn resolve(document: Document, inherited: &Inherited, fps: Option<u32>) -> Result<Rule> {
+        let document = document.for_build(inherited.build.as_deref())?;
         if document.file.profile.is_none() {
             let error = || {
                 Error::invalid(format!(

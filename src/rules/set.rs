@@ -59,7 +59,7 @@ impl RuleSet {
             game_named(&given)?
         };
         let built_ins = if game.is_some() { catalogue::built_ins(&reader)? } else { Vec::new() };
-        RuleSet::from_entries(game.as_deref(), &built_ins, given, selection)
+        RuleSet::from_entries(game.as_deref(), &built_ins, given, selection, Some(image))
     }
 
     /// Whether the game's profile says how to run it in the emulator.
@@ -125,11 +125,14 @@ impl RuleSet {
     /// The built-in profile that knows `image` as some build of its game, supported or not.
     pub fn built_in_profile_of(image: &Image) -> Result<Option<Rule>> {
         for source in Source::built_in_profiles() {
-            let rule = Rule::resolve(Reader::default().open(source)?, &Inherited::default(), None)?;
-            if let Some(profile) = &rule.file.profile
-                && profile.build_of(image, &rule.names)?.is_some()
-            {
-                return Ok(Some(rule));
+            let document = Reader::default().open(source)?;
+            if let (first, Some(build)) = build_of(document.clone(), image)? {
+                let of_the_build = Inherited { build: Some(build), ..Inherited::default() };
+                return if document.varies_by_build() {
+                    Rule::resolve(document, &of_the_build, None).map(Some)
+                } else {
+                    Ok(Some(first))
+                };
             }
         }
         Ok(None)
@@ -140,6 +143,7 @@ impl RuleSet {
         built_ins: &[Entry],
         given: Vec<Entry>,
         selection: &Selection,
+        image: Option<&Image>,
     ) -> Result<RuleSet> {
         let profile = game.map(|game| profile_of(game, built_ins, &given)).transpose()?;
         let files = given.iter().flat_map(|entry| entry.document.files()).collect();
@@ -154,12 +158,16 @@ impl RuleSet {
         let dispensable = unasked.map(|entry| entry.document.name()).collect();
 
         let fps = Some(selection.fps);
-        let profile = profile.map(|document| Rule::resolve(document, &Inherited::default(), fps)).transpose()?;
+        let varying = profile.as_ref().filter(|profile| profile.varies_by_build());
+        let build = varying.zip(image).map(|(profile, image)| build_of(profile.clone(), image)).transpose()?;
+        let of_the_build = Inherited { build: build.and_then(|(_, name)| name), ..Inherited::default() };
+        let profile = profile.map(|document| Rule::resolve(document, &of_the_build, fps)).transpose()?;
         let inherited = Inherited {
             names: profile.as_ref().map(|profile| Arc::new(profile.names.clone())),
             source_fps: profile.as_ref().map(|profile| selection.fps / profile.ratio),
+            ..of_the_build
         };
-        let apart = Inherited { names: None, ..inherited };
+        let apart = Inherited { names: None, ..inherited.clone() };
         let rules = in_parallel(chosen, |Entry { document, .. }| {
             let inherited = if document.game().is_some() { &inherited } else { &apart };
             Rule::resolve(document, inherited, fps)
@@ -175,6 +183,14 @@ impl RuleSet {
             files,
         })
     }
+}
+
+/// `profile` with its first build's addresses, by which its builds are told apart, and the build that `image` is.
+fn build_of(profile: Document, image: &Image) -> Result<(Rule, Option<String>)> {
+    let rule = Rule::resolve(profile, &Inherited::default(), None)?;
+    let build = rule.file.profile.as_ref().map(|profile| profile.build_of(image, &rule.names)).transpose()?;
+    let name = build.flatten().map(|build| build.name.clone());
+    Ok((rule, name))
 }
 
 fn unknown_game() -> Error {

@@ -19,14 +19,16 @@ use crate::{compare, stand_in};
 
 /// The facts that no check can test on an exe. With one of them wrong, the patch is written and its battle differs.
 const UNNOTICED: &str = include_str!("unnoticed.txt");
-/// These say nothing of how the game plays: which exe it is, what FFNx needs, and a rule that is not on by default.
-const PASSED_OVER: [&str; 3] = ["profile", "protected", "blizzard-rescale"];
+/// These say nothing of how the game plays: which exe it is, and a rule that is not on by default.
+const PASSED_OVER: [&str; 2] = ["profile", "blizzard-rescale"];
 const EFFECTS: [&str; 5] = ["blizzard", "cure", "firaga", "fire", "thunder"];
 const PATIENCE: Duration = Duration::from_secs(90);
 const MAX_TRACE: u64 = 100_000;
 
 struct Fact {
     file: String,
+    /// Whether it is about one effect alone.
+    is_of_an_effect: bool,
     /// Its line, without any comment.
     line: String,
     /// The file's text with the fact wrong.
@@ -62,22 +64,25 @@ fn facts_in(line: &str, is_effect: bool) -> Vec<(Range<usize>, String)> {
     words.filter_map(|word| Some((place(word)..place(word) + word.len(), wrong(word)?))).collect()
 }
 
-fn is_of_an_effect(file: &str) -> bool {
-    EFFECTS.iter().any(|effect| file.starts_with(effect))
-}
-
 fn facts() -> Vec<Fact> {
     let mut facts = Vec::new();
     for source in Source::built_ins() {
         let (file, text) = (source.path().file_name().unwrap().display().to_string(), source.read().unwrap());
-        let mut start = 0;
+        let (mut start, mut section) = (0, file.clone());
         for whole in text.split_inclusive('\n').filter(|_| !PASSED_OVER.iter().any(|it| file.starts_with(it))) {
+            // What follows in the file of addresses is what FFNx needs, and its sections start with a comment.
+            if whole.starts_with("profile:") {
+                break;
+            } else if let Some(title) = whole.strip_prefix("  # ").filter(|_| file == "symbols.yaml") {
+                section = title.to_lowercase();
+            }
             let line = whole.split('#').next().unwrap();
-            for (range, wrong) in facts_in(line, is_of_an_effect(&file)) {
+            let is_of_an_effect = EFFECTS.iter().any(|effect| section.starts_with(effect));
+            for (range, wrong) in facts_in(line, is_of_an_effect) {
                 let mut wrong_text = text.clone();
                 wrong_text.replace_range(start + range.start..start + range.end, &wrong);
                 let (line, change) = (line.trim().to_owned(), (line[range].to_owned(), wrong));
-                facts.push(Fact { file: file.clone(), line, wrong_text, change });
+                facts.push(Fact { file: file.clone(), is_of_an_effect, line, wrong_text, change });
             }
             start += whole.len();
         }
@@ -153,7 +158,7 @@ fn a_wrong_fact_ends_in_the_stock_timeline_or_a_refusal_and_an_effects_never_in_
         let end = fact.end(&folder, &stock);
         println!("{end:?}: {}: {}", fact.file, fact.name());
         let is_allowed = match end {
-            End::Refused => !is_of_an_effect(&fact.file),
+            End::Refused => !fact.is_of_an_effect,
             End::Unnoticed => known.contains(fact.name().as_str()),
             _ => true,
         };

@@ -80,6 +80,7 @@ fn check_keys(keys: &PacingRule) -> Result<()> {
         ("instead", !keys.instead.is_empty(), (keys.skip, "`skip`")),
         ("only_after", keys.only_after.is_some(), (!keys.instead.is_empty(), "`instead`")),
         ("clear_result", keys.clear_result.is_some(), (holds, "`hold`, `set` or `freeze`")),
+        ("keep_alive", keys.keep_alive, (holds, "`hold`, `set` or `freeze`")),
         ("ahead", keys.ahead, (repeats || blends, "`repeat` or `blend`")),
     ] {
         if given && !fits {

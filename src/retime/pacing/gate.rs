@@ -5,6 +5,7 @@ use super::writer::{Stretch, Writer, describe, listed};
 use crate::expr::{Assign, Expr, Op, Scalar, Statement};
 use crate::intercept::{Site, preserve};
 use crate::retime::clock::{ACTIVE, PHASE};
+use crate::rules::Count;
 use crate::{Error, Result};
 
 /// A journal lies on the stack, and must not reach past its guard page.
@@ -116,12 +117,20 @@ fn hold(writer: &mut Writer<'_, '_, '_>, site: Site) -> Result<()> {
         Ok(())
     })?;
     writer.call_through(&next)?;
-    if let Some(bits) = keys.clear_result {
+    for bits in keys.clear_result.into_iter().chain(keys.keep_alive.then(|| ending(writer)).transpose()?) {
         writer.line(format_args!("and {}, {:#x}", CALL.slot("eax"), !bits.0));
     }
     let (put_back, finish) = (preserve::put_back(&journal), CALL.finish(writer.signature));
     writer.line(format_args!("{put_back}\n{finish}\n{untouched}:\n{put_back}\n{}", CALL.go_on(&next)));
     Ok(())
+}
+
+/// The bits of a task's result that end it.
+fn ending(writer: &Writer<'_, '_, '_>) -> Result<Count> {
+    let found = writer.profile.and_then(|profile| Some(profile.file.engine.as_ref()?.ending.as_ref()?.result));
+    found.ok_or_else(|| {
+        Error::invalid("`keep_alive` needs the `ending` of a profile's `engine`").help("use `clear_result`")
+    })
 }
 
 /// The statement that sets or clears the engine's draw-only flag.
@@ -166,6 +175,7 @@ fn explain(writer: &mut Writer<'_, '_, '_>) {
         }),
         (!keys.set.is_empty()).then(|| format!("while it runs: {}", listed(&keys.set))),
         (!keys.hold.is_empty()).then(|| format!("what it does to these is undone: {}", describe(&keys.hold))),
+        keys.keep_alive.then(|| "the task cannot end on such a tick".to_owned()),
         keys.clear_result.map(|bits| format!("the bits {:#x} of its result are cleared", bits.0)),
     ];
     writer.meaning.extend(lines.into_iter().flatten());
