@@ -27,8 +27,8 @@ const MAX_TRACE: u64 = 100_000;
 
 struct Fact {
     file: String,
-    /// Whether it is about one effect alone.
-    is_of_an_effect: bool,
+    /// The effect that it is about, if it is about one alone.
+    effect: Option<&'static str>,
     /// Its line, without any comment.
     line: String,
     /// The file's text with the fact wrong.
@@ -77,12 +77,12 @@ fn facts() -> Vec<Fact> {
                 section = title.to_lowercase();
             }
             let line = whole.split('#').next().unwrap();
-            let is_of_an_effect = EFFECTS.iter().any(|effect| section.starts_with(effect));
-            for (range, wrong) in facts_in(line, is_of_an_effect) {
+            let effect = EFFECTS.into_iter().find(|effect| section.starts_with(effect));
+            for (range, wrong) in facts_in(line, effect.is_some()) {
                 let mut wrong_text = text.clone();
                 wrong_text.replace_range(start + range.start..start + range.end, &wrong);
                 let (line, change) = (line.trim().to_owned(), (line[range].to_owned(), wrong));
-                facts.push(Fact { file: file.clone(), is_of_an_effect, line, wrong_text, change });
+                facts.push(Fact { file: file.clone(), effect, line, wrong_text, change });
             }
             start += whole.len();
         }
@@ -116,10 +116,19 @@ impl Fact {
         let Some(rules) = RuleSet::load(&selection, &image).ok().filter(|rules| planner::check(rules).is_ok()) else {
             return End::Contradictory;
         };
+        // Playing only the fact's own effect is quicker, and can only let more go unnoticed.
+        let verifier = |rules: &RuleSet, stock: &_, patched: &_, mut options: verify::Options<'_>| {
+            if let Some(effect) = self.effect.filter(|effect| rules.has(effect)) {
+                options.effects = vec![effect.to_owned()];
+            } else if self.effect.is_some() {
+                options.effects = rules.unruled_effects.iter().map(u32::to_string).collect();
+            } else if self.file.starts_with("battle") {
+                options.effects = vec!["thunder".to_owned()];
+            }
+            verify::verify(rules, stock, patched, &options)
+        };
         let written = Planned::new(image, rules).and_then(|mut planned| {
-            planned
-                .prove(&|rules, stock, patched, options| verify::verify(rules, stock, patched, &options))?
-                .accept(&planned.rules)?;
+            planned.prove(&verifier)?.accept(&planned.rules)?;
             Ok(planned)
         });
         let Planned { image, rules, plan } = match written {
@@ -158,7 +167,7 @@ fn a_wrong_fact_ends_in_the_stock_timeline_or_a_refusal_and_an_effects_never_in_
         let end = fact.end(&folder, &stock);
         println!("{end:?}: {}: {}", fact.file, fact.name());
         let is_allowed = match end {
-            End::Refused => !fact.is_of_an_effect,
+            End::Refused => fact.effect.is_none(),
             End::Unnoticed => known.contains(fact.name().as_str()),
             _ => true,
         };
