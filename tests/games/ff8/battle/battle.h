@@ -64,7 +64,8 @@ void build_view(void);
 
 /* stage.c */
 extern u8 stage_number;
-void stage_start(void), stage_dim(void), stage_draw(void), stage_texture_tick(s32 index);
+void stage_start(void), stage_dim(void), stage_draw(void), stage_texture_tick(s32 index), stage_show(s32 shown);
+u32 *stage_draw_model(u32 *cursor);
 
 /* train.c */
 enum { TRAIN_STAGE = 19, TRAIN_PALETTE = 0x3D13 };

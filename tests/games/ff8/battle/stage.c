@@ -15,9 +15,11 @@ typedef struct {
 } Script;
 enum { SCRIPT_STARTING, SCRIPT_RUNNING, SCRIPT_OVER };
 
+enum { GROUP_SHOWN = 2 };
 enum { FULL_LIGHT = 128, DIM_FRAMES = 16, SCRIPT_STEPS = 6, STEP_FRAMES = 70 };
 
 AT(0x1D287DC) u8 stage_number; /* the first byte of the encounter's record */
+AT(0x1D98991) u8 stage_group_flags; /* the first group's */
 AT(0x1D96DA4) s16 sky_angle;
 
 static s32 light;
@@ -44,9 +46,16 @@ void stage_texture_step_body(const Rect *rect, TextureAnimation *animation) {
 
 FUNCTION(0x51B0D0) void stage_texture_tick(s32 index) { stage_texture_step(&(Rect){832, 32 * index, 32, 32}, &textures[index]); }
 
+void stage_show(s32 shown) { stage_group_flags = shown ? stage_group_flags | GROUP_SHOWN : stage_group_flags & ~GROUP_SHOWN; }
+
+/* A summon that has hidden the stage may draw it itself. Outside a battle there is none. */
+u32 *stage_draw_model(u32 *cursor) {
+    return windmill.anim.model ? draw_model(&windmill, &windmill_model, depth_buckets(), 4, cursor) : cursor;
+}
+
 FUNCTION(0x500FD0) void stage_draw(void) {
     draw_panel(sky_angle >> 4 & 0xFF, 0, light + (flash_level >> 7));
-    frame_cursor = draw_model(&windmill, &windmill_model, depth_buckets(), 4, frame_cursor);
+    if (stage_group_flags & GROUP_SHOWN) frame_cursor = stage_draw_model(frame_cursor);
     trace_screen("view=%d,%d,%d,%d,%d,%d", view.t.x, view.t.y, view.t.z, view.m[0][0], view.m[0][2], gte_control.control[GTE_ZOOM]);
     trace_screen("sky=%d light=%d", sky_angle, light);
     trace_screen("stage=%d,%d", windmill_skeleton.bones[2].angles[0], windmill_skeleton.bones[3].matrix.t.z);
@@ -85,6 +94,7 @@ FUNCTION(0x506C30) void stage_run(void) { queue_run(&stage_queue); }
 void stage_start(void) {
     sky_angle = textures[0].frame = textures[1].frame = 0;
     light = FULL_LIGHT;
+    stage_show(1);
     skeleton_build(&windmill_skeleton);
     windmill = (Entity){.colour = grey(96), .matrix = identity, .anim.model = &windmill_model};
     windmill.matrix.t.x = -3000;

@@ -1,6 +1,8 @@
 /* Files. Every one reads as zeros, so no effect depends on what it loads. */
 #include "host/host.h"
+#include "streams.h"
 
+enum { STREAM_POLLS = 4 };
 /* A contrary build's textures are large enough to hold Cure's packets with no extra room. */
 enum { FILE_SIZE = 0x800, TEXTURE_SIZE = CONTRARY ? 0x20800 : FILE_SIZE };
 
@@ -10,7 +12,7 @@ AT(0x21DFAC0) void *file_buffers[16];
 
 s32 file_latency; /* frames that a request takes */
 static u8 heap[0x80000];
-static s32 heap_used;
+static s32 heap_used, stream_polls;
 static struct {
     s32 file, delay;
     void *to, (*done)(void);
@@ -31,7 +33,7 @@ FUNCTION(0x571900) void *file_load(const char *name, void *to, s32 extra, s32 *s
     return memset(to, 0, FILE_SIZE);
 }
 
-FUNCTION(0x508480) void file_read(s32 file, void *to) { file_load(file_names[file], to, 0, NULL); }
+static void file_read(s32 file, void *to) { file_load(file_names[file], to, 0, NULL); }
 
 OUT_OF_LINE void remember(s32 file, void *to, void (*done)(void)) {
     request.file = file, request.to = to, request.done = done;
@@ -40,6 +42,13 @@ OUT_OF_LINE void remember(s32 file, void *to, void (*done)(void)) {
 }
 
 FUNCTION(0x48D0A0) void file_request(s32 file, void *to, s32 unused, void (*done)(void)) { remember(file, to, done); }
+
+FUNCTION(0x508480) void file_start(s32 file, void *to) { remember(file, to, NULL); }
+FUNCTION(0x508500) s32 file_state(void) { return request.to ? -1 : 0; }
+
+/* A stream goes by its polls, so that it makes a summon wait in an emulator too. */
+FUNCTION(0x5341D0) void stream_request(s32 file, void *to) { stream_polls = STREAM_POLLS; }
+FUNCTION(0x534270) s32 stream_is_busy(void) { return stream_polls && --stream_polls; }
 
 FUNCTION(0x482870) void file_delay_tick(void) {
     if (request.delay) request.delay--;
