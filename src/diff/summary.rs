@@ -1,6 +1,6 @@
 //! The size of a patch and of each rule's part in it, in numbers and in words.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::fmt;
 
 use serde::Serialize;
@@ -44,8 +44,11 @@ pub(super) fn totals_by_rule(plan: &Plan) -> HashMap<&str, Totals> {
     let rule_of = |change: usize| plan.changes.get(change).map_or("", |change| change.rule.as_str());
     let mut totals = HashMap::<&str, Totals>::new();
     for edit in &plan.edits {
-        for rule in edit.changes.iter().map(|&change| rule_of(change)).collect::<HashSet<_>>() {
-            let total = totals.entry(rule).or_default();
+        for (index, &change) in edit.changes.iter().enumerate() {
+            if edit.changes[..index].iter().any(|&earlier| rule_of(earlier) == rule_of(change)) {
+                continue;
+            }
+            let total = totals.entry(rule_of(change)).or_default();
             total.edits += 1;
             total.edited_bytes += edit.new.len();
         }

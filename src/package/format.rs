@@ -1,6 +1,6 @@
 //! The forms that a patch is shipped in, and the names of their files.
 
-use super::{About, hext, require_edits};
+use super::{About, dll, hext, require_edits};
 use crate::Result;
 use crate::pe::Image;
 use crate::plan::Plan;
@@ -45,7 +45,11 @@ impl Format {
     /// Refuses a plan that this format cannot hold.
     pub fn accept(self, plan: &Plan, image: &Image) -> Result<()> {
         require_edits(plan)?;
-        if self == Format::Hext { hext::accept(plan, image) } else { Ok(()) }
+        match self {
+            Format::Iroj | Format::Asi => dll::accept(plan, image),
+            Format::Bps => Ok(()),
+            Format::Hext => hext::accept(plan, image),
+        }
     }
 }
 

@@ -30,13 +30,18 @@ pub struct TargetList {
 
 /// The lists that must gain any code that a patch may call or install as a handler: Control Flow Guard's and SafeSEH's.
 pub fn callee_lists(image: &Image) -> impl Iterator<Item = TargetList> {
-    let is_present = field(image, GUARD_FLAGS).is_some_and(|flags| flags & GUARD_FUNCTIONS_PRESENT != 0);
-    // An empty list of functions allows none, but an empty list of handlers allows all.
-    let functions = guard_list(image, GUARD_FUNCTIONS).filter(|list| is_present || !list.range.is_empty());
-    functions.into_iter().chain(list(image, SAFE_SEH_HANDLERS, 4).filter(|list| !list.range.is_empty()))
+    // An empty list of handlers allows all.
+    let handlers = list(image, SAFE_SEH_HANDLERS, 4).filter(|list| !list.range.is_empty());
+    guarded_functions(image).into_iter().chain(handlers)
 }
 
-/// Those, and the list of the places that `longjmp` may return to.
+/// The functions that Control Flow Guard lets the image call through a pointer, if it is on. There may be none.
+pub fn guarded_functions(image: &Image) -> Option<TargetList> {
+    let is_present = field(image, GUARD_FLAGS)? & GUARD_FUNCTIONS_PRESENT != 0;
+    guard_list(image, GUARD_FUNCTIONS).filter(|list| is_present || !list.range.is_empty())
+}
+
+/// The [`callee_lists`], and the list of the places that `longjmp` may return to.
 pub fn all_lists(image: &Image) -> impl Iterator<Item = TargetList> {
     callee_lists(image).chain(guard_list(image, GUARD_LONG_JUMPS))
 }

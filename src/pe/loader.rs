@@ -29,6 +29,12 @@ impl Image {
         exports.chain(guarded).chain([(base, self.entry())])
     }
 
+    /// Whether Control Flow Guard would let the image call all of `callees` through pointers as it is.
+    pub(crate) fn guard_allows(&self, callees: &[Va]) -> bool {
+        let list = load_config::guarded_functions(self).filter(|_| !callees.is_empty());
+        list.is_none_or(|list| matches!(list.with(self, callees), Ok(None)))
+    }
+
     /// Where the file holds the tables that a patched copy may repeat with a few entries changed.
     pub(crate) fn repeatable_tables(&self) -> impl Iterator<Item = Range<usize>> {
         let lists = load_config::callee_lists(self).filter_map(|list| {

@@ -135,7 +135,7 @@ impl Plan {
     }
 
     /// The code that the patch makes pointers to, and so may call indirectly or install as an exception handler.
-    fn callees(&self, image: &Image) -> Vec<Va> {
+    pub(crate) fn callees(&self, image: &Image) -> Vec<Va> {
         let content_at = |address: Va| {
             let block = self.blocks.get(self.blocks.partition_point(|block| block.range.end <= address))?;
             block.range.contains(&address).then_some(block.content)

@@ -4,7 +4,7 @@ use object::LittleEndian as LE;
 use object::read::pe::PeFile32;
 use quarterstep::pe::Image;
 
-use crate::support::{TinyPe, check_structure, real_program};
+use crate::support::{TinyPe, check_structure, quarterstep, real_program};
 use crate::{assert_refuses, field, patch, with};
 
 const DATA: u32 = TinyPe::DATA.0 - TinyPe::BASE.0;
@@ -130,6 +130,20 @@ fn control_flow_guard_and_safe_seh_allow_what_the_patch_points_to() {
             assert_eq!(allowed(&copy, FUNCTIONS), stock.into_iter().chain([callee]).collect::<Vec<_>>());
             assert_eq!(allowed(&copy, HANDLERS), [callee.min(0x40_1030), callee.max(0x40_1030)]);
         }
+    }
+}
+
+#[test]
+fn a_dll_is_refused_only_if_it_would_need_the_guard_to_allow_more() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("game.exe"), guarded(&[(0x1000, 0), (0x1020, 0)])).unwrap();
+    for (target, format, status) in
+        [("mine", "asi", 0), ("0x401020", "asi", 0), ("0x401010", "asi", 1), ("0x401010", "bps", 0)]
+    {
+        std::fs::write(folder.path().join("rule.yaml"), pointing_to(target)).unwrap();
+        let arguments = format!("package game.exe --rules rule.yaml -o out --force --no-verify --format {format}");
+        let output = quarterstep().current_dir(&folder).args(arguments.split(' ')).output().unwrap();
+        assert_eq!(output.status.code(), Some(status), "{target} as {format}: {output:?}");
     }
 }
 

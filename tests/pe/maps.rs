@@ -127,6 +127,23 @@ fn idas_segments_are_found_however_they_are_numbered_or_else_are_not_guessed() {
 }
 
 #[test]
+fn a_rule_reads_an_included_map_against_the_exe_that_it_patches() {
+    let folder = tempfile::tempdir().unwrap();
+    let exe = crate::tiny().bytes();
+    // The data does not follow the code's stated size, so only the exe can tell where it is.
+    let segments = [(1, 1, ".text", Va(0x40_1000), Va(0x40_1040)), (2, 2, ".data", Va(0x41_0000), Va(0x41_1000))];
+    fs::write(folder.path().join("game.exe"), exe).unwrap();
+    fs::write(folder.path().join("a.map"), ida_map(&segments, &[("speed".to_owned(), Va(0x41_0010))])).unwrap();
+    fs::write(folder.path().join("b.csv"), "Name,Location\nUpdate,00401008\n").unwrap();
+    let rule = "include: [a.map, b.csv]\nhooks: [{ at: Update, asm: nop }]
+replace: [{ at: speed, expect_bytes: 00 00, bytes: 01 00 }]";
+    fs::write(folder.path().join("rule.yaml"), rule).unwrap();
+    let diff = run(quarterstep().current_dir(&folder).args(["diff", "game.exe", "--rules", "rule.yaml"]));
+    assert!(diff.contains("+ 0x410010") && diff.contains("+ 0x401008"), "{diff}");
+    run(quarterstep().current_dir(&folder).args(["check", "rule.yaml"]));
+}
+
+#[test]
 fn borlands_segments_say_where_they_start() {
     let text = " Start         Length     Name                   Class
  0001:00401000 00001000H .text                   CODE

@@ -56,6 +56,19 @@ fn the_stand_in_gets_the_same_edits_behind_a_wrapper_that_leaves_it_plain() {
 }
 
 #[test]
+fn the_stand_in_is_refused_as_encrypted_and_not_as_another_game_or_build() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let image = encrypted(wrapped(fs::read(stand_in("gcc-speed")).unwrap()), |_| random.u8(..));
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, image.bytes()).unwrap();
+    for rules in [&[][..], &["--rules", "blizzard"]] {
+        let output = crate::support::quarterstep().arg("diff").arg(file.path()).args(rules).output().unwrap();
+        let said = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.code() == Some(1) && said.contains("code is encrypted"), "{said}");
+    }
+}
+
+#[test]
 fn real_code_is_told_from_the_same_code_under_any_cipher() {
     let source =
         "int puts(const char *); int main(void) { for (int i = 0; i < 9; i++) puts(\"a\" + i % 2); return 0; }";

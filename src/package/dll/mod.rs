@@ -4,8 +4,8 @@ mod checks;
 mod tables;
 
 use super::Release;
-use crate::pe::library;
-use crate::plan::Builder;
+use crate::pe::{Image, library};
+use crate::plan::{Builder, Plan};
 use crate::rules::Names;
 use crate::{Error, Result};
 
@@ -64,6 +64,16 @@ const CONSTANTS: [(&str, u32); 21] = [
     ("PIN_BY_ADDRESS", 5),
     ("SIZE_OF_IMAGE", 0x50),
 ];
+
+/// Refuses a plan that needs Control Flow Guard to allow more of the game's code. It allows all newly allocated code.
+pub fn accept(plan: &Plan, image: &Image) -> Result<()> {
+    let in_game: Vec<_> = plan.callees(image).into_iter().filter(|callee| image.range().contains(callee)).collect();
+    if image.guard_allows(&in_game) {
+        return Ok(());
+    }
+    Err(Error::refused("these rules make a pointer to code that the game's Control Flow Guard forbids it to call")
+        .help("use --format bps, which can add to the guard's list, or point to a hook that jumps there"))
+}
 
 /// The DLL's file.
 pub fn build(release: &Release<'_>) -> Result<Vec<u8>> {
