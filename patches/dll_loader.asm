@@ -11,7 +11,7 @@ qs_dll_main:
     pushad
     ; Atoms belong to the process, so one tells a second copy of this DLL that the first has done the work.
     push fingerprint
-    call dword ptr [FindAtomA]
+    call qs_FindAtomA
     test ax, ax
     jnz already_installed
     call install
@@ -46,7 +46,7 @@ install:
     call plant_recheck
     call finish_writing
     push fingerprint
-    call dword ptr [AddAtomA]
+    call qs_AddAtomA
     mov esi, text_installed
     xor ebx, ebx
 finished:
@@ -55,12 +55,12 @@ discard:
     push MEM_RELEASE
     push 0
     push dword ptr [qs_memory]
-    call dword ptr [VirtualFree]
+    call qs_VirtualFree
     ret
 
 check_game:
     push 0
-    call dword ptr [GetModuleHandleA]
+    call qs_GetModuleHandleA
     mov ecx, dword ptr [eax + NT_HEADERS_POINTER]
     mov ecx, dword ptr [eax + ecx + SIZE_OF_IMAGE]
     add ecx, dword ptr [game_base]
@@ -82,7 +82,7 @@ next_check:
     add esi, dword ptr [qs_game_shift]
     push edi
     push esi
-    call dword ptr [IsBadReadPtr]
+    call qs_IsBadReadPtr
     test eax, eax
     jnz differs
     cmp edi, dword ptr [ebp + 4]
@@ -117,7 +117,7 @@ allocate:
     push MEM_COMMIT_AND_RESERVE
     push dword ptr [new_size]
     push 0
-    call dword ptr [VirtualAlloc]
+    call qs_VirtualAlloc
     test eax, eax
     jz no_memory
     mov dword ptr [qs_memory], eax
@@ -140,7 +140,7 @@ next_import:
     mov eax, dword ptr [ebp + 4]
     add eax, strings
     push eax
-    call dword ptr [LoadLibraryA]
+    call qs_LoadLibraryA
     test eax, eax
     jz no_import
     mov ecx, dword ptr [ebp + 8]
@@ -150,7 +150,7 @@ next_import:
 by_ordinal:
     push ecx
     push eax
-    call dword ptr [GetProcAddress]
+    call qs_GetProcAddress
     test eax, eax
     jz no_import
     mov edi, dword ptr [ebp]
@@ -212,7 +212,7 @@ seal_code:
     push PAGE_EXECUTE_READ
     push dword ptr [code_size]
     push dword ptr [qs_memory]
-    call dword ptr [VirtualProtect]
+    call qs_VirtualProtect
     test eax, eax
     jz no_memory
     clc
@@ -242,7 +242,7 @@ finish_writing:
     push 0
     push 0
     push -1                     ; this process
-    call dword ptr [FlushInstructionCache]
+    call qs_FlushInstructionCache
     ret
 
 ; Gives the pages listed before ebp the protection that they had.
@@ -267,6 +267,6 @@ protect_page:
     mov eax, dword ptr [ebp]
     add eax, dword ptr [qs_game_shift]
     push eax
-    call dword ptr [VirtualProtect]
+    call qs_VirtualProtect
     ret
 

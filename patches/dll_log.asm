@@ -5,12 +5,12 @@ log:
     push MAX_PATH_LENGTH
     push qs_buffer
     push 0
-    call dword ptr [GetModuleFileNameW]
+    call qs_GetModuleFileNameW
     call create_log
     jnz log_created
     push qs_buffer
     push MAX_PATH_LENGTH
-    call dword ptr [GetTempPathW]
+    call qs_GetTempPathW
     call create_log
     jz finished
 log_created:
@@ -43,9 +43,9 @@ end_line:
     push edi
     push qs_buffer
     push ebp
-    call dword ptr [WriteFile]
+    call qs_WriteFile
     push ebp
-    call dword ptr [CloseHandle]
+    call qs_CloseHandle
     ret
 
 ; Creates the log in the folder of the path in qs_buffer, whose length is eax. Gives its handle, or sets the zero flag.
@@ -69,7 +69,7 @@ create_log:
     push FILE_SHARE_READ
     push GENERIC_WRITE
     push qs_buffer
-    call dword ptr [CreateFileW]
+    call qs_CreateFileW
     cmp eax, -1
     ret
 
@@ -78,7 +78,7 @@ put_time:
     push esi
     push ebx
     push qs_time
-    call dword ptr [GetLocalTime]
+    call qs_GetLocalTime
     mov esi, time_format
     mov ebx, 10
 next_time_part:

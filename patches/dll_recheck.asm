@@ -11,7 +11,7 @@ plant_recheck:
     push qs_unused
     push recheck
     push PIN_BY_ADDRESS
-    call dword ptr [GetModuleHandleExA]
+    call qs_GetModuleHandleExA
     test eax, eax
     jz finished
     call locate_edit
@@ -121,7 +121,7 @@ skip_foreign_jump:
     push MEMORY_INFO_SIZE
     push qs_memory_info
     push eax
-    call dword ptr [VirtualQuery]
+    call qs_VirtualQuery
     pop ecx
     test eax, eax
     jz finished

@@ -5,7 +5,7 @@ use super::manifest::Manifest;
 use super::{Format, Release, about};
 use crate::Result;
 use crate::diff::NO_PACER;
-use crate::retime::recovery::LOG_NAME;
+use crate::intercept::recovery::LOG_NAME;
 
 /// The DLLs that Ultimate ASI Loader can pose as, with the usual choices first.
 const LOADER_NAMES: [&str; 14] = [

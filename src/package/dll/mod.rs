@@ -19,6 +19,8 @@ const ENTRY: &str = "qs_dll_main";
 
 /// In UTF-16 units.
 const MAX_PATH_LENGTH: u32 = 0x8000;
+const SYSTEM_TIME_SIZE: u32 = 16;
+const MEMORY_INFO_SIZE: u32 = 0x1C;
 
 const KERNEL32: [&str; 18] = [
     "AddAtomA",
@@ -54,7 +56,7 @@ const CONSTANTS: [(&str, u32); 21] = [
     ("MEM_COMMIT_AND_RESERVE", 0x3000),
     ("MEM_RELEASE", 0x8000),
     ("MEMORY_INFO_PROTECTION", 0x14),
-    ("MEMORY_INFO_SIZE", 0x1C),
+    ("MEMORY_INFO_SIZE", MEMORY_INFO_SIZE),
     ("MIN_JUMP_DISTANCE", 0x100),
     ("NT_HEADERS_POINTER", 0x3C),
     ("PAGE_EXECUTE_ANY", 0xF0),
@@ -77,8 +79,7 @@ pub fn accept(plan: &Plan, image: &Image) -> Result<()> {
 
 /// The DLL's file.
 pub fn build(release: &Release<'_>) -> Result<Vec<u8>> {
-    let mut names = Names::default();
-    CONSTANTS.iter().for_each(|&(name, number)| names.define_number(name, number));
+    let mut names = Names::default().with_numbers(CONSTANTS);
     let mut content = Vec::new();
     let tables = tables::of(release)?;
     for (name, table) in &tables {
@@ -90,18 +91,16 @@ pub fn build(release: &Release<'_>) -> Result<Vec<u8>> {
     let image = library::holding(&content)?;
 
     let mut builder = Builder::new(&image, release.plan.fps);
-    let loader = KERNEL32.iter().fold(LOADER.to_owned(), |text, function| {
-        text.replace(&format!("[{function}]"), &format!("[{}]", builder.import("kernel32.dll", function)))
-    });
+    let loader = LOADER.to_owned() + &builder.import_thunks("kernel32.dll", &KERNEL32);
     for variable in ["qs_game_end", "qs_game_shift", "qs_memory", "qs_new_shift", "qs_unused"] {
         builder.reserve(variable, 4);
     }
-    builder.reserve("qs_time", 16);
-    builder.reserve("qs_memory_info", 0x1C);
+    builder.reserve("qs_time", SYSTEM_TIME_SIZE);
+    builder.reserve("qs_memory_info", MEMORY_INFO_SIZE);
     builder.reserve("qs_protections", tables["pages"].len() as u32);
     // It holds a folder with the log's name after it, and then a message, which is shorter.
     builder.reserve("qs_buffer", 2 * MAX_PATH_LENGTH + tables["log_name"].len() as u32);
-    builder.add_code(builder.assemble(&names, &loader)?);
+    builder.add_text(&names, &loader)?;
     let plan = builder.finish()?;
 
     let entry = plan.symbols.iter().find(|(_, name)| *name == ENTRY);
