@@ -28,6 +28,7 @@ pub struct Place {
 
 /// A failure, worded for the user.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Error {
     /// Which exit status it stands for.
     pub kind: ErrorKind,

@@ -2,30 +2,44 @@
 //!
 //! [`planner::plan`] resolves a [`rules::RuleSet`] against a [`pe::Image`] into a [`plan::Plan`].
 //! The diff, the patched copy, the verification and the packages all read that one plan.
+//! [`fallback::Planned`] does the same as the commands do, leaving out rules that only improve the picture.
 
 pub mod address;
-pub mod checks;
-pub mod cli;
-pub mod diff;
-pub mod doctor;
 pub mod emulator;
 pub mod error;
-pub mod expr;
 pub mod fallback;
-pub mod game;
-pub mod hooks;
-pub mod install;
-pub mod intercept;
 pub mod output;
-pub mod package;
 pub mod pe;
 pub mod plan;
 pub mod planner;
 pub mod report;
-pub mod retime;
 pub mod rules;
-pub mod suggest;
 pub mod verify;
+
+// These serve the command and its tests, and may change with any release.
+#[doc(hidden)]
+pub mod checks;
+#[doc(hidden)]
+pub mod cli;
+#[doc(hidden)]
+pub mod diff;
+mod doctor;
+#[doc(hidden)]
+pub mod expr;
+#[doc(hidden)]
+pub mod game;
+#[doc(hidden)]
+pub mod hooks;
+#[doc(hidden)]
+pub mod install;
+mod intercept;
+#[doc(hidden)]
+pub mod package;
+#[doc(hidden)]
+pub mod retime;
+#[doc(hidden)]
+pub mod suggest;
+#[doc(hidden)]
 pub mod x86;
 
 pub use address::Va;

@@ -5,7 +5,7 @@ use std::collections::hash_map::{Entry, HashMap};
 use super::after;
 use super::guard::{Role, guard};
 use super::site::{Expectation, Site};
-use super::snippet::{Snippet, Workshop, labelled};
+use super::snippet::{Snippet, AsmContext, labelled};
 use crate::plan::Builder;
 use crate::rules::Located;
 use crate::rules::hooks::{HookRule, State};
@@ -30,7 +30,7 @@ struct Hook<'a> {
 }
 
 impl<'a> Hook<'a> {
-    fn read(workshop: &Workshop<'_>, rule: &'a Located<HookRule>) -> Result<Hook<'a>> {
+    fn read(context: &AsmContext<'_>, rule: &'a Located<HookRule>) -> Result<Hook<'a>> {
         let keys = [
             (When::At, &rule.at),
             (When::After, &rule.after),
@@ -46,20 +46,20 @@ impl<'a> Hook<'a> {
                 return Err(rule.blame(error.help("give one of `at`, `after`, `instead_of` and `instead_of_call`")));
             }
         };
-        let snippet = Snippet::read(workshop.rule, rule.asm.as_ref(), rule.file.as_ref())?
+        let snippet = Snippet::read(context.rule, rule.asm.as_ref(), rule.file.as_ref())?
             .ok_or_else(|| rule.blame(Error::invalid("this hook has no assembly").help("add `asm` or `file`")))?;
-        let expectation = Expectation::read(workshop, rule.expect.as_ref(), rule.expect_bytes.as_ref())?;
+        let expectation = Expectation::read(context, rule.expect.as_ref(), rule.expect_bytes.as_ref())?;
         Ok(Hook { rule, when, site: Site { address, pattern: rule.pattern.as_ref() }, expectation, snippet })
     }
 
     /// Its assembly, made to keep what it should.
-    fn code(&self, workshop: &Workshop<'_>, original: Option<Target>) -> Result<Code> {
+    fn code(&self, context: &AsmContext<'_>, original: Option<Target>) -> Result<Code> {
         let role = match self.when {
             When::At => Role::Insert,
             When::After => Role::OnReturn { gap: after::FRAME_SIZE },
             When::InsteadOf | When::InsteadOfCall => Role::Function,
         };
-        workshop.assemble_then(&self.snippet, original, |code| guard(code, role, self.rule.changes.as_deref()))
+        context.assemble_then(&self.snippet, original, |code| guard(code, role, self.rule.changes.as_deref()))
     }
 
     fn meaning(&self, address: Va) -> String {
@@ -81,43 +81,43 @@ impl<'a> Hook<'a> {
 struct Assembled(HashMap<(String, When, Option<Vec<State>>), Code>);
 
 impl Assembled {
-    fn code(&mut self, workshop: &Workshop<'_>, hook: &Hook<'_>) -> Result<Code> {
+    fn code(&mut self, context: &AsmContext<'_>, hook: &Hook<'_>) -> Result<Code> {
         Ok(match self.0.entry((hook.snippet.text.to_string(), hook.when, hook.rule.changes.clone())) {
             Entry::Occupied(known) => known.get().clone(),
-            Entry::Vacant(new) => new.insert(hook.code(workshop, None)?).clone(),
+            Entry::Vacant(new) => new.insert(hook.code(context, None)?).clone(),
         })
     }
 }
 
-pub fn check(workshop: &Workshop<'_>) -> Result<()> {
+pub fn check(context: &AsmContext<'_>) -> Result<()> {
     let mut assembled = Assembled::default();
-    for rule in &workshop.rule.file.hooks {
-        let hook = Hook::read(workshop, rule)?;
-        hook.site.check(&workshop.rule.names)?;
+    for rule in &context.rule.file.hooks {
+        let hook = Hook::read(context, rule)?;
+        hook.site.check(&context.rule.names)?;
         match hook.when {
-            When::At | When::After => assembled.code(workshop, &hook)?,
-            When::InsteadOf | When::InsteadOfCall => hook.code(workshop, Some(Target::Game(Va::default())))?,
+            When::At | When::After => assembled.code(context, &hook)?,
+            When::InsteadOf | When::InsteadOfCall => hook.code(context, Some(Target::Game(Va::default())))?,
         };
     }
     Ok(())
 }
 
-pub fn plan(workshop: &Workshop<'_>, builder: &mut Builder<'_>) {
+pub fn plan(context: &AsmContext<'_>, builder: &mut Builder<'_>) {
     let mut assembled = Assembled::default();
-    for rule in &workshop.rule.file.hooks {
-        builder.attempt(&workshop.rule.name, |builder| add(workshop, rule, &mut assembled, builder));
+    for rule in &context.rule.file.hooks {
+        builder.attempt(&context.rule.name, |builder| add(context, rule, &mut assembled, builder));
     }
 }
 
 fn add(
-    workshop: &Workshop<'_>,
+    context: &AsmContext<'_>,
     rule: &Located<HookRule>,
     assembled: &mut Assembled,
     builder: &mut Builder<'_>,
 ) -> Result<()> {
-    let hook = Hook::read(workshop, rule)?;
-    builder.begin(&workshop.rule.name, hook.site.subject(), &rule.origin);
-    let address = hook.site.find(&workshop.rule.names, builder, false)?;
+    let hook = Hook::read(context, rule)?;
+    builder.begin(&context.rule.name, hook.site.subject(), &rule.origin);
+    let address = hook.site.find(&context.rule.names, builder, false)?;
     if let Some(expectation) = &hook.expectation {
         builder.visit(address);
         expectation.check(builder.image, address)?;
@@ -125,13 +125,13 @@ fn add(
     rule.description.iter().for_each(|description| builder.explain(description));
     builder.explain(hook.meaning(address));
     match hook.when {
-        When::At => builder.before(address, assembled.code(workshop, &hook)?),
-        When::After => after::attach(builder, address, Vec::new(), assembled.code(workshop, &hook)?),
+        When::At => builder.before(address, assembled.code(context, &hook)?),
+        When::After => after::attach(builder, address, Vec::new(), assembled.code(context, &hook)?),
         When::InsteadOf | When::InsteadOfCall => {
             let label = builder.label(&format!("hook_{:X}", address.0));
             let site = if hook.when == When::InsteadOf { intercept::Site::Entry } else { intercept::Site::Call };
             let original = Target::global(&site(address).attach(builder, &label)?);
-            builder.add_code(labelled(&label, hook.code(workshop, Some(original))?));
+            builder.add_code(labelled(&label, hook.code(context, Some(original))?));
             Ok(())
         }
     }

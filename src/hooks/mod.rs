@@ -14,7 +14,7 @@ mod stack;
 pub use after::{ENTRY_FRAME, after_return};
 use indexmap::IndexMap;
 pub(crate) use snippet::Snippet;
-use snippet::{Workshop, labelled};
+use snippet::{AsmContext, labelled};
 
 use crate::plan::Builder;
 use crate::rules::hooks::DataRule;
@@ -37,10 +37,10 @@ pub fn plan(rule: &Rule, builder: &mut Builder<'_>) -> Result<()> {
     for (name, label) in rule.file.data.keys().zip(&labels) {
         places[name.as_str()] = Target::global(label);
     }
-    let workshop = Workshop { rule, image: Some(builder.image.range()), places };
+    let context = AsmContext { rule, image: Some(builder.image.range()), places };
     for ((name, data), label) in rule.file.data.iter().zip(labels) {
         builder.begin(&rule.name, name, &name.origin);
-        match content(&workshop, data)? {
+        match content(&context, data)? {
             Content::Zeros(size) => {
                 builder.explain(format!("new data: {size} bytes of zeros"));
                 builder.reserve(&label, size);
@@ -51,19 +51,19 @@ pub fn plan(rule: &Rule, builder: &mut Builder<'_>) -> Result<()> {
             }
         }
     }
-    hook::plan(&workshop, builder);
+    hook::plan(&context, builder);
     for replace in &rule.file.replace {
-        builder.attempt(&rule.name, |builder| replace::plan(&workshop, replace, builder));
+        builder.attempt(&rule.name, |builder| replace::plan(&context, replace, builder));
     }
     Ok(())
 }
 
 /// Checks all that can be checked without an exe.
 pub fn check(rule: &Rule) -> Result<()> {
-    let workshop = Workshop { rule, image: None, places: declared_places(rule)? };
-    rule.file.data.values().try_for_each(|data| content(&workshop, data).map(drop))?;
-    hook::check(&workshop)?;
-    rule.file.replace.iter().try_for_each(|replace| replace::check(&workshop, replace))
+    let context = AsmContext { rule, image: None, places: declared_places(rule)? };
+    rule.file.data.values().try_for_each(|data| content(&context, data).map(drop))?;
+    hook::check(&context)?;
+    rule.file.replace.iter().try_for_each(|replace| replace::check(&context, replace))
 }
 
 /// The imports, data and global labels that all of a rule's assembly can name. Each stands for a label of that name.
@@ -100,11 +100,11 @@ enum Content {
     Given(Code),
 }
 
-fn content(workshop: &Workshop<'_>, data: &Located<DataRule>) -> Result<Content> {
+fn content(context: &AsmContext<'_>, data: &Located<DataRule>) -> Result<Content> {
     match (data.size, &data.asm) {
         (Some(size), None) if size.0 > 0 => Ok(Content::Zeros(size.0)),
         (None, Some(asm)) => {
-            let code = workshop.assemble(&Snippet::inline(asm), None)?;
+            let code = context.assemble(&Snippet::inline(asm), None)?;
             if code.operations().next().is_some() || code.items.is_empty() {
                 let error = Error::invalid("data holds values, and no instructions");
                 return Err(asm.blame(error.help("write it like `dd 1, 2, 3`")));

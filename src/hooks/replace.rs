@@ -1,7 +1,7 @@
 //! One entry of `replace`.
 
 use super::site::{Bytes, Expectation, Site};
-use super::snippet::{Snippet, Workshop};
+use super::snippet::{Snippet, AsmContext};
 use crate::plan::Builder;
 use crate::rules::Located;
 use crate::rules::hooks::ReplaceRule;
@@ -14,7 +14,7 @@ enum New<'a> {
     Assembly(Code),
 }
 
-fn read<'a>(workshop: &Workshop<'_>, rule: &'a Located<ReplaceRule>) -> Result<(Site<'a>, Expectation<'a>, New<'a>)> {
+fn read<'a>(context: &AsmContext<'_>, rule: &'a Located<ReplaceRule>) -> Result<(Site<'a>, Expectation<'a>, New<'a>)> {
     let incomplete = |message: &str, help: &str| rule.blame(Error::invalid(message).help(help));
     let site = Site { address: rule.at.as_ref(), pattern: rule.pattern.as_ref() };
     if site.address.is_none() && site.pattern.is_none() {
@@ -22,30 +22,30 @@ fn read<'a>(workshop: &Workshop<'_>, rule: &'a Located<ReplaceRule>) -> Result<(
     }
     let whole_pattern = site.pattern.filter(|_| site.address.is_none()).map(Expectation::Bytes);
     let expectation =
-        Expectation::read(workshop, rule.expect.as_ref(), rule.expect_bytes.as_ref())?.or(whole_pattern).ok_or_else(
+        Expectation::read(context, rule.expect.as_ref(), rule.expect_bytes.as_ref())?.or(whole_pattern).ok_or_else(
             || incomplete("this replacement does not say what it replaces", "add `expect` or `expect_bytes`"),
         )?;
-    let new = match (Snippet::read(workshop.rule, rule.asm.as_ref(), rule.file.as_ref())?, &rule.bytes) {
-        (Some(snippet), None) => New::Assembly(workshop.assemble(&snippet, None)?),
+    let new = match (Snippet::read(context.rule, rule.asm.as_ref(), rule.file.as_ref())?, &rule.bytes) {
+        (Some(snippet), None) => New::Assembly(context.assemble(&snippet, None)?),
         (None, Some(bytes)) => New::Bytes(bytes),
         _ => return Err(incomplete("a replacement has one content", "give one of `asm`, `file` and `bytes`")),
     };
     Ok((site, expectation, new))
 }
 
-pub fn check(workshop: &Workshop<'_>, rule: &Located<ReplaceRule>) -> Result<()> {
-    match read(workshop, rule)? {
+pub fn check(context: &AsmContext<'_>, rule: &Located<ReplaceRule>) -> Result<()> {
+    match read(context, rule)? {
         (_, Expectation::Bytes(old), New::Bytes(new)) if old.0.len() != new.0.len() => {
             Err(new.blame(unequal(old.0.len() as u32, new.0.len() as u32)))
         }
-        (site, ..) => site.check(&workshop.rule.names),
+        (site, ..) => site.check(&context.rule.names),
     }
 }
 
-pub fn plan(workshop: &Workshop<'_>, rule: &Located<ReplaceRule>, builder: &mut Builder<'_>) -> Result<()> {
-    let (site, expectation, new) = read(workshop, rule)?;
-    builder.begin(&workshop.rule.name, site.subject(), &rule.origin);
-    let start = site.find(&workshop.rule.names, builder, true)?;
+pub fn plan(context: &AsmContext<'_>, rule: &Located<ReplaceRule>, builder: &mut Builder<'_>) -> Result<()> {
+    let (site, expectation, new) = read(context, rule)?;
+    builder.begin(&context.rule.name, site.subject(), &rule.origin);
+    let start = site.find(&context.rule.names, builder, true)?;
     let end = expectation.check(builder.image, start)?;
     rule.description.iter().for_each(|description| builder.explain(description));
     builder.explain(format!("replaces the bytes at {start}..{end}"));

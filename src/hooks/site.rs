@@ -2,7 +2,7 @@
 
 use memchr::memmem::Finder;
 
-use super::snippet::{Snippet, Workshop};
+use super::snippet::{Snippet, AsmContext};
 use crate::expr::Expr;
 use crate::pe::Image;
 use crate::plan::Builder;
@@ -101,7 +101,7 @@ pub enum Expectation<'a> {
 impl<'a> Expectation<'a> {
     /// That of the key `expect` or the key `expect_bytes`, if either is given.
     pub fn read(
-        workshop: &Workshop<'_>,
+        context: &AsmContext<'_>,
         asm: Option<&'a Located<Assembly>>,
         bytes: Option<&'a Bytes>,
     ) -> Result<Option<Self>> {
@@ -109,7 +109,7 @@ impl<'a> Expectation<'a> {
         if let Some(bytes) = bytes {
             return Err(bytes.blame(Error::invalid("this has both `expect` and `expect_bytes`").help("keep one")));
         }
-        let code = workshop.assemble(&Snippet::inline(asm), None).map_err(|error| {
+        let code = context.assemble(&Snippet::inline(asm), None).map_err(|error| {
             if asm.parse::<Pattern>().is_ok() { error.help("for bytes, write `expect_bytes`") } else { error }
         })?;
         let is_the_games = |item: &Item| {

@@ -57,20 +57,20 @@ impl<'a> Snippet<'a> {
 }
 
 /// What one rule's assembly is assembled with.
-pub struct Workshop<'a> {
+pub struct AsmContext<'a> {
     pub rule: &'a Rule,
     pub image: Option<Range<Va>>,
     /// The rule's imports, data and global labels.
     pub places: IndexMap<String, Target>,
 }
 
-impl Workshop<'_> {
+impl AsmContext<'_> {
     /// Assembles `snippet`, in which `original` is a name if it is given.
     pub fn assemble(&self, snippet: &Snippet<'_>, original: Option<Target>) -> Result<Code> {
         self.assemble_then(snippet, original, Ok)
     }
 
-    /// As [`Workshop::assemble`], followed by `finish`, whose error is about the item with the index that it gives.
+    /// As [`AsmContext::assemble`], followed by `finish`, whose error is about the item with the index that it gives.
     pub fn assemble_then(
         &self,
         snippet: &Snippet<'_>,

@@ -1,13 +1,14 @@
 //! `quarterstep demo`.
 
 use super::Scratch;
+use super::support::{repository, sha256};
 
 #[test]
 fn it_shows_both_methods_verifies_and_leaves_files_that_the_other_commands_agree_with() {
     let scratch = Scratch::new();
     // What an earlier version of the demo left is its own, and is replaced.
     scratch.write("a/b/stock.exe", "older");
-    scratch.write("a/b/.quarterstep-demo", super::support::sha256(b"older"));
+    scratch.write("a/b/.quarterstep-demo", sha256(b"older"));
     let shown = scratch.run("demo --out a/b").succeeds();
     for words in ["a stand-in, not on the game", "about /40", "--rules blizzard-rescale", "/10 -> /40", "mismatches"] {
         assert!(shown.contains(words), "`{words}` is missing from {shown}");
@@ -28,4 +29,16 @@ fn it_never_overwrites_a_file_that_is_not_its_own() {
     assert_eq!(scratch.read("stock.exe"), b"mine");
     assert_eq!(scratch.files(), ["game.exe", "rule.yaml", "stock.exe"]);
     scratch.run("demo --out game.exe").fails(2, &["cannot create game.exe"]);
+}
+
+#[test]
+fn the_embedded_stand_in_was_built_from_the_present_source() {
+    let files = walkdir::WalkDir::new(repository("tests/games/ff8")).into_iter().map(|entry| entry.unwrap().into_path());
+    let mut sources: Vec<_> = files.filter(|path| path.is_file() && path.extension().is_none_or(|it| it != "md")).collect();
+    sources.sort_by_key(|path| path.display().to_string().replace('\\', "/"));
+    let hash = sha256(&sources.iter().flat_map(|path| std::fs::read(path).unwrap()).collect::<Vec<_>>());
+    let archive = std::fs::read(repository("src/cli/stand-in.exe.gz")).unwrap();
+    let decoder = flate2::read::GzDecoder::new(&archive[..]);
+    let name = decoder.header().and_then(|header| header.filename());
+    assert!(name == Some(format!("{hash}.exe").as_bytes()), "it is out of date: run scripts/embed-stand-in.sh");
 }

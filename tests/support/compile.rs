@@ -25,8 +25,10 @@ pub fn game(name: &str, variant: &str) -> PathBuf {
 /// As [`game`], with one more C file linked in, for a script that takes them.
 pub fn game_with(name: &str, variant: &str, more: Option<&str>) -> PathBuf {
     let sources = repository("tests/games").join(name);
+    // Every game but the arena is linked into the stand-in.
+    let base = (!["arena", "ff8"].contains(&name)).then(|| repository("tests/games/ff8"));
     let mut contents = Vec::from(more.unwrap_or_default());
-    for entry in walkdir::WalkDir::new(&sources).sort_by_file_name() {
+    for entry in base.iter().chain([&sources]).flat_map(|folder| walkdir::WalkDir::new(folder).sort_by_file_name()) {
         let entry = entry.unwrap();
         if entry.file_type().is_file() && entry.path().extension().is_none_or(|extension| extension != "md") {
             contents.extend(entry.file_name().as_encoded_bytes());
