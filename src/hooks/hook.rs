@@ -5,7 +5,7 @@ use std::collections::hash_map::{Entry, HashMap};
 use super::after;
 use super::guard::{Role, guard};
 use super::site::{Expectation, Site};
-use super::snippet::{Snippet, AsmContext, labelled};
+use super::snippet::{AsmContext, Snippet, labelled};
 use crate::plan::Builder;
 use crate::rules::Located;
 use crate::rules::hooks::{HookRule, State};

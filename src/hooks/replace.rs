@@ -1,7 +1,7 @@
 //! One entry of `replace`.
 
 use super::site::{Bytes, Expectation, Site};
-use super::snippet::{Snippet, AsmContext};
+use super::snippet::{AsmContext, Snippet};
 use crate::plan::Builder;
 use crate::rules::Located;
 use crate::rules::hooks::ReplaceRule;

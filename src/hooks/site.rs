@@ -2,7 +2,7 @@
 
 use memchr::memmem::Finder;
 
-use super::snippet::{Snippet, AsmContext};
+use super::snippet::{AsmContext, Snippet};
 use crate::expr::Expr;
 use crate::pe::Image;
 use crate::plan::Builder;

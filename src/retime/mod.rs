@@ -4,4 +4,3 @@ pub mod clock;
 pub mod exact;
 pub mod pacing;
 pub mod rescale;
-pub(crate) use crate::intercept::recovery;

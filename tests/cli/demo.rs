@@ -33,8 +33,10 @@ fn it_never_overwrites_a_file_that_is_not_its_own() {
 
 #[test]
 fn the_embedded_stand_in_was_built_from_the_present_source() {
-    let files = walkdir::WalkDir::new(repository("tests/games/ff8")).into_iter().map(|entry| entry.unwrap().into_path());
-    let mut sources: Vec<_> = files.filter(|path| path.is_file() && path.extension().is_none_or(|it| it != "md")).collect();
+    let files =
+        walkdir::WalkDir::new(repository("tests/games/ff8")).into_iter().map(|entry| entry.unwrap().into_path());
+    let mut sources: Vec<_> =
+        files.filter(|path| path.is_file() && path.extension().is_none_or(|it| it != "md")).collect();
     sources.sort_by_key(|path| path.display().to_string().replace('\\', "/"));
     let hash = sha256(&sources.iter().flat_map(|path| std::fs::read(path).unwrap()).collect::<Vec<_>>());
     let archive = std::fs::read(repository("src/cli/stand-in.exe.gz")).unwrap();
