@@ -117,7 +117,7 @@ fn is_junk(image: &Image, instruction: &Instruction) -> bool {
     let is_odd_exit = match instruction.mnemonic() {
         Mnemonic::Ret => {
             instruction.op_count() == 1
-                && (instruction.immediate16() % 4 != 0 || instruction.immediate16() > MAX_POPPED)
+                && (!instruction.immediate16().is_multiple_of(4) || instruction.immediate16() > MAX_POPPED)
         }
         Mnemonic::Int => instruction.immediate8() != FAST_FAIL,
         mnemonic => mnemonic == Mnemonic::Int1,
