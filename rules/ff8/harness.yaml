@@ -80,9 +80,9 @@ harness:
       - u8[groundSkeleton + Skeleton.bones] = 1
       - matrix = groundSkeleton + Skeleton + Bone.matrix
       - identity()
-      - u32[0x1D989C0 + Model.skeleton] = groundSkeleton
-      - u32[0x1D989C0 + Model.objects] = groundMesh
-      - u8[0x1D989BD] = 3                                               # visible, and drawn by the stage
+      - u32[stageGround + Model.skeleton] = groundSkeleton
+      - u32[stageGround + Model.objects] = groundMesh
+      - u8[stageGroundFlags] = 3                                               # visible, and drawn by the stage
     give_body:
       - u32[model + Model.objects] = bodyMesh
       - u32[entity + 0x78] = weapons + 0x100 * slot
@@ -134,7 +134,7 @@ harness:
       - u32[frameCursor] = packetBuffer
       - u32[frameLimit] = packetBuffer + 0x24000
       - u32[scratchCursor] = scratchBase
-      - u32[0x1D98420] = 0            # queued uploads
+      - u32[uploadCount] = 0            # queued uploads
     finish_loading:
       - u8[restored] = 0xFF   if restored
       - restored = 0
@@ -143,8 +143,13 @@ harness:
       - call(callback)        if callback
     allocate_file:
       - file = allocate(0x40000 + arg2)     # Cure builds its packets in its file
-      - u32[0x21DFAC0 + 4 * [0x21DFABC]] = file
-      - u32[0x21DFABC] += 1
+      - u32[fileBuffers + 4 * [fileCount]] = file
+      - u32[fileCount] += 1
+    # A model is not real if it is one of those made up here, or comes from a file of zeros.
+    judge_body:
+      - is_real = body > 0xFFFF and not body in models..models + 0x6FF and body != stageGround
+      - is_real = [body + Model.skeleton] > 0xFFFF        if is_real
+      - is_real = u8[[body + Model.skeleton] + Skeleton.bones] != 0   if is_real
     pointed_angles: &angles ["pitch = i16[arg0]", "yaw = i16[arg0 + 2]", "roll = i16[arg0 + 4]"]
     unposed: [x = 0, y = 0, z = 0, pitch = 0, yaw = 0, roll = 0, scale_x = 0, scale_y = 0, scale_z = 0]
     unfaded: [fade = 0, red = 0, green = 0, blue = 0, scroll = 0]
@@ -154,10 +159,10 @@ harness:
     - make_body()
     - make_ground() if stage
     - place_entity() for slot in 0..6
-    - u32[0x1D98B3C] = vertexWorkspace
+    - u32[modelVertices] = vertexWorkspace
     # Renzokuken's count of hits, and the frames before, between and after them.
-    - u8[0x1D98214] = 4
-    - u8[0x1D98215 + n] = 16 for n in 0..4
+    - u8[renzokukenLength] = 4
+    - u8[renzokukenSteps + n] = 16 for n in 0..4
     # A view from above and to one side.
     - i16[camera] = 3547
     - i16[camera + 4] = 2048
@@ -170,14 +175,14 @@ harness:
     - i32[camera + Matrix.x] = pan
     - i32[camera + Matrix.y] = 600
     - i32[camera + Matrix.z] = 7000
-    - clear(0x1D97708, 16)
-    - call(0x45D7F0, 160 << 16, 24)
-    - call(0x45D7F0, 112 << 16, 25)
+    - clear(cameraOffsets, 16)
+    - call(SetGeometryControl, 160 << 16, 24)
+    - call(SetGeometryControl, 112 << 16, 25)
     - i16[cameraZoom] = 0x280
-    - call(0x45D7F0, i16[cameraZoom], 26)
-    - i16[0x1CA92F0] = 0x155
-    - i16[0x1CA92F4] = 0x100
-    - call(0x56F9A0)                  # the queue of hit effects
+    - call(SetGeometryControl, i16[cameraZoom], 26)
+    - i16[depthThird] = 0x155
+    - i16[depthQuarter] = 0x100
+    - call(InitHitQueue)                  # the queue of hit effects
 
   start:
     - u8[targetList + 24 * n] = 3 + n for n in 0..targets - 1
@@ -189,7 +194,7 @@ harness:
     - u32[currentAction] = actionList
     - empty_the_picture()
     - EffectLoad(effect, initPointer)
-    - u16[0x1D97728] = 0xFFFF
+    - u16[cameraTrackMask] = 0xFFFF
     - u32[rootQueue] = call([initPointer], castContext)
 
   tick:
@@ -199,12 +204,12 @@ harness:
     - age += 1                        if tick == 0 and not paused
     - shoots = (effect == 188 or effect in 192..198) and age in 1..60 and age % 20 == 0
     - pull_trigger()                  if shoots and tick == 0 and not paused
-    - u8[0x1D96A80] = frame & 1       # the buffer on display
+    - u8[shownBuffer] = frame & 1       # the buffer on display
     - u32[battleFlags] = [battleFlags] | 0x200     if freeze_at and tick == 0 and frame == freeze_at
     - u32[battleFlags] = [battleFlags] & 0xFFFFFDFF if freeze_at and tick == 0 and frame == freeze_at + 3
     - alive = run(EffectTick, [rootQueue])        if not paused and [rootQueue]
     - u32[rootQueue] = 0              if not paused and not alive
-    - run(0x47D259)                   # the limiter's call, where the pacer counts ticks
+    - run(LimiterCall)                   # the limiter's call, where the pacer counts ticks
 
   finished: "[rootQueue] == 0"
 
@@ -224,9 +229,9 @@ harness:
     Rand:
       do: ["u32[thread + 0x14] = [thread + 0x14] * 0x343FD + 0x269EC3"]
       returns: "[thread + 0x14] >> 16 & 0x7FFF"
-    0x40A0F0: &nothing { returns: 0 }
-    0x403D99: *nothing
-    0x4020F0: *nothing
+    Free: &nothing { returns: 0 }
+    CrtHelper: *nothing
+    Limiter: *nothing
 
     # Tasks
     QueueAdd: { spawns: { node: eax, function: arg1, size: "i16[arg0 + 0xC]" } }
@@ -235,44 +240,44 @@ harness:
     # Sound
     Sound: { event: sound, values: [arg0, arg1, arg2], returns: 0 }
     Sound3D: { event: sound, values: [arg0, arg1], returns: 0 }
-    0x501860: { event: sound stream, values: [arg0], do: ["u8[arg1] = 1"], returns: 0 }
-    0x4A29A0: { event: voice, values: [arg0], returns: 0x100 + arg1 }
-    0x46BB40: { returns: 1 }
-    0x5018C0: &sound { event: sound, returns: 0 }
-    0x501460: *sound
-    0x501740: { event: sound, values: [arg0], returns: 0 }
-    0x4A2940: *sound
-    0x4A2900: *sound
-    0x46B3A0: *sound
-    0x46B3E0: *sound
-    0x46B450: *sound
-    0x46BBC0: *sound
-    0x46BD40: *sound
-    0x47E3C0: *sound
+    StreamSound: { event: sound stream, values: [arg0], do: ["u8[arg1] = 1"], returns: 0 }
+    Voice: { event: voice, values: [arg0], returns: 0x100 + arg1 }
+    IsSoundIdle: { returns: 1 }
+    Sound_1: &sound { event: sound, returns: 0 }
+    Sound_2: *sound
+    DrawSound: { event: sound, values: [arg0], returns: 0 }
+    Sound_3: *sound
+    Sound_4: *sound
+    Sound_5: *sound
+    Sound_6: *sound
+    Sound_7: *sound
+    Sound_8: *sound
+    Sound_9: *sound
+    Sound_10: *sound
 
     # Damage
     Damage: { event: damage, values: ["u8[arg0]"], returns: 0 }
     DamageAll: { event: damage to all, values: ["u8[arg0]", arg1 & 0xFF], returns: 0 }
-    0x505C00: &reaction { event: reaction, returns: 0 }
-    0x505CE0: *reaction
-    0x5022C0: *reaction               # gives an entity the effect's own animations
+    Reaction_1: &reaction { event: reaction, returns: 0 }
+    Reaction_2: *reaction
+    LendAnimations: *reaction               # gives an entity the effect's own animations
 
     # The screen, the camera, and the rest of the game
     Flash: { event: flash, values: [arg0, arg1] }
     FadeScreen: { event: screen fade, values: [arg0, arg1, arg2, arg3] }
-    0x47CF50: { event: screen feedback, values: [arg0], returns: 0 }
+    RequestFeedback: { event: screen feedback, values: [arg0], returns: 0 }
     CameraTrack: { event: camera track, values: [arg0], returns: 0 }
     UploadTim: { event: upload }
     UploadRect: &upload { event: upload, returns: 0 }
     CopyRect: *upload
-    0x49ED30: *nothing
-    0x4A8480: &outside { event: call to the engine, returns: 0 }
-    0x501E40: *outside
-    0x501F30: *outside
-    0x504270: *outside
-    0x50A730: *outside
-    0x512AA0: *outside
-    0x512AC0: *outside
+    ReadPad: *nothing
+    Engine_1: &outside { event: call to the engine, returns: 0 }
+    Engine_2: *outside
+    Engine_3: *outside
+    Engine_4: *outside
+    Engine_5: *outside
+    Engine_6: *outside
+    Engine_7: *outside
 
     # Files arrive as zeros, before the next frame.
     LoadFile:
@@ -280,17 +285,22 @@ harness:
       file: arg0
       do: [file = arg1, allocate_file() if not arg1, "u32[arg3] = 0x800 if arg3"]
       returns: file
-    0x48D0A0: { event: file request, values: [arg0], file: &name "[0xB84CCC + 4 * arg0]", do: [on_loaded = arg3], returns: 0 }
-    0x508480: { event: file request, values: [arg0], file: *name, returns: 0 }
-    0x508630: { event: texture restore, do: [restored = arg1, "u8[arg1] = 0"], returns: 0 }
+    RequestFile: { event: file request, values: [arg0], file: &name "[fileNames + 4 * arg0]", do: [on_loaded = arg3], returns: 0 }
+    ReadFile: { event: file request, values: [arg0], file: *name, returns: 0 }
+    RequestStream: { event: stream request, values: [arg0] }
+    RestoreTexture: { event: texture restore, do: [restored = arg1, "u8[arg1] = 0"], returns: 0 }
 
-    # These need real models.
-    DrawEntity: { draws: [{ what: arg0, pose: [unposed(), unfaded()] }], returns: arg4 }
+    # These need real models, so they run only on those that an effect brings with it.
+    DrawEntity:
+      do: [body = arg0, judge_body()]
+      draws: [{ what: arg0, pose: [unposed(), unfaded()] }]
+      if: not is_real
+      returns: arg4
     DrawShadow: { returns: arg3 }
-    0x508C90: *nothing
-    0x5095B0: *nothing
-    0x508F90: *nothing
-    0x509440: *nothing
+    BuildBones: &animates { do: ["body = [arg0 + 4]", judge_body()], if: not is_real, returns: 0 }
+    BuildBonesFrom: *animates
+    AnimationStep: *animates
+    StartAnimation: *animates
 
     # A pose, on its way to the geometry engine
     Billboard:
@@ -306,7 +316,7 @@ harness:
       pose: *angles
       # A glint builds its own packets. When it asks for its matrix, its node holds what it is about to draw.
       draws:
-        - if: task == 0x8DCC20
+        - if: task == Glint_Tick
           pose:
             - x = i16[node + 0x1C]
             - y = i16[node + 0x1E]
@@ -318,8 +328,8 @@ harness:
             - blue = u8[node + 0x46]
             - fade = u8[node + 0x4A]
     # The keyframe effects' own. No source gives the second's arguments, so they are read only if they can be a pointer.
-    0x701310: { pose: *angles }
-    0x7015B0: { pose: ["pointed_angles() if arg0 > 0xFFFF"] }
+    KeyframeRotation_1: { pose: *angles }
+    KeyframeRotation_2: { pose: ["pointed_angles() if arg0 > 0xFFFF"] }
     # A task's later turns about an axis are worked out from its first.
     AxisAngleMatrix: { pose: ["roll = i16[esp + 4] if not pitch", pitch = 1] }
     ScaleMatrix:
@@ -341,11 +351,11 @@ harness:
       draws:
         - what: "[arg0]"
           pose: [unfaded(), "fade = i32[arg0 + ModelHeader.fade] if [arg0 + 0x1C] & 0xC0"]
-    0x7043B0: &renderer { draws: [{ pose: [unfaded()] }] }                # the keyframe effects' renderers
-    0x701DD0: *renderer
-    0x7011A0: &unmeasured { draws: [{ pose: [unposed(), unfaded()] }] }   # Thunder's flash
-    0x8D7110: *unmeasured                                                 # Cure's redraw of its target
-    0x61B900:                                                             # Blizzard's crystal, and its shards in flight
+    KeyframeRenderer_1: &renderer { draws: [{ pose: [unfaded()] }] }                # the keyframe effects' renderers
+    KeyframeRenderer_2: *renderer
+    ThunderFlash: &unmeasured { draws: [{ pose: [unposed(), unfaded()] }] }   # Thunder's flash
+    DrawOverlay: *unmeasured                                                 # Cure's redraw of its target
+    CrystalRender:                                                             # Blizzard's crystal, and its shards in flight
       draws:
         - pose: ["fade = i32[arg0 + 0xC] if [arg0 + 0x18] & 0xC0", "scroll = i16[arg0 + 0xCC]"]
         - table: { name: Shard, at: "[arg0 + 0x28]", count: "[[arg0] + 8 + [[arg0]]]", stride: 0x20 }
@@ -375,18 +385,29 @@ harness:
       next: u8[entry + Link.next_top] << 24 | [[entry]] & 0xFFFFFF
     once: u8[[entry] + Packet.command] in 0x80..0xDF
     picture:
-      shape: u8[[entry] + Packet.command] & 0xFC
+      # Some packets set a mode or a texture window, and may pad that with a zero, before they draw.
+      start: 4 * (u8[[entry] + Packet.command] >= 0xE0) + 4 * (u8[[entry] + Packet.command] >= 0xE0 and [[entry] + 8] == 0)
+      shape: u8[entry + 3] & 0xFC
       units: 8 - 7 * (u16[entry + 0x14] == 1)
-      colour: "[[entry] + 4]"
-      corners:
-        0x20: [4, 8, 12]
-        0x24: [4, 12, 20]
-        0x28: [4, 8, 16, 12]
-        0x2C: [4, 12, 28, 20]
-        0x30: [4, 12, 20]
-        0x34: [4, 16, 28]
-        0x38: [4, 12, 28, 20]
-        0x3C: [4, 16, 40, 28]
+      layouts:
+        0x20: "rgb# xxyy xxyy xxyy"
+        0x24: "rgb# xxyy uv## xxyy uv## xxyy uv.."
+        0x28: "rgb# xxyy xxyy xxyy xxyy"
+        0x2C: "rgb# xxyy uv## xxyy uv## xxyy uv.. xxyy uv.."
+        0x30: "rgb# xxyy rgb. xxyy rgb. xxyy"
+        0x34: "rgb# xxyy uv## rgb. xxyy uv## rgb. xxyy uv.."
+        0x38: "rgb# xxyy rgb. xxyy rgb. xxyy rgb. xxyy"
+        0x3C: "rgb# xxyy uv## rgb. xxyy uv## rgb. xxyy uv.. rgb. xxyy uv.."
+        0x40: "rgb# xxyy xxyy"
+        0x50: "rgb# xxyy rgb. xxyy"
+        0x60: "rgb# xxyy wwhh"
+        0x64: "rgb# xxyy uv## wwhh"
+        0x68: &dot "rgb# xxyy"
+        0x6C: &tile "rgb# xxyy uv##"
+        0x70: *dot
+        0x74: *tile
+        0x78: *dot
+        0x7C: *tile
 
   output:
     - { at: tableBuffer, size: 0x20000 }
@@ -394,8 +415,8 @@ harness:
     - { at: linkArena, size: LinkArena }
     - { at: linkCursor, size: 4 }
     - { at: frameCursor, size: 4 }
-    - { at: 0x1D98420, size: 4 }
+    - { at: uploadCount, size: 4 }
 
   scratch:
     - { at: rootQueue, size: 4 }      # cleared on the last tick of the last frame, which `finished` checks
-    - { at: 0x1A78BE0, size: 8 }      # the milliseconds that the pass took
+    - { at: frameMilliseconds, size: 8 }      # the milliseconds that the pass took

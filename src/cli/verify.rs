@@ -15,6 +15,7 @@ use crate::{Error, Result, output, report};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   quarterstep verify GAME.exe
+  quarterstep verify GAME.exe --all
   quarterstep verify GAME.exe --effect NAME --seeds 20
   quarterstep verify GAME.exe --patched patched.exe --report report.html")]
 pub struct Args {
@@ -26,6 +27,9 @@ pub struct Args {
     /// Only this effect or scenario, which need not have a rule; repeatable
     #[arg(long, value_name = "NAME|ID")]
     effect: Vec<String>,
+    /// Every effect that the exe has, with a rule or without, and a table of them at the end
+    #[arg(long, conflicts_with = "effect")]
+    all: bool,
     /// Repeat each trial with the seeds 1 to N
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=10_000))]
     seeds: Option<u32>,
@@ -68,18 +72,23 @@ pub fn run(args: &Args) -> Result<()> {
         effects: args.effect.clone(),
         trials: args.trials(rules),
         playback: args.report.is_some(),
+        all: args.all,
+        plan: Some(plan),
         progress: None,
     };
     let verdict = with_progress(rules, image, &patched, options)?;
     match args.format {
+        Format::Text if args.all => print(&verdict.table())?,
         Format::Text => print(&verdict.to_string())?,
         Format::Json => {
             print(&(serde_json::to_string_pretty(&verdict).expect("a verdict has only text for keys") + "\n"))?
         }
     }
     if let Some(path) = &args.report {
-        let name = args.plan.exe.file_name().unwrap_or_default().to_string_lossy();
-        let page = report::page(&name, &Diff::new(rules, image, plan, false), Some(&verdict));
+        let name = args.patched.as_ref().unwrap_or(&args.plan.exe).file_name().unwrap_or_default().to_string_lossy();
+        let in_file = args.patched.is_some().then(|| report::changes_in_file(image, &patched, plan)).transpose()?;
+        let page =
+            report::page(&name, &Diff::new(rules, image, in_file.as_ref().unwrap_or(plan), false), Some(&verdict));
         output::write_file(path, page.as_bytes(), &inputs, args.force)?;
         say(format!("Wrote {}.", path.display()));
     }

@@ -27,7 +27,7 @@ const BLOCK_CACHE_SIZE: usize = 1 << 13;
 /// Unicorn's default is 1 GiB, which Windows commits at once.
 const TRANSLATION_BUFFER_SIZE: u32 = 16 << 20;
 /// The most bytes that a returning function is taken to remove from the stack.
-const MOST_POPPED: u32 = 0x100;
+const MAX_POPPED: u32 = 0x100;
 const FS_BASE_MSR: u64 = 0xC000_0100;
 
 type Handler<'a> = Rc<RefCell<dyn FnMut(&mut Machine<'a>) -> Result<()> + 'a>>;
@@ -58,6 +58,7 @@ struct Block {
     instructions: u32,
     counted: u32,
     watched: bool,
+    has_run: bool,
 }
 
 pub(super) struct Engine<'a> {
@@ -79,6 +80,8 @@ pub(super) struct Engine<'a> {
     pub instructions: u64,
     pub counted: u64,
     pub accesses: Vec<Access>,
+    /// The blocks that have run. One may be listed again.
+    pub executed: Vec<Range<Va>>,
 }
 
 impl<'a> Engine<'a> {
@@ -102,6 +105,7 @@ impl<'a> Engine<'a> {
             instructions: 0,
             counted: 0,
             accesses: Vec::new(),
+            executed: Vec::new(),
         };
         engine.set_up(memory, thread_block).map_err(failed)?;
         Ok(engine)
@@ -254,7 +258,7 @@ impl<'a> Machine<'a> {
     fn run_returns(&mut self, address: u32) -> bool {
         let stack = self.register(Register::ESP);
         let is_due = |pending: &mut PendingReturn<'a>| {
-            pending.address == address && (4..=MOST_POPPED).contains(&stack.wrapping_sub(pending.stack))
+            pending.address == address && (4..=MAX_POPPED).contains(&stack.wrapping_sub(pending.stack))
         };
         while let Some(pending) = self.engine.returns.pop_if(is_due) {
             self.engine.next_return = self.engine.returns.last().map_or(0, |outer| outer.address);
@@ -285,6 +289,10 @@ impl<'a> Machine<'a> {
         if !block.watched || self.run_probe(Va(address)) {
             self.engine.instructions += u64::from(block.instructions);
             self.engine.counted += u64::from(block.counted);
+            if !block.has_run {
+                self.engine.blocks[slot].has_run = true;
+                self.engine.executed.push(Va(address)..Va(address) + size);
+            }
         }
     }
 
@@ -299,7 +307,7 @@ impl<'a> Machine<'a> {
         let instructions = Decoder::new(32, code, DecoderOptions::NONE).into_iter().count().max(1) as u32;
         let counted = if engine.counted_range.contains(&start) { instructions } else { 0 };
         let watched = engine.handlers.contains_key(&start) && !engine.hooked_singly.contains(&start);
-        Some(Block { address, size, instructions, counted, watched })
+        Some(Block { address, size, instructions, counted, watched, has_run: false })
     }
 }
 

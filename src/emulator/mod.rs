@@ -13,7 +13,7 @@ pub use unicorn_engine::RegisterX86 as Register;
 
 use self::engine::{Engine, PendingReturn, Stop};
 use self::memory::{EXECUTE, Memory, READ, WRITE};
-use crate::expr::{Env, Scalar, Value};
+use crate::expr::{Env, Scalar, Value, argument_number};
 use crate::pe::{Image, PAGE};
 use crate::{Error, Result, Va};
 
@@ -298,6 +298,11 @@ impl<'a> Machine<'a> {
         self.engine.counted
     }
 
+    /// The stretches of code that have run since this was last called. It may list one that an earlier call did.
+    pub fn take_executed(&mut self) -> Vec<Range<Va>> {
+        std::mem::take(&mut self.engine.executed)
+    }
+
     /// How many instructions have run in all.
     pub fn instructions(&self) -> u64 {
         self.engine.instructions
@@ -307,7 +312,7 @@ impl<'a> Machine<'a> {
 /// The names are the registers, and `arg0`, `arg1` and so on at a function's entry.
 impl Env for Machine<'_> {
     fn name(&self, name: &str) -> Result<Value> {
-        if let Some(index) = name.strip_prefix("arg").and_then(|digits| digits.parse().ok()) {
+        if let Some(index) = argument_number(name) {
             return Ok(Va(self.argument(index)?).into());
         }
         match REGISTERS.iter().find(|(known, _)| *known == name) {

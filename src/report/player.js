@@ -1,56 +1,123 @@
-// Plays the reels that the table's buttons hold. An address that ends in #2,40 opens the third one paused at tick 40.
-"use strict";
+// Plays the page's playbacks. The address follows the player, as in #effect=fire&frame=12&tick=1.
+// It may also name a `trial` and a `finding`. #2,40 is the third effect at tick 40.
 
 const CANVAS_WIDTH = 1080;
-const PLOT = { width: 264, height: 150, left: 46, right: 12, top: 26, bottom: 22 };
+// Browsers refuse a page that rewrites its address on every picture.
+const ADDRESS_INTERVAL = 500;
 const byId = (id) => document.getElementById(id);
-const buttons = [...document.querySelectorAll("[data-reel]")];
+const all = (selector) => [...document.querySelectorAll(selector)];
+const buttons = all("td button");
 
-let reel;
+let playback;
+// The effect's name, its trial from 1, and the finding in hand.
+let chosen = {};
+let things = [];
+let charts = [];
 let position = 0;
 let isPlaying = false;
-let moveCursors = [];
+let addressWrittenAt = 0;
+// Settles when the last thing that was asked for is on the screen.
+let ready = Promise.resolve();
 
 async function unpack(text) {
   const bytes = Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }
 
-async function load(button) {
-  reel = await unpack(button.dataset.reel);
-  for (const other of buttons) other.setAttribute("aria-pressed", other === button);
+async function load(effect, trial) {
+  if (effect === chosen.effect && trial === chosen.trial) return;
+  const trials = all("template").filter((template) => template.dataset.effect === effect);
+  trial = trials[trial - 1] ? trial : 1;
+  playback = await unpack(trials[trial - 1].dataset.playback);
+  chosen = { effect, trial };
+  for (const button of buttons) button.setAttribute("aria-pressed", button.textContent === effect);
   for (const canvas of [byId("stock"), byId("patched")]) {
     canvas.width = CANVAS_WIDTH;
-    canvas.height = (CANVAS_WIDTH * reel.screen[1]) / reel.screen[0];
+    canvas.height = (CANVAS_WIDTH * playback.screen[1]) / playback.screen[0];
   }
-  byId("stock-rate").textContent = `${reel.fps / reel.ratio} fps`;
-  byId("patched-rate").textContent = [`${reel.fps} fps`, reel.trial].filter(Boolean).join(", ");
+  byId("stock-rate").textContent = `${effect}, ${playback.fps / playback.ratio} fps`;
+  byId("patched-rate").textContent = [`${playback.fps} fps`, playback.trial].filter(Boolean).join(", ");
   byId("scrub").max = tickCount() - 1;
-  byId("thing").replaceChildren(...reel.things.map((thing) => new Option(thing.name)));
-  byId("thing").disabled = reel.things.length === 0;
-  plot();
-  seek(0);
+  byId("marks").replaceChildren(...playback.findings.map(mark));
+}
+
+function mark(finding) {
+  const link = Object.assign(document.createElement("a"), { className: finding.class, title: finding.text });
+  link.style.left = `${(100 * finding.tick) / Math.max(1, tickCount() - 1)}%`;
+  return leadTo(link, { ...chosen, finding: finding.number });
+}
+
+function leadTo(link, place) {
+  link.href = `#${new URLSearchParams(place)}`;
+  link.onclick = (event) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    byId("player").scrollIntoView({ block: "nearest" });
+    show(place);
+  };
+  return link;
+}
+
+// Shows an effect at a tick, or else at a finding, or else where there is something to see.
+function show({ effect, trial, finding: number, frame, tick }) {
+  ready = ready.then(async () => {
+    await load(effect, Number(trial) || 1);
+    const finding = playback.findings.find((each) => each.number === Number(number));
+    chosen.finding = finding?.number;
+    Object.assign(byId("chosen"), { hidden: !finding, className: finding?.class, textContent: finding?.text ?? "" });
+    things = [finding?.plot ?? [], playback.things].flat();
+    byId("thing").replaceChildren(...things.map((thing) => new Option(thing.name)));
+    byId("thing").disabled = things.length === 0;
+    plot();
+    const isTimed = frame !== undefined || tick !== undefined;
+    const asked = isTimed ? (Number(frame) || 0) * playback.ratio + (Number(tick) || 0) : finding?.tick;
+    if (asked !== undefined) pauseAt(Math.max(0, Math.min(asked, tickCount() - 1)));
+    else seek(isPlaying ? 0 : busiestFrame() * playback.ratio);
+  });
+  return ready;
+}
+
+function busiestFrame() {
+  return playback.stock.reduce((best, shapes, frame) => (shapes.length > playback.stock[best].length ? frame : best), 0);
+}
+
+// The place that the address names, if it names an effect that the page has.
+function placeInAddress() {
+  const [, index, tick] = location.hash.match(/^#(\d+)(?:\D+(\d+))?$/) ?? [];
+  if (index) return { effect: (buttons[index] ?? buttons[0]).textContent, tick };
+  const place = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+  return buttons.some((button) => button.textContent === place.effect) ? place : undefined;
+}
+
+function writeAddress(frame, tick) {
+  if (isPlaying && performance.now() - addressWrittenAt < ADDRESS_INTERVAL) return;
+  addressWrittenAt = performance.now();
+  const place = new URLSearchParams({ effect: chosen.effect, frame, tick });
+  if (chosen.trial > 1) place.set("trial", chosen.trial);
+  if (chosen.finding) place.set("finding", chosen.finding);
+  history.replaceState(null, "", `#${place}`);
 }
 
 function tickCount() {
-  return reel.stock.length * reel.ratio;
+  return playback.stock.length * playback.ratio;
 }
 
-function seek(tick) {
-  position = (tick + tickCount()) % tickCount();
+function seek(to) {
+  position = ((to % tickCount()) + tickCount()) % tickCount();
   const whole = Math.floor(position);
-  const frame = Math.floor(whole / reel.ratio);
-  paint(byId("stock"), reel.stock[frame]);
-  paint(byId("patched"), reel.patched[whole] ?? []);
+  const [frame, tick] = [Math.floor(whole / playback.ratio), whole % playback.ratio];
+  paint(byId("stock"), playback.stock[frame]);
+  paint(byId("patched"), playback.patched[whole] ?? []);
   byId("scrub").value = whole;
-  byId("time").textContent = `frame ${frame}, tick ${whole % reel.ratio}`;
-  for (const move of moveCursors) move(whole / reel.ratio);
+  byId("time").textContent = `frame ${frame}, tick ${tick}`;
+  for (const { moveCursor } of charts) moveCursor(whole / playback.ratio);
+  writeAddress(frame, tick);
 }
 
 // Textures and depths are not recorded, so shapes are flat and add up like light.
 function paint(canvas, shapes) {
   const context = canvas.getContext("2d");
-  const zoom = canvas.width / reel.screen[0];
+  const zoom = canvas.width / playback.screen[0];
   context.reset();
   context.scale(zoom, zoom);
   context.globalCompositeOperation = "screen";
@@ -69,47 +136,10 @@ function paint(canvas, shapes) {
   }
 }
 
-function element(name, attributes, text = "") {
-  const made = document.createElementNS("http://www.w3.org/2000/svg", name);
-  for (const [key, value] of Object.entries(attributes)) made.setAttribute(key, value);
-  made.textContent = text;
-  return made;
-}
-
 function plot() {
-  const thing = reel.things[byId("thing").selectedIndex];
-  moveCursors = [];
-  byId("plots").replaceChildren(...(thing ? thing.fields.map((field) => chart(thing, field)) : ["Nothing moves."]));
-}
-
-function chart(thing, field) {
-  const values = [...field.stock, ...field.patched].filter((value) => value !== null);
-  const [low, high] = [Math.min(...values), Math.max(...values)];
-  const [floor, end] = [PLOT.height - PLOT.bottom, PLOT.width - PLOT.right];
-  const x = (frames) => PLOT.left + (frames / field.stock.length) * (end - PLOT.left);
-  const y = (value) => floor - ((value - low) / (high - low || 1)) * (floor - PLOT.top);
-  const step = (value, tick) =>
-    value === null ? "" : `${(field.patched[tick - 1] ?? null) === null ? "M" : "L"}${x(tick / reel.ratio)} ${y(value)}`;
-  const radius = Math.min(2.6, Math.max(0.8, (x(1) - x(0)) / 3));
-  const dot = (value, frame) => (value === null ? [] : element("circle", { cx: x(frame), cy: y(value), r: radius }));
-  const label = (left, top, anchor, text) => element("text", { x: left, y: top, "text-anchor": anchor }, text);
-  const cursor = element("line", { y1: PLOT.top - 6, y2: floor + 4 });
-  moveCursors.push((frame) => {
-    const frames = frame - thing.first_frame;
-    cursor.setAttribute("transform", `translate(${x(frames)})`);
-    cursor.setAttribute("visibility", frames >= 0 && frames < field.stock.length ? "visible" : "hidden");
-  });
-  const svg = element("svg", { viewBox: `0 0 ${PLOT.width} ${PLOT.height}`, role: "img", "aria-label": field.name });
-  svg.append(
-    element("text", { class: "field", x: 8, y: 16 }, field.name),
-    ...[low, high].map((value) => label(PLOT.left - 7, y(value) + 4, "end", Number(value.toPrecision(5)))),
-    label(x(0), floor + 16, "start", `frame ${thing.first_frame}`),
-    label(end, floor + 16, "end", thing.first_frame + field.stock.length),
-    cursor,
-    element("path", { d: field.patched.map(step).join("") }),
-    ...field.stock.flatMap(dot),
-  );
-  return svg;
+  const thing = things[byId("thing").selectedIndex];
+  charts = thing?.fields.map((field) => chart(thing, field, playback.ratio)) ?? [];
+  byId("plots").replaceChildren(...(thing ? charts.map(({ svg }) => svg) : ["No pose moves."]));
 }
 
 function play(wanted) {
@@ -122,26 +152,56 @@ function pauseAt(tick) {
   seek(tick);
 }
 
+function toggle() {
+  if (isPlaying) pauseAt(position);
+  else play(true);
+}
+
+function step(ticks) {
+  pauseAt(Math.floor(position) + ticks);
+}
+
 function animate(before) {
   requestAnimationFrame((now) => {
-    if (isPlaying && before) seek(position + ((now - before) / 1000) * reel.fps * byId("speed").value);
+    if (isPlaying && before) seek(position + ((now - before) / 1000) * playback.fps * byId("speed").value);
     animate(now);
   });
 }
 
-const [chosen = 0, startTick] = location.hash.match(/\d+/g)?.map(Number) ?? [];
-const ready = load(buttons[chosen] ?? buttons[0]).then(() => {
-  for (const button of buttons) button.onclick = () => load(button);
-  byId("play").onclick = () => play(!isPlaying);
-  byId("back").onclick = () => pauseAt(Math.floor(position) - 1);
-  byId("forward").onclick = () => pauseAt(Math.floor(position) + 1);
-  byId("scrub").oninput = () => pauseAt(byId("scrub").valueAsNumber);
-  byId("thing").onchange = () => {
-    plot();
-    seek(position);
-  };
-  seek(startTick ?? 0);
+function onKey(event) {
+  const ticks = { " ": 0, ArrowLeft: -1, ArrowRight: 1 }[event.key];
+  const isTaken = event.ctrlKey || event.altKey || event.metaKey || event.target.closest?.("summary");
+  if (ticks === undefined || isTaken) return;
+  // Otherwise a button or a list that has the focus would act on the key as well.
+  event.preventDefault();
+  if (event.type === "keyup") return;
+  if (ticks === 0) toggle();
+  else step(ticks * (event.shiftKey ? playback.ratio : 1));
+}
+
+function start() {
+  const findings = all("a.finding").map((link) => leadTo(link, { ...link.dataset }));
+  const failure = findings.find((link) => link.matches(".failed"));
+  const first = buttons.find((button) => button.closest("tr").querySelector(".failed")) ?? buttons[0];
   // Effects flash, so they do not start by themselves for someone who has asked for less motion.
-  play(startTick === undefined && !matchMedia("(prefers-reduced-motion)").matches);
-  animate();
-});
+  play(!matchMedia("(prefers-reduced-motion)").matches);
+  ready = show(placeInAddress() ?? (failure ? { ...failure.dataset } : { effect: first.textContent })).then(() => {
+    for (const button of buttons) button.onclick = () => show({ effect: button.textContent });
+    byId("play").onclick = toggle;
+    byId("back").onclick = () => step(-1);
+    byId("forward").onclick = () => step(1);
+    byId("scrub").oninput = () => pauseAt(byId("scrub").valueAsNumber);
+    byId("thing").onchange = () => {
+      plot();
+      seek(position);
+    };
+    document.onkeydown = document.onkeyup = onKey;
+    window.onhashchange = () => {
+      const place = placeInAddress();
+      if (place) show(place);
+    };
+    animate();
+  });
+}
+
+start();

@@ -91,6 +91,9 @@ pub struct FunctionRule {
     pub steps: Steps,
     /// Makes it a stub with this result.
     pub returns: Option<Formula>,
+    /// Makes it a stub only when this holds.
+    #[serde(rename = "if")]
+    pub condition: Option<Formula>,
     /// The bytes of arguments that the stub pops.
     pub pops: Count,
     /// For a stub that stands in for reading a file: the address of the file's name, for a run that then fails.
@@ -192,7 +195,7 @@ pub struct PacketsRule {
     pub buckets: Option<BucketsRule>,
     /// Whether it acts once, and must not be repeated between frames.
     pub once: Option<Formula>,
-    /// How the report paints it.
+    /// How it looks.
     pub picture: Option<PictureRule>,
 }
 
@@ -206,18 +209,25 @@ pub struct BucketsRule {
     pub next: Formula,
 }
 
-/// How the report paints a packet.
+/// How to read a packet's corners, colours and texels, to measure its motion and to paint it.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PictureRule {
-    /// Which of `corners` applies.
+    /// How many bytes of the data come before the shape. By default, none.
+    pub start: Option<Formula>,
+    /// Which of `layouts` applies. In this formula, `entry` is the address of the shape's first byte if `start` is given.
     pub shape: Formula,
-    /// For each shape, where its corners lie in the data: each is an i16 x and an i16 y.
+    /// For each shape, a letter for each byte: `xxyy` is a corner and `wwhh` a rectangle's size, as two i16; `rgb` is a
+    /// colour, `uv` a texel, `.` padding and `#` any other byte. Four corners are a strip of two triangles.
+    #[serde(default)]
+    pub layouts: Named<Located<String>>,
+    /// A shorter way than `layouts`, with which a packet's other words are not checked: where each corner lies.
+    #[serde(default)]
     pub corners: Named<Vec<Count>>,
     /// The corners' units to a pixel.
     pub units: Formula,
-    /// Its colour, with red in the low byte.
-    pub colour: Formula,
+    /// The colour of a shape whose layout has none, with red in the low byte.
+    pub colour: Option<Formula>,
 }
 
 /// A stretch of memory.

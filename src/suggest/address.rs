@@ -8,7 +8,7 @@ use super::study::{Seen, Study};
 use crate::{Result, Va};
 
 /// An index into an array of tables is no larger than this.
-const MOST_INDEX: i32 = 31;
+const MAX_INDEX: i32 = 31;
 /// Tables in an array, and a buffer and the pointer to it, are no further apart than this.
 const REACH: u32 = 0x10_0000;
 /// How far a pointer is moved to see what follows it.
@@ -125,7 +125,7 @@ impl<'t> Locator<'t> {
                 key.size == 4 && (history.may_change(target) || study.stage.image.range().contains(&target));
             let is_constant = study.calls[life.clone()].iter().all(|seen| key.read(&seen.call.before) == value);
             let is_new = variations.iter().all(|(known, ..)| !known.overlaps(key));
-            if is_new && (is_pointer || is_constant && (0..=MOST_INDEX).contains(&value)) && variations.len() < 16 {
+            if is_new && (is_pointer || is_constant && (0..=MAX_INDEX).contains(&value)) && variations.len() < 16 {
                 let by = if is_pointer { POINTER_NUDGE } else { 1 };
                 let pokes = vec![(call.node + key.offset, key.bytes(value.wrapping_add(by)))];
                 variations.push((key, by, study.run_traced(&Experiment { pokes, ..study.experiment(self.index) })?));

@@ -14,7 +14,7 @@ use super::study::Study;
 use crate::{Result, Va};
 
 /// The most ways of ending that are tried as the last step of a fade.
-const MOST_ENDINGS: usize = 8;
+const MAX_ENDINGS: usize = 8;
 
 /// Gives the writes that move, in one call, all that the rule moves already.
 pub type Moved<'m> = &'m dyn Fn(usize) -> Vec<(Va, Vec<u8>)>;
@@ -184,7 +184,7 @@ impl Search<'_, '_, '_> {
         }
         let mut endings: Vec<_> = endings.into_iter().collect();
         endings.sort_by_key(|(_, alike)| std::cmp::Reverse(alike.len()));
-        for ((_, step), alike) in endings.into_iter().take(MOST_ENDINGS) {
+        for ((_, step), alike) in endings.into_iter().take(MAX_ENDINGS) {
             let shown =
                 alike.iter().find(|&&row| self.study.shows(rows[row].call) && self.study.shows(rows[row].call + 1));
             let Some(&row) = shown else { continue };

@@ -9,11 +9,11 @@ use super::steps::{Factor, Form, Step};
 
 /// Steps are first tried on this many rows, and only the best on all of them.
 const SCREENING_ROWS: usize = 32;
-const MOST_FINALISTS: usize = 48;
+const MAX_FINALISTS: usize = 48;
 /// The most fields that are changed to choose between steps that fit equally well.
-const MOST_QUESTIONS: usize = 4;
+const MAX_QUESTIONS: usize = 4;
 /// The most fields that are set aside for fitting by chance.
-const MOST_IDLE: usize = 8;
+const MAX_IDLE: usize = 8;
 
 /// Gives the field's change in a row if another field held this value there, where that can be tried.
 pub type Oracle<'a> = &'a mut dyn FnMut(usize, Key, i32) -> Option<i32>;
@@ -46,7 +46,7 @@ impl Choice<'_> {
             let source = |step: &Step| step.source.and_then(|key| self.samples.column(key));
             let oddness = |source: &Column| (!source.is_read, source.key.size != self.target.column.key.size);
             finalists.sort_by_key(|step| (step.form, source(step).map(oddness)));
-            finalists.truncate(MOST_FINALISTS);
+            finalists.truncate(MAX_FINALISTS);
             let mut ties = self.best_on(open, finalists);
             ties.sort_by_cached_key(|&step| self.error(open, step));
 
@@ -54,7 +54,7 @@ impl Choice<'_> {
             let rows: Vec<usize> = open.iter().copied().filter(|&row| self.target.is_met(row, predict(row))).collect();
             let &row = rows.get(rows.len() / 2)?;
             let step = self.break_tie(ties, row)?;
-            match step.source.filter(|&source| idle.len() < MOST_IDLE && self.is_idle(source, row)) {
+            match step.source.filter(|&source| idle.len() < MAX_IDLE && self.is_idle(source, row)) {
                 Some(source) => idle.push(source),
                 None => return Some(step),
             }
@@ -120,7 +120,7 @@ impl Choice<'_> {
     fn break_tie(&mut self, mut ties: Vec<Step>, row: usize) -> Option<Step> {
         let (own, mut asked) = (self.target.column.key, Vec::new());
         while let Some(key) = ties.iter().find_map(|step| step.source.filter(|key| !asked.contains(key)))
-            && asked.len() < MOST_QUESTIONS
+            && asked.len() < MAX_QUESTIONS
         {
             asked.push(key);
             for value in odd_values(key) {

@@ -14,9 +14,9 @@ const COUNTER: u32 = 7;
 const STATE: u32 = 8;
 const PARITY: u32 = 16;
 const THRESHOLD: u32 = 24;
-const MOST_TESTS: usize = 3;
+const MAX_TESTS: usize = 3;
 /// Pairs are tried only among this many of the most telling features.
-const MOST_PAIRED: usize = 24;
+const MAX_PAIRED: usize = 24;
 
 /// What a [`Test`] looks at.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -162,7 +162,7 @@ impl Features {
 
     /// A condition that no `unwanted` row meets, and all `wanted` rows do, or else the longest stretch of them.
     pub fn separate(&self, wanted: &[usize], unwanted: &[usize]) -> Option<Vec<Test>> {
-        let whole = self.conjunction(wanted, unwanted, MOST_TESTS);
+        let whole = self.conjunction(wanted, unwanted, MAX_TESTS);
         if whole.as_ref().is_some_and(|(cost, _)| *cost < THRESHOLD) {
             return whole.map(|(_, tests)| tests);
         }
@@ -175,7 +175,7 @@ impl Features {
         let stretch = stretches.rev().max_by_key(Vec::len).filter(|stretch| !stretch.is_empty());
         let is_large = stretch.as_ref().is_some_and(|stretch| 3 * stretch.len() >= wanted.len());
         let part =
-            stretch.filter(|_| is_large || whole.is_none()).and_then(|it| self.conjunction(&it, unwanted, MOST_TESTS));
+            stretch.filter(|_| is_large || whole.is_none()).and_then(|it| self.conjunction(&it, unwanted, MAX_TESTS));
         part.or(whole).map(|(_, tests)| tests)
     }
 
@@ -188,7 +188,7 @@ impl Features {
         candidates.retain(|candidate| (candidate.count as usize) < unwanted.len());
         candidates
             .sort_by_key(|candidate| (candidate.feature.cost >= THRESHOLD, candidate.count, candidate.feature.cost));
-        let telling = candidates.iter().enumerate().filter(|(index, it)| *index < MOST_PAIRED || it.count == 0);
+        let telling = candidates.iter().enumerate().filter(|(index, it)| *index < MAX_PAIRED || it.count == 0);
         let candidates: Vec<&Candidate<'_>> = telling.map(|(_, candidate)| candidate).collect();
         let mut best = None;
         search(&candidates, &mut Vec::new(), most, &mut best);

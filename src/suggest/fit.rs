@@ -6,7 +6,7 @@ use super::model::Law;
 use super::samples::{Column, Samples};
 
 /// The most steps that are tried for one field, and so the most laws that it gets.
-const MOST_TRIES: usize = 6;
+const MAX_TRIES: usize = 6;
 /// A loose law may be off by one part in this many, which the eye does not see.
 const LOOSENESS: u32 = 16;
 
@@ -147,7 +147,7 @@ impl<'a> Fitter<'a> {
         let mut open: Vec<usize> = (0..changes.len()).filter(|&row| changes[row] != 0 && !is_jump(row)).collect();
         let mut fit = Fit { mask: target.mask, is_loose: target.is_loose, ..Fit::default() };
         let (mut taken, mut idle) = (vec![false; changes.len()], Vec::new());
-        for _ in 0..MOST_TRIES {
+        for _ in 0..MAX_TRIES {
             let Some(step) = Choice { samples: self.samples, target, oracle }.best_step(&open, &mut idle) else {
                 break;
             };

@@ -19,9 +19,9 @@ use crate::{Result, Va};
 
 /// A changed field can make a loop endless, so an experiment gets fewer instructions than a frame.
 const BUDGET: u64 = 5_000_000;
-const MOST_POSES: usize = 512;
+const MAX_POSES: usize = 512;
 /// The most calls of one function that are kept.
-const MOST_OF_ONE: usize = 24;
+const MAX_OF_ONE: usize = 24;
 
 /// One call to make.
 #[derive(Clone)]
@@ -139,7 +139,7 @@ impl<'a> Lab<'a> {
         let links = first_link..probes.variables.address(&stage.packets.end, machine)?;
         let accesses = std::mem::take(machine.accesses());
         probes.take_tick();
-        let packets = returned.then(|| self.session.packets(stage.packets, earlier, |_| true).ok()).flatten();
+        let packets = returned.then(|| self.session.packets(stage.packets, earlier, true).ok()).flatten();
         let seen = std::mem::take(&mut self.notes.borrow_mut().finding);
         Ok(Finding { picture: Picture(packets), accesses, links, harmless, ..seen })
     }
@@ -201,7 +201,7 @@ fn function_entered<'a>(
     if probes.is_drawing() || !poses && !notes.callees.contains(&function) {
         return Ok(());
     }
-    let index = notes.finding.invocations.note(machine, function, &notes.workspace, MOST_OF_ONE)?;
+    let index = notes.finding.invocations.note(machine, function, &notes.workspace, MAX_OF_ONE)?;
     if let Some(invocation) = index.map(|index| &mut notes.finding.invocations.list[index]) {
         invocation.accesses = machine.accesses().len()..machine.accesses().len();
         if let Some((_, key, by)) = notes.nudge.as_ref().filter(|(wanted, ..)| wanted.site == invocation.site)
@@ -209,7 +209,7 @@ fn function_entered<'a>(
         {
             machine.write(start + key.offset, &key.bytes(key.read(bytes).wrapping_add(*by)))?;
         }
-    } else if !poses || notes.finding.poses.len() >= MOST_POSES {
+    } else if !poses || notes.finding.poses.len() >= MAX_POSES {
         return Ok(());
     }
     let (shared, probes) = (shared.clone(), probes.clone());

@@ -160,7 +160,7 @@ fn conclude(stage: &Stage<'_>, name: &str, draft: &Draft, outcome: Outcome, riva
     for task in &draft.tasks {
         let name = &written.names[&task.function];
         left.extend(task.left.iter().map(|why| format!("in {name}, {why}")));
-        let rough = outcome.kinds.iter().filter(|kind| kind.task == task.function && kind.share() < SMOOTH);
+        let rough = outcome.kinds.iter().filter(|kind| kind.task == task.function && kind.is_below(SMOOTH));
         for kind in rough.filter(|_| task.left.is_empty()) {
             let rough = kind.ticks - kind.smooth;
             left.push(format!(
@@ -169,13 +169,14 @@ fn conclude(stage: &Stage<'_>, name: &str, draft: &Draft, outcome: Outcome, riva
             ));
         }
     }
-    let grade = match (draft.tasks.is_empty(), left.is_empty() && outcome.smooth_share >= SMOOTH) {
-        (true, _) => Grade::Replayed,
-        (_, true) => Grade::Smooth,
-        _ => Grade::PartlySmooth,
-    };
+    let grade =
+        match (draft.tasks.is_empty(), left.is_empty() && outcome.smooth_share.is_none_or(|share| share >= SMOOTH)) {
+            (true, _) => Grade::Replayed,
+            (_, true) => Grade::Smooth,
+            _ => Grade::PartlySmooth,
+        };
     let share = format!("smooth share {}", outcome.share_text());
-    let is_measured = outcome.kinds.iter().any(|kind| kind.ticks > 0);
+    let is_measured = outcome.smooth_share.is_some();
     let share = if is_measured { share } else { "no motion that the harness can measure".to_owned() };
     let mut summary = format!("{grade}; verified over {} frames in {} trials, {share}", outcome.frames, outcome.trials);
     let rival = rival.filter(|_| grade != Grade::Smooth);

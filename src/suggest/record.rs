@@ -18,10 +18,10 @@ use crate::verify::{Tick, Trial};
 use crate::{Error, Result, Va};
 
 /// An effect that needs more than these in one run is given up.
-const MOST_INSTRUCTIONS: u64 = 2_000_000_000;
-const MOST_BYTES: usize = 512 << 20;
+const MAX_INSTRUCTIONS: u64 = 2_000_000_000;
+const MAX_BYTES: usize = 512 << 20;
 /// A function that a task calls more often than this is part of a loop, and is followed in the lab.
-const MOST_OF_ONE: usize = 8;
+const MAX_OF_ONE: usize = 8;
 
 /// One run of the effect.
 pub struct Run<'a> {
@@ -103,7 +103,7 @@ fn play<'a>(stage: &'a Stage<'a>, trial: &Trial) -> Result<Run<'a>> {
         has_stray_packets |= tick.packets.iter().any(|packet| packet.call.is_none());
         let recorder = &mut *recorder.borrow_mut();
         calls.append(&mut recorder.end_frame(frame, tick, &mut session.machine)?);
-        if session.machine.instructions() > MOST_INSTRUCTIONS || recorder.history.size > MOST_BYTES {
+        if session.machine.instructions() > MAX_INSTRUCTIONS || recorder.history.size > MAX_BYTES {
             return Err(Error::refused(format!(
                 "it has not ended after {frame} frames, which are all that can be kept"
             )));
@@ -153,7 +153,7 @@ impl Recorder<'_> {
         } else if !probes.is_drawing()
             && (self.stage.poses(function) || self.callees[&call.function].contains(&function))
         {
-            call.invocations.note(machine, function, workspace, MOST_OF_ONE)?;
+            call.invocations.note(machine, function, workspace, MAX_OF_ONE)?;
         }
         Ok(())
     }

@@ -10,10 +10,10 @@ use crate::emulator::Access;
 use crate::{Error, Result, Va};
 
 /// The most calls that are traced because they changed memory that no region holds.
-const MOST_EXTRA_TRACES: usize = 48;
+const MAX_EXTRA_TRACES: usize = 48;
 /// Accesses that are no further apart than this are to one thing.
 const GAP: u32 = 0x20;
-const MOST_STRIDE: u32 = 0x400;
+const MAX_STRIDE: u32 = 0x400;
 /// A shorter array in a node is a vector or a colour.
 const LEAST_INNER_TABLE: u32 = 0x30;
 /// A pointer to somewhere this close below what is used points to the struct that holds it.
@@ -82,7 +82,7 @@ pub fn find(study: &mut Study<'_, '_>) -> Result<Vec<Region>> {
     let mut strays: Vec<(usize, Vec<Va>)> = strays.collect();
     // What a traced call changed only in the game was changed by a function that is now muted.
     let mut dismissed = HashSet::new();
-    for _ in 0..MOST_EXTRA_TRACES {
+    for _ in 0..MAX_EXTRA_TRACES {
         for (index, dwords) in &mut strays {
             let known: Vec<_> = regions.iter().filter_map(|region| region.in_call(study.calls[*index])).collect();
             dwords.retain(|&at| {
@@ -215,9 +215,8 @@ fn tables(uses: &[Use], node: &Range<Va>) -> Vec<Found> {
     }
     let step = |pair: &[&Use]| (pair[1].access.address - pair[0].access.address).cast_signed();
     let mut walks: Vec<Vec<&Use>> = by_site.into_values().filter(|walk| walk.len() >= 3).collect();
-    walks.retain(|walk| {
-        step(walk).unsigned_abs() <= MOST_STRIDE && walk.windows(2).all(|pair| step(pair) == step(walk))
-    });
+    walks
+        .retain(|walk| step(walk).unsigned_abs() <= MAX_STRIDE && walk.windows(2).all(|pair| step(pair) == step(walk)));
     walks.sort_by_key(|walk| (std::cmp::Reverse(walk.len() as u32 * step(walk).unsigned_abs()), walk[0].number));
 
     let mut found: Vec<Found> = Vec::new();

@@ -12,10 +12,10 @@ use super::study::Study;
 use crate::{Result, Va};
 
 /// A large table is judged from some of its entries.
-const MOST_ROWS: usize = 4000;
-const MOST_COLUMNS: usize = 192;
+const MAX_ROWS: usize = 4000;
+const MAX_COLUMNS: usize = 192;
 /// The most calls that are traced to see how wide a field is.
-const MOST_EXTRA_TRACES: usize = 12;
+const MAX_EXTRA_TRACES: usize = 12;
 
 /// Which side of a call a state is from.
 #[derive(Clone, Copy, PartialEq)]
@@ -136,7 +136,7 @@ impl Series {
     fn with_fields(mut self, study: &mut Study<'_, '_>) -> Result<Series> {
         let (mut stores, mut loads, mut done) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
         let changed = self.changed_bytes();
-        for _ in 0..=MOST_EXTRA_TRACES {
+        for _ in 0..=MAX_EXTRA_TRACES {
             for (&call, trace) in study.traces.iter().filter(|(call, _)| done.insert(**call)) {
                 for (.., key, is_store) in self.accesses(call, trace) {
                     if is_store { &mut stores } else { &mut loads }.insert(key);
@@ -171,7 +171,7 @@ impl Series {
                 fields.extend((key.size == 1).then_some((Key { signed: true, ..key }, is_read(key))));
             }
         }
-        fields.truncate(MOST_COLUMNS);
+        fields.truncate(MAX_COLUMNS);
         self.fields = fields;
         Ok(self)
     }
@@ -188,7 +188,7 @@ impl Series {
         let is_kept =
             |call: usize| self.states[call].is_some() && (side == Side::Before || study.calls[call].call.drew);
         let mut rows = Vec::new();
-        for part in spread(&entries, (MOST_ROWS / self.states.len()).max(4)) {
+        for part in spread(&entries, (MAX_ROWS / self.states.len()).max(4)) {
             for call in (0..self.states.len()).filter(|&call| is_kept(call)) {
                 rows.push(Row { call, part, continues: study.calls[call].continues && is_kept(call + 1) });
             }

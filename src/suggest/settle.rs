@@ -14,7 +14,7 @@ use crate::{Error, Result, Va, planner};
 /// What the rule's file is called while it has none.
 const FILE: &str = "suggestion.yaml";
 /// The most parts of one task that are left out in turn to find the one at fault.
-const MOST_SUSPECTS: usize = 12;
+const MAX_SUSPECTS: usize = 12;
 
 /// Why a draft does not pass.
 pub struct Failure {
@@ -54,10 +54,10 @@ impl Judge<'_> {
             // With no task to redraw, it is the pacer that brings in the replay.
             let replays = |rule: &Rule| draft.tasks.is_empty() && rule.file.pacer.is_some();
             rules.rules.retain(|rule| rule.file.profile.is_some() || rule.name == self.name || replays(rule));
-            let patched = planner::plan(&rules, image)?.apply(image)?;
-            Ok((rules, Image::parse(patched)?))
+            let plan = planner::plan(&rules, image)?;
+            Ok((Image::parse(plan.apply(image)?)?, rules, plan))
         });
-        let (rules, patched) = match planned {
+        let (patched, rules, plan) = match planned {
             Ok(planned) => planned,
             Err(error) if draft.tasks.is_empty() => return Err(error),
             Err(error) => {
@@ -69,12 +69,13 @@ impl Judge<'_> {
                 }));
             }
         };
-        let options = Options { effects: vec![self.name.to_owned()], trials: trials.to_vec(), ..Options::default() };
+        let (effects, trials) = (vec![self.name.to_owned()], trials.to_vec());
+        let options = Options { effects, trials, plan: Some(&plan), ..Options::default() };
         let outcome = verify::verify(&rules, image, &patched, &options)?.effects.remove(0);
         match (outcome.status, outcome.details.first()) {
             (Status::Passed, _) => Ok(Ok(outcome)),
             (_, Some(first)) => {
-                let trial = trials.iter().find(|trial| trial.to_string() == first.trial).cloned();
+                let trial = options.trials.iter().find(|trial| trial.to_string() == first.trial).cloned();
                 let details =
                     outcome.details.iter().filter(|mismatch| mismatch.trial == first.trial || mismatch.law.is_some());
                 Ok(Err(Failure { trial, complaints: details.map(|mismatch| complaint(mismatch, &written)).collect() }))
@@ -216,7 +217,7 @@ impl Task {
             }
         }
         unproved.append(&mut proved);
-        unproved.truncate(MOST_SUSPECTS);
+        unproved.truncate(MAX_SUSPECTS);
         if self.callees.len() > 1 {
             unproved.push(without("what it passes to the functions that it calls".to_owned(), &|task| {
                 task.callees.clear()

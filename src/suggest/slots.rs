@@ -16,9 +16,9 @@ use crate::{Result, Va};
 /// How far back from a call the stores that built its arguments are looked for, in accesses.
 const LOOK_BACK: usize = 1024;
 /// How many calls of one function in one trace are looked at.
-const MOST_LOOKS: usize = 8;
+const MAX_LOOKS: usize = 8;
 /// For how many frames the calls that are made for a table's entries are followed.
-const MOST_TRACED_FRAMES: usize = 32;
+const MAX_TRACED_FRAMES: usize = 32;
 
 /// A call in the task's call with this index. What tells it from the others of its frame comes first.
 type Sighting = ((Va, usize, u32), usize, Invocation);
@@ -40,7 +40,7 @@ pub fn find(study: &mut Study<'_, '_>, tables: &[&Series]) -> Result<Vec<Slots>>
     for trace in study.traces.values() {
         for (index, invocation) in trace.invocations.list.iter().enumerate() {
             if trace.invocations.list[..index].iter().filter(|it| it.function == invocation.function).count()
-                < MOST_LOOKS
+                < MAX_LOOKS
             {
                 keys.entry(invocation.function).or_default().extend(built_for(invocation, trace));
             }
@@ -67,7 +67,7 @@ pub fn find(study: &mut Study<'_, '_>, tables: &[&Series]) -> Result<Vec<Slots>>
 /// The calls in one node's life, each taken to be for the entry that was last used before it.
 fn by_entry(study: &mut Study<'_, '_>, tables: &[&Series]) -> Result<BTreeMap<Va, Vec<Sighting>>> {
     let mut found = BTreeMap::<Va, Vec<Sighting>>::new();
-    for call in study.longest_life().into_iter().take(if tables.is_empty() { 0 } else { MOST_TRACED_FRAMES }) {
+    for call in study.longest_life().into_iter().take(if tables.is_empty() { 0 } else { MAX_TRACED_FRAMES }) {
         let trace = study.run_traced(&study.experiment(call))?;
         let uses = tables
             .iter()

@@ -8,8 +8,8 @@ use iced_x86::Mnemonic;
 use crate::emulator::Machine;
 use crate::expr::{Env, Expr, Value};
 use crate::pe::Image;
-use crate::rules::Rule;
 use crate::rules::exact::EngineRule;
+use crate::rules::{Formula, Rule};
 use crate::verify::harness::{Harness, Packets};
 use crate::verify::session::Session;
 use crate::verify::subject::Subject;
@@ -38,19 +38,17 @@ pub struct Stage<'a> {
     restored: Vec<(Expr, u32)>,
 }
 
-/// Drops the probes that describe one effect: those on functions that the profile has no name for, on tables,
-/// and for one task. They measure a rule, so it must not be learnt from them.
+/// Drops the probes that describe one effect: those on functions that the profile has no name for or that draw a
+/// table, and those for one task. They measure a rule, so it must not be learnt from them.
 pub fn blind(harness: &mut Harness<'_>) {
     let names = &harness.profile.names;
     for (key, keys) in harness.keys.functions.iter() {
         let Ok(address) = names.address_of_key(key) else { continue };
         let Some(function) = harness.functions.get_mut(&address) else { continue };
-        let mut is_general = keys.draws.iter().map(|draw| {
-            let names_task = draw.condition.as_ref().is_some_and(|it| it.any(&|part| *part == Expr::name("task")));
-            draw.table.is_none() && !names_task
-        });
+        let names_task = |condition: &Formula| condition.any(&|part| *part == Expr::name("task"));
+        let mut is_general = keys.draws.iter().map(|draw| !draw.condition.as_ref().is_some_and(names_task));
         function.draws.retain(|_| is_general.next() == Some(true));
-        if names.name_of(address).is_none() {
+        if names.name_of(address).is_none() || keys.draws.iter().any(|draw| draw.table.is_some()) {
             function.draws.clear();
             function.pose.clear();
         }

@@ -3,9 +3,9 @@
 use super::model::Key;
 
 /// A larger divisor, multiplier or addend than these is more likely to be chance.
-const MOST_DIVISOR: i64 = 128;
-const MOST_MULTIPLIER: i64 = 16;
-const MOST_ADDEND: u32 = 64;
+const MAX_DIVISOR: i64 = 128;
+const MAX_MULTIPLIER: i64 = 16;
+const MAX_ADDEND: u32 = 64;
 /// The whole amounts that games spread over a lifetime, finest first.
 pub const WHOLES: [i32; 4] = [4096, 256, 255, 128];
 /// The shifts by which a 32-bit speed may have fewer fraction bits than what it moves.
@@ -67,7 +67,7 @@ impl Factor {
         let mut factors = vec![Factor::Whole];
         factors.extend((1..=12).map(Factor::Shift));
         factors.extend(
-            ((large / (small + 1) + 1).max(2)..=(large / small + i64::from(is_loose)).min(MOST_DIVISOR))
+            ((large / (small + 1) + 1).max(2)..=(large / small + i64::from(is_loose)).min(MAX_DIVISOR))
                 .take(8)
                 .map(|it| Factor::Over(it as i32)),
         );
@@ -77,7 +77,7 @@ impl Factor {
             (small + large / 2) / large
         };
         factors.extend(
-            (times > 1 && (times <= MOST_MULTIPLIER || times.count_ones() == 1)).then_some(Factor::Times(times as i32)),
+            (times > 1 && (times <= MAX_MULTIPLIER || times.count_ones() == 1)).then_some(Factor::Times(times as i32)),
         );
         let slack = if is_loose { 1 + result.unsigned_abs() / 8 } else { 0 };
         factors.retain(|factor| factor.apply(value).abs_diff(result) <= slack);
@@ -117,7 +117,7 @@ impl Step {
         for (amount, subtracts) in [(change, false), (change.wrapping_neg(), true)] {
             Factor::between(value, amount, is_loose).into_iter().for_each(|factor| add(Form::Part(factor), subtracts));
             let rest = amount.wrapping_sub(value);
-            if rest != 0 && rest.unsigned_abs() <= MOST_ADDEND << if source.size == 4 { 8 } else { 0 } {
+            if rest != 0 && rest.unsigned_abs() <= MAX_ADDEND << if source.size == 4 { 8 } else { 0 } {
                 add(Form::Plus(rest), subtracts);
             }
             for (rest, grows) in [(rest, true), (rest.wrapping_neg(), false)] {

@@ -10,8 +10,10 @@ const MICROSECONDS: u64 = 1_000_000;
 /// What reading the clock costs, so that a loop that spins on it soon ends.
 const QUERY: u64 = 250;
 
-pub fn install(machine: &mut Machine<'_>) {
-    let now = Rc::new(Cell::new(MICROSECONDS));
+/// Gives the clock, in microseconds.
+pub fn install(machine: &mut Machine<'_>) -> Rc<Cell<u64>> {
+    let clock = Rc::new(Cell::new(MICROSECONDS));
+    let now = clock.clone();
     let advance = move |by: u64| {
         now.set(now.get() + by);
         now.get()
@@ -27,6 +29,7 @@ pub fn install(machine: &mut Machine<'_>) {
     for name in ["timeBeginPeriod", "timeEndPeriod"] {
         machine.stub_import(name, 4, |_| Ok(0));
     }
+    clock
 }
 
 fn answer(machine: &mut Machine<'_>, value: u64) -> Result<u32> {

@@ -5,10 +5,11 @@ use std::fmt::Display;
 
 use super::Subject;
 use super::recording::{Event, Packet, Thing, Tick};
-use super::verdict::Finding;
+use super::verdict::{Finding, Focus};
 use crate::Va;
 
 const NOTHING: &str = "nothing";
+const EARLY: &str = "a draw comes early, or twice, between frames";
 
 /// The first place where two lists differ, with what each has there.
 fn first_difference<'a, T>(
@@ -93,7 +94,8 @@ pub fn picture(subject: &Subject<'_>, stock: &Tick, patched: &Tick) -> Option<Fi
         };
         let (channel, ..) = first_difference(&bits(ours), &bits(theirs), PartialEq::eq)?;
         let field = subject.name_of_channel(ours, channel);
-        return Some(Finding::new(PROBLEM, field, ours.pose[channel], theirs.pose[channel]).in_task(task));
+        let finding = Finding::new(PROBLEM, field, ours.pose[channel], theirs.pose[channel]);
+        return Some(finding.in_task(task).about(Focus::Pose(ours.identity(), channel)));
     }
     let (index, ours, theirs) = first_difference(&stock.packets, &patched.packets, is_copy)?;
     let task = ours.map_or_else(|| patched.task_of(theirs.and_then(|it| it.call)), |packet| stock.task_of(packet.call));
@@ -132,9 +134,10 @@ pub fn quiet(subject: &Subject<'_>, held: &Tick) -> Vec<Finding> {
     event.into_iter().chain(random).collect()
 }
 
-/// The tasks that ran, or drew outside any task, on a tick between frames.
-fn redrawn(held: &Tick) -> BTreeSet<Va> {
-    held.calls.iter().map(|call| call.function).chain(held.things.iter().map(|thing| thing.kind.task)).collect()
+/// Whether a packet belongs on every tick of its frame. One that no bucket reaches is not in the picture.
+pub fn is_repeatable(subject: &Subject<'_>, packet: &Packet) -> bool {
+    let is_sorted = subject.harness.packets.as_ref().is_some_and(|keys| keys.buckets.is_some());
+    !packet.once && (packet.bucket.is_some() || !is_sorted)
 }
 
 fn by_task(tick: &Tick) -> BTreeMap<Va, Vec<usize>> {
@@ -145,9 +148,29 @@ fn by_task(tick: &Tick) -> BTreeMap<Va, Vec<usize>> {
     things
 }
 
+/// Gives each redraw the object of the frame's own call, and checks that no task draws more often than it was called.
+fn identify_calls(subject: &Subject<'_>, real: &Tick, held: &mut Tick) -> Option<Finding> {
+    let mut objects = BTreeMap::<Va, Vec<u32>>::new();
+    real.calls.iter().for_each(|call| objects.entry(call.function).or_default().push(call.object));
+    // A redraw is given a copy of the node, so it is known by its turn.
+    let mut counts = BTreeMap::<Va, (usize, usize)>::new();
+    for call in held.calls.iter_mut().filter(|call| !subject.runs_every_tick(call.function)) {
+        let (calls, draws) = counts.entry(call.function).or_default();
+        let own = objects.get(&call.function).map_or(&[][..], Vec::as_slice);
+        if !own.contains(&call.object) {
+            call.object = own.get(*calls).copied().unwrap_or(call.object);
+        }
+        (*calls, *draws) = (*calls + 1, *draws + usize::from(call.drew));
+    }
+    counts.into_iter().filter(|_| !subject.tasks.is_empty()).find_map(|(task, (_, draws))| {
+        let calls = objects.get(&task).map_or(0, Vec::len);
+        (draws > calls).then(|| Finding::new(EARLY, "its calls that draw", calls, draws).in_task(task))
+    })
+}
+
 /// Gives each redrawn thing the identity of the frame's own, and checks that none is lost or early.
 pub fn redraws(subject: &Subject<'_>, real: &Tick, held: &mut Tick) -> Option<Finding> {
-    let (ours, theirs, redrawn) = (by_task(real), by_task(held), redrawn(held));
+    let (ours, theirs, redrawn) = (by_task(real), by_task(held), held.tasks_run());
     // Where there are packets, a task that is not called again is replayed instead.
     let is_replayed = |task: &Va| subject.harness.packets.is_some() && !redrawn.contains(task);
     let tasks: BTreeSet<Va> = ours.keys().chain(theirs.keys()).copied().filter(|task| !is_replayed(task)).collect();
@@ -162,7 +185,7 @@ pub fn redraws(subject: &Subject<'_>, real: &Tick, held: &mut Tick) -> Option<Fi
             let problem = match theirs.len().cmp(&ours.len()) {
                 std::cmp::Ordering::Less => "a draw is lost between frames",
                 std::cmp::Ordering::Equal => "something else is drawn between frames",
-                std::cmp::Ordering::Greater => "a draw comes early, or twice, between frames",
+                std::cmp::Ordering::Greater => EARLY,
             };
             let wanted = or_nothing(wanted.map(|&at| subject.describe(&real.things[at])));
             let found = or_nothing(found.map(|&at| subject.describe(&held.things[at])));
@@ -172,22 +195,25 @@ pub fn redraws(subject: &Subject<'_>, real: &Tick, held: &mut Tick) -> Option<Fi
         for (&a, &b) in ours.iter().zip(theirs) {
             (held.things[b].object, held.things[b].ordinal) = (real.things[a].object, real.things[a].ordinal);
         }
-        let is_still = ours.iter().zip(theirs).all(|(&a, &b)| real.things[a].pose == held.things[b].pose);
-        let packets = |tick: &Tick| tick.packets.iter().filter(|it| !it.once && tick.task_of(it.call) == task).count();
-        if is_still && packets(held) == 0 && packets(real) > 0 {
+        let is_still = || ours.iter().zip(theirs).all(|(&a, &b)| real.things[a].pose == held.things[b].pose);
+        let shown = |tick: &Tick| {
+            tick.packets.iter().filter(|it| is_repeatable(subject, it) && tick.task_of(it.call) == task).count()
+        };
+        let has_none = theirs.iter().all(|&at| held.things[at].packets.is_empty());
+        if has_none && is_still() && shown(held) == 0 && shown(real) > 0 {
             finding.get_or_insert(
-                Finding::new("a draw is lost between frames", "its packets", packets(real), 0).in_task(task),
+                Finding::new("a draw is lost between frames", "its packets", shown(real), 0).in_task(task),
             );
         }
     }
-    finding
+    finding.or(identify_calls(subject, real, held))
 }
 
 /// Checks that whatever was not drawn again was replayed as it was, and gives the number of such packets.
-pub fn replay(real: &Tick, held: &Tick) -> (usize, Option<Finding>) {
-    let redrawn = redrawn(held);
+pub fn replay(subject: &Subject<'_>, real: &Tick, held: &Tick) -> (usize, Option<Finding>) {
+    let redrawn = held.tasks_run();
     let is_replayed = |tick: &Tick, packet: &Packet| !redrawn.contains(&tick.task_of(packet.call));
-    let ours: Vec<_> = real.packets.iter().filter(|packet| !packet.once && is_replayed(real, packet)).collect();
+    let ours: Vec<_> = real.packets.iter().filter(|it| is_repeatable(subject, it) && is_replayed(real, it)).collect();
     let theirs: Vec<_> = held.packets.iter().filter(|packet| packet.once || is_replayed(held, packet)).collect();
     let finding = first_difference(&ours, &theirs, |a, b| is_copy(a, b)).map(|(index, wanted, found)| {
         let finding = match theirs.len().cmp(&ours.len()) {

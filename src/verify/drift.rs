@@ -3,20 +3,18 @@
 use std::collections::BTreeMap;
 
 use super::Subject;
-use super::motion::{Indexed, change};
+use super::motion::{Scene, change};
 use super::recording::Class;
-use super::verdict::Finding;
-use crate::rules::rescale::ToleranceRule;
+use super::verdict::{Finding, Focus};
 
 /// The frame before the one in hand, that one, and the one after.
-pub type Frames<'a> = (Option<&'a Indexed>, &'a Indexed, Option<&'a Indexed>);
+pub type Frames<'a> = (Option<&'a Scene>, &'a Scene, Option<&'a Scene>);
 
 /// Raises `errors` to those of this frame, and gives what is past the tolerance.
 pub fn measure(
     subject: &Subject<'_>,
-    tolerance: &ToleranceRule,
     (previous, stock, next): Frames<'_>,
-    patched: &Indexed,
+    patched: &Scene,
     errors: &mut BTreeMap<Class, f64>,
 ) -> Vec<Finding> {
     let mut findings = Vec::new();
@@ -34,19 +32,12 @@ pub fn measure(
             let error = change(subject.harness, channel, ours, theirs).abs();
             let largest = errors.entry(class).or_default();
             *largest = largest.max(error);
-            let allowed = match class {
-                Class::Position => tolerance.position,
-                Class::Turn => tolerance.turn,
-                Class::Scale => tolerance.scale,
-                Class::Fade => tolerance.fade,
-            };
-            let allowed = allowed.map_or(0, |allowed| allowed.0);
+            let allowed = subject.tolerance_of(class);
             if error > allowed.into() {
                 let problem = format!("the {class} is off by more than the tolerance of {allowed}");
                 let field = subject.name_of_channel(ours, channel);
-                findings.push(
-                    Finding::new(problem, field, ours.pose[channel], theirs.pose[channel]).in_task(ours.kind.task),
-                );
+                let finding = Finding::new(problem, field, ours.pose[channel], theirs.pose[channel]);
+                findings.push(finding.in_task(ours.kind.task).about(Focus::Pose(ours.identity(), channel)));
             }
         }
     }

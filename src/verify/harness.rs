@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use super::polygon::Layout;
 use super::recording::{Channel, Class};
 use super::script::{Compiler, Script, Slot};
 use super::variables::Variables;
 use crate::expr::{Expr, parse_number};
 use crate::rules::exact::Passing;
-use crate::rules::harness::{AreaRule, DrawRule, FunctionRule, HarnessRule, PacketsRule, Steps};
+use crate::rules::harness::{AreaRule, DrawRule, FunctionRule, HarnessRule, PacketsRule, PictureRule, Steps};
 use crate::rules::{Count, Named, Rule};
 use crate::{Error, Result, Va};
 
@@ -23,7 +24,7 @@ pub const ENTRY: Slot = 6;
 pub const FRAMES: Slot = 7;
 pub const CASTS: Slot = 8;
 /// A thing keeps a bit for each of its channels.
-const MOST_CHANNELS: usize = 32;
+const MAX_CHANNELS: usize = 32;
 
 /// How to run a game.
 pub struct Harness<'a> {
@@ -57,6 +58,7 @@ pub struct Function {
     pub values: Vec<Expr>,
     pub steps: Script,
     pub returns: Option<Expr>,
+    pub stubbed_if: Option<Expr>,
     pub pops: u32,
     pub file: Option<Expr>,
     pub pose: Script,
@@ -114,10 +116,13 @@ pub struct Buckets {
 }
 
 pub struct Picture {
+    pub start: Option<Expr>,
     pub shape: Expr,
-    pub corners: BTreeMap<i64, Vec<usize>>,
+    pub layouts: BTreeMap<i64, Layout>,
+    /// Whether the layouts say which bytes are padding.
+    pub knows_words: bool,
     pub units: Expr,
-    pub colour: Expr,
+    pub colour: Option<Expr>,
 }
 
 impl<'a> Harness<'a> {
@@ -136,8 +141,8 @@ impl<'a> Harness<'a> {
         let pose = &keys.pose;
         let classes = Class::ALL.into_iter().zip([&pose.position, &pose.turn, &pose.scale, &pose.fade]);
         let named: Vec<_> = classes.flat_map(|(class, names)| names.iter().map(move |name| (class, name))).collect();
-        if named.len() > MOST_CHANNELS {
-            return Err(Error::invalid(format!("a pose has at most {MOST_CHANNELS} variables")).help("use fewer"));
+        if named.len() > MAX_CHANNELS {
+            return Err(Error::invalid(format!("a pose has at most {MAX_CHANNELS} variables")).help("use fewer"));
         }
         let slots = named.iter().map(|(_, name)| declare(name)).collect::<Result<_>>()?;
         all_steps(keys).try_for_each(|steps| compiler.declare_assigned(steps))?;
@@ -154,7 +159,10 @@ impl<'a> Harness<'a> {
             functions.entry(profile.names.address_of_key(name)?).or_default().generator = Some(generators.len());
             generators.push(Generator { name: name.value.clone(), state: compiler.formula(state)? });
         }
-        let imports = keys.imports.iter().map(|(name, rule)| Ok((name.as_str(), function(&compiler, rule)?)));
+        let imports = keys.imports.iter().map(|(name, rule)| match &rule.condition {
+            Some(condition) => Err(condition.blame(Error::invalid("an import is always a stub").help("remove `if`"))),
+            None => Ok((name.as_str(), function(&compiler, rule)?)),
+        });
         let areas = |rules: &[AreaRule]| rules.iter().map(|rule| area(&compiler, rule)).collect::<Result<_>>();
         let engine = profile.file.engine.as_deref();
         let draw_only = engine.and_then(|engine| engine.draw_only.as_ref());
@@ -236,6 +244,7 @@ fn function(compiler: &Compiler<'_>, rule: &FunctionRule) -> Result<Function> {
         values: rule.values.iter().map(|value| compiler.formula(value)).collect::<Result<_>>()?,
         steps: compiler.probe_script(&rule.steps)?,
         returns: compiler.optional(&rule.returns)?,
+        stubbed_if: compiler.optional(&rule.condition)?,
         pops: rule.pops.0,
         file: compiler.optional(&rule.file)?,
         pose: compiler.probe_script(&rule.pose)?,
@@ -264,19 +273,25 @@ fn area(compiler: &Compiler<'_>, rule: &AreaRule) -> Result<Area> {
     Ok(Area { at: compiler.formula(&rule.at)?, size: compiler.formula(&rule.size)? })
 }
 
-fn packets(compiler: &Compiler<'_>, rule: &PacketsRule) -> Result<Packets> {
-    let picture = rule.picture.as_ref().map(|picture| {
-        let corners = picture.corners.iter().map(|(shape, offsets)| {
-            let shape = parse_number(shape).map_err(|error| shape.blame(error))?;
-            Ok((shape, offsets.iter().map(|offset| offset.0 as usize).collect()))
-        });
-        Ok(Picture {
-            shape: compiler.formula(&picture.shape)?,
-            corners: corners.collect::<Result<_>>()?,
-            units: compiler.formula(&picture.units)?,
-            colour: compiler.formula(&picture.colour)?,
-        })
+fn picture(compiler: &Compiler<'_>, rule: &PictureRule) -> Result<Picture> {
+    let by_corners = rule.corners.iter().map(|(shape, offsets)| {
+        (shape, Ok(Layout::of_corners(offsets.iter().map(|offset| offset.0 as usize).collect())))
     });
+    let by_letters = rule.layouts.iter().map(|(shape, text)| (shape, Layout::parse(text).map_err(|it| text.blame(it))));
+    let layouts = by_corners
+        .chain(by_letters)
+        .map(|(shape, layout)| Ok((parse_number(shape).map_err(|error| shape.blame(error))?, layout?)));
+    Ok(Picture {
+        start: compiler.optional(&rule.start)?,
+        shape: compiler.formula(&rule.shape)?,
+        layouts: layouts.collect::<Result<_>>()?,
+        knows_words: rule.corners.is_empty(),
+        units: compiler.formula(&rule.units)?,
+        colour: compiler.optional(&rule.colour)?,
+    })
+}
+
+fn packets(compiler: &Compiler<'_>, rule: &PacketsRule) -> Result<Packets> {
     let buckets = rule
         .buckets
         .as_ref()
@@ -289,6 +304,6 @@ fn packets(compiler: &Compiler<'_>, rule: &PacketsRule) -> Result<Packets> {
         data: area(compiler, &rule.data)?,
         context: rule.context.as_ref().map(|context| area(compiler, context)).transpose()?,
         once: compiler.optional(&rule.once)?,
-        picture: picture.transpose()?,
+        picture: rule.picture.as_ref().map(|rule| picture(compiler, rule)).transpose()?,
     })
 }

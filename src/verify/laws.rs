@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::Subject;
 use super::recording::{TaskCall, Tick};
-use super::verdict::Finding;
+use super::verdict::{Finding, Focus};
 use crate::emulator::Machine;
 use crate::expr::{Assign, Env, Expr, Op, Scalar, Value};
 use crate::retime::exact::model::{ENTRY, Law, NODE, Role, Task};
@@ -125,7 +125,7 @@ pub fn check(subject: &Subject<'_>, before: &Tick, after: &Tick) -> Vec<Finding>
         for prediction in &forecast.fields {
             let observed = observe(task, next, prediction);
             if let Some(observed) = observed.filter(|&seen| !prediction.is_met_by(seen, subject.harness.full_turn)) {
-                findings.push(prediction.refuted(task, observed));
+                findings.push(prediction.refuted(task, observed, subject.harness.profile.ratio));
             }
         }
     }
@@ -164,7 +164,7 @@ impl Prediction {
         error <= rounding || full_turn.is_some_and(|turn| (error - turn).abs() <= rounding + 1e-6 * turn)
     }
 
-    fn refuted(&self, task: &Task, observed: Value) -> Finding {
+    fn refuted(&self, task: &Task, observed: Value, ratio: u32) -> Finding {
         let all = self.place.map_or(&task.laws, |(table, _)| &task.tables[table].laws);
         let laws: Vec<&Law> = self.laws.iter().map(|&index| &all[index]).collect();
         let quoted: Vec<_> = laws.iter().map(|law| format!("`{}`", law.text)).collect();
@@ -172,7 +172,7 @@ impl Prediction {
         let statement = &laws[0].statement;
         let is_proportional = statement.assign != Assign::Set && statement.value.any(&|part| *part == statement.target);
         let change = if step == 0.0 {
-            "leaves it alone".to_owned()
+            format!("leaves `{}` alone, so the law's condition may be too wide", laws[0].field)
         } else if is_proportional && from != 0.0 {
             format!("changes it by {:+}, about 1/{:.0} of it", step as f32, (from / step).abs())
         } else {
@@ -181,8 +181,14 @@ impl Prediction {
         let owner = self.place.map(|(table, entry)| format!("{}[{entry}].", task.tables[table].name));
         let problem =
             format!("the game does not follow the law {}: from {}, it {change}", quoted.join(" with "), self.from);
-        let finding =
-            Finding::new(problem, format!("{}{}", owner.unwrap_or_default(), laws[0].field), observed, self.stored());
+        let name = format!("{}{}", owner.unwrap_or_default(), laws[0].field);
+        let by_the_law = |tick| from + (self.stored().float() - from) * f64::from(tick) / f64::from(ratio);
+        let focus = Focus::Values {
+            name: name.clone(),
+            stock: vec![Some(from as f32), Some(observed.float() as f32)],
+            patched: (0..=ratio).map(|tick| Some(by_the_law(tick) as f32)).collect(),
+        };
+        let finding = Finding::new(problem, name, observed, self.stored()).about(focus);
         Finding { law: Some(laws[0].origin.clone()), ..finding.in_task(task.function) }
     }
 }

@@ -2,21 +2,21 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet, VecDeque};
 
-use super::detours::Detours;
+use super::coverage::Executed;
 use super::harness::{CASTS, FRAMES};
-use super::motion::{self, Indexed, Tally, Window};
+use super::motion::{self, Crowds, Scene, Tally, Window};
+use super::patch::Patch;
 use super::recording::{Class, Kind, Tick};
 use super::session::Session;
 use super::state::Comparer;
 use super::verdict::{Cost, Finding, Mismatch, Playback, sort_of};
-use super::{Subject, Trial, compare, drift, laws};
-use crate::pe::Image;
+use super::{Subject, Trial, compare, drift, laws, rate};
 use crate::{Error, Result, Va};
 
 /// A run that has no `frames` is given up after this many.
-const MOST_FRAMES: u32 = 5_000;
+const MAX_FRAMES: u32 = 5_000;
 /// The most patched ticks of a run that are kept for a report.
-const MOST_KEPT_TICKS: usize = 2_400;
+const MAX_KEPT_TICKS: usize = 2_400;
 
 /// What one trial came to.
 #[derive(Default)]
@@ -24,19 +24,21 @@ pub struct Played {
     pub frames: u32,
     pub mismatches: Vec<Mismatch>,
     pub could_not_verify: Option<String>,
-    pub lags: bool,
+    /// Whether the two have parted, so that later frames would only repeat it.
+    pub has_diverged: bool,
+    /// The most ticks by which a frame was shown late, unless one was never shown.
+    pub lag_ticks: Option<u32>,
+    pub was_redrawn: bool,
+    /// The tasks that the stock exe ran.
+    pub tasks_run: BTreeSet<Va>,
+    /// The code that the patched exe ran.
+    pub executed: Executed,
+    pub paced_fps: Option<f64>,
     pub tallies: BTreeMap<Kind, Tally>,
     pub generator_calls: Vec<[u64; 2]>,
     pub errors: BTreeMap<Class, f64>,
     pub costs: Vec<Cost>,
     pub playback: Option<Playback>,
-}
-
-/// The two exes.
-pub struct Pair<'a> {
-    pub stock: &'a Image,
-    pub patched: &'a Image,
-    pub detours: Detours<'a>,
 }
 
 /// Counts a run's frames and casts.
@@ -61,9 +63,9 @@ impl Course {
         if starts && self.cast == self.casts || self.frame == self.frames && self.frames > 0 {
             return Ok(None);
         }
-        if self.frames == 0 && self.frame == MOST_FRAMES {
+        if self.frames == 0 && self.frame == MAX_FRAMES {
             return Err(Error::refused(format!(
-                "it has not ended after {MOST_FRAMES} frames, and may be waiting for something"
+                "it has not ended after {MAX_FRAMES} frames, and may be waiting for something"
             )));
         }
         let next = (self.frame, starts.then_some(self.cast));
@@ -74,53 +76,63 @@ impl Course {
 
 /// A frame as both exes played it.
 struct Frame {
-    number: u32,
-    stock: Indexed,
-    patched: Vec<Indexed>,
+    stock: Scene,
+    patched: motion::Frame,
 }
 
 struct Lockstep<'a> {
     subject: &'a Subject<'a>,
+    patch: &'a Patch<'a>,
     trial: String,
     stock: Session<'a>,
     patched: Session<'a>,
     comparer: Comparer<'a>,
     /// The last few frames, which motion is judged from.
     recent: VecDeque<Frame>,
+    crowds: Crowds,
+    /// When each of the patched exe's ticks ended.
+    times: Vec<u64>,
+    /// How many of those to keep for a report.
+    kept_ticks: usize,
     reported: HashSet<(Option<Va>, String)>,
-    /// Whether the two have parted, so that later frames would only repeat it.
-    has_diverged: bool,
-    is_unpatched: bool,
     played: Played,
 }
 
-/// Plays a trial. With `keep`, it is kept for a report.
-pub fn play(subject: &Subject<'_>, trial: &Trial, pair: &Pair<'_>, keep: bool) -> Result<Played> {
-    let mut stock = Session::new(subject, trial, pair.stock, None)?;
-    let mut patched = Session::new(subject, trial, pair.patched, Some(&pair.detours))?;
-    (stock.paints, patched.paints) = (keep, keep);
-    let playback = keep.then(|| Playback {
+/// Plays a trial. With `keep`, it is kept for a report, at least until a little after that frame.
+pub fn play(subject: &Subject<'_>, trial: &Trial, patch: &Patch<'_>, keep: Option<u32>) -> Result<Played> {
+    let mut stock = Session::new(subject, trial, patch.stock, None)?;
+    let mut patched = Session::new(subject, trial, patch.patched, Some(patch))?;
+    let mut watched = subject.harness.functions.keys().chain(subject.tasks.keys());
+    if let Some(error) = watched.find_map(|&entry| patch.body(entry).err()) {
+        return Ok(Played { could_not_verify: Some(error.message), ..Played::default() });
+    }
+    (stock.paints, patched.paints) = (keep.is_some(), keep.is_some());
+    let playback = keep.map(|_| Playback {
         trial: trial.to_string(),
         stock: stock.blank_recording(),
         patched: patched.blank_recording(),
         names: BTreeMap::new(),
     });
     let generator_calls = vec![[0, 0]; subject.harness.generators.len()];
+    let (images, ratio) = ([patch.stock, patch.patched], subject.harness.profile.ratio as usize);
     let mut run = Lockstep {
         subject,
+        patch,
         trial: trial.to_string(),
         stock,
         patched,
-        comparer: Comparer { subject, images: [pair.stock, pair.patched], unsettled: BTreeSet::new() },
+        comparer: Comparer { subject, images, unsettled: BTreeSet::new(), copies: BTreeMap::new() },
         recent: VecDeque::new(),
+        crowds: Crowds::new(),
+        times: Vec::new(),
+        kept_ticks: MAX_KEPT_TICKS.max((keep.unwrap_or(0) as usize + 4) * ratio),
         reported: HashSet::new(),
-        has_diverged: false,
-        is_unpatched: !pair.patched.is_patched() && pair.detours.new_code.is_empty(),
-        played: Played { playback, generator_calls, ..Played::default() },
+        played: Played { playback, generator_calls, lag_ticks: Some(0), ..Played::default() },
     };
     if let Err(error) = run.play() {
+        let (frame, why) = (run.played.frames, run.stock.explain(&error));
         run.played.could_not_verify =
-            Some(format!("in frame {} ({trial}), {}", run.played.frames, run.stock.explain(&error)));
+            Some(format!("the stock exe could not be run: in frame {frame} ({trial}), {why}"));
     }
     run.finish();
     Ok(run.played)
@@ -131,7 +143,7 @@ impl Lockstep<'_> {
     fn play(&mut self) -> Result<()> {
         let mut course = Course::of(&self.stock);
         let mut finished = false;
-        while let Some((frame, cast)) = course.next(finished)?.filter(|_| !self.has_diverged) {
+        while let Some((frame, cast)) = course.next(finished)?.filter(|_| !self.played.has_diverged) {
             cast.map_or(Ok(()), |cast| self.stock.start(cast))?;
             let stock = self.stock.tick(frame, 0)?;
             finished = stock.finished;
@@ -141,11 +153,7 @@ impl Lockstep<'_> {
                 Err(error) => self.crashed(frame, 0, &error, Vec::new()),
             };
             self.played.frames += 1;
-            self.add(Frame {
-                number: frame,
-                stock: Indexed::new(stock),
-                patched: patched.into_iter().map(Indexed::new).collect(),
-            });
+            self.add(frame, stock, patched);
         }
         Ok(())
     }
@@ -166,13 +174,18 @@ impl Lockstep<'_> {
             };
             self.diverge(frame, number, compare::registers(stock, &tick));
             if let Some(real) = ticks.first() {
-                let (replayed, finding) = compare::replay(real, &tick);
+                let (replayed, finding) = compare::replay(subject, real, &tick);
                 let lost = compare::redraws(subject, real, &mut tick).or(finding);
                 self.report(frame, number, lost);
                 cost.replayed_packets = replayed;
+                self.played.was_redrawn |= tick.calls.iter().any(|call| subject.tasks.contains_key(&call.function));
             }
             if subject.tolerance.is_none() {
                 self.compare_exactly(frame, number, stock, &tick)?;
+            } else if !subject.steps_between_frames() {
+                let changed = self.comparer.compare_with_itself(&mut self.patched, stock, number == 0)?;
+                let noises = if number == 0 { Vec::new() } else { compare::quiet(subject, &tick) };
+                self.diverge(frame, number, noises.into_iter().chain(changed));
             }
             let is_due = stock.finished && number == ratio - 1;
             if tick.finished != is_due && (tick.finished || subject.tolerance.is_none()) {
@@ -184,16 +197,18 @@ impl Lockstep<'_> {
         }
         if subject.tolerance.is_some() {
             self.compare_loosely(frame, stock, &ticks);
+        } else if self.played.has_diverged {
+            let shown = ticks.iter().position(|tick| compare::picture(subject, stock, tick).is_none());
+            self.played.lag_ticks = shown.map(|tick| tick as u32);
         }
         self.played.costs.push(cost);
         Ok(ticks)
     }
 
     fn compare_exactly(&mut self, frame: u32, number: u32, stock: &Tick, patched: &Tick) -> Result<()> {
-        let (subject, had_diverged) = (self.subject, self.has_diverged && number > 0);
+        let (subject, had_diverged) = (self.subject, self.played.has_diverged && number > 0);
         if number == 0 {
             let picture = compare::picture(subject, stock, patched);
-            self.played.lags |= picture.is_some();
             let (events, random) = (compare::events(stock, patched), compare::generators(subject, stock, patched));
             self.diverge(
                 frame,
@@ -201,7 +216,7 @@ impl Lockstep<'_> {
                 [events, random, compare::tasks(subject, stock, patched), picture].into_iter().flatten(),
             );
         } else {
-            let unpatched = self.is_unpatched.then(|| {
+            let unpatched = self.patch.is_absent().then(|| {
                 let problem = "the exe is not patched, so it runs a whole frame on every tick";
                 Finding::new(problem, "tasks run", 0, patched.calls.len())
             });
@@ -248,16 +263,24 @@ impl Lockstep<'_> {
         );
     }
 
-    fn add(&mut self, frame: Frame) {
+    fn add(&mut self, number: u32, stock: Tick, mut ticks: Vec<Tick>) {
         for (index, calls) in self.played.generator_calls.iter_mut().enumerate() {
-            let called = |tick: &Indexed| u64::from(tick.tick.generators[index].calls);
-            *calls = [calls[0] + called(&frame.stock), calls[1] + frame.patched.iter().map(called).sum::<u64>()];
+            let called = |tick: &Tick| u64::from(tick.generators[index].calls);
+            *calls = [calls[0] + called(&stock), calls[1] + ticks.iter().map(called).sum::<u64>()];
         }
+        self.played.tasks_run.extend(stock.calls.iter().map(|call| call.function));
+        self.played.executed.extend(self.patched.machine.take_executed());
+        self.times.extend(ticks.iter().map(|tick| tick.time));
         if let Some(last) = self.recent.back() {
-            let (number, refuted) = (last.number, laws::check(self.subject, &last.stock.tick, &frame.stock.tick));
-            self.report(number, 0, refuted);
+            self.report(last.patched.number, 0, laws::check(self.subject, &last.stock.tick, &stock));
         }
-        self.recent.push_back(frame);
+        if ticks.is_empty() {
+            self.played.lag_ticks = None;
+            ticks.push(Tick::default());
+        }
+        let mut patched = motion::Frame::new(number, ticks.into_iter().map(Scene::new).collect());
+        self.link_last(Some(&mut patched));
+        self.recent.push_back(Frame { stock: Scene::new(stock), patched });
         if let Some(index) = self.recent.len().checked_sub(3) {
             self.judge(index);
         }
@@ -266,79 +289,77 @@ impl Lockstep<'_> {
         }
     }
 
+    fn link_last(&mut self, next: Option<&mut motion::Frame>) {
+        let mut recent = self.recent.iter_mut().rev().map(|frame| &mut frame.patched);
+        if let Some(last) = recent.next().filter(|_| !self.played.has_diverged) {
+            motion::link(self.subject.harness, &mut self.crowds, recent.next().as_deref(), last, next);
+        }
+    }
+
     /// Judges the motion in a recent frame, now that those round it are known.
     fn judge(&mut self, index: usize) {
         let frame = &self.recent[index];
-        let (number, before) = (frame.number, index.checked_sub(1));
-        let first_tick = |index: usize| self.recent.get(index).and_then(|frame| frame.patched.first());
+        let [previous, next, after_next] = [index.wrapping_sub(1), index + 1, index + 2].map(|at| self.recent.get(at));
         let mut findings = Vec::new();
-        if let Some(next) = first_tick(index + 1).filter(|_| !self.has_diverged) {
-            let (previous, after_next) = (before.and_then(first_tick), first_tick(index + 2));
-            let window = Window { frame: number, previous, ticks: &frame.patched, next, after_next };
-            findings = motion::measure(self.subject, &window, &mut self.played.tallies);
+        if self.subject.tolerance.is_some() {
+            let frames = (previous.map(|it| &it.stock), &frame.stock, next.map(|it| &it.stock));
+            let drifted = drift::measure(self.subject, frames, frame.patched.first(), &mut self.played.errors);
+            self.played.lag_ticks = self.played.lag_ticks.filter(|_| drifted.is_empty());
+            findings.extend(drifted.into_iter().map(|finding| (0, finding)));
         }
-        if let (Some(tolerance), Some(patched)) = (self.subject.tolerance, frame.patched.first()) {
-            let stock = |index: usize| self.recent.get(index).map(|frame| &frame.stock);
-            let frames = (before.and_then(stock), &frame.stock, stock(index + 1));
-            let drifted = drift::measure(self.subject, tolerance, frames, patched, &mut self.played.errors);
-            self.played.lags |= !drifted.is_empty();
-            // Its own frames are no yardstick for the ticks between them: the tolerance is.
-            findings = drifted.into_iter().map(|finding| (0, finding)).collect();
+        if !self.played.has_diverged {
+            let [previous, next, after_next] = [previous, next, after_next].map(|it| it.map(|it| &it.patched));
+            let window = Window { previous, frame: &frame.patched, next, after_next };
+            findings.extend(motion::measure(self.subject, &window, &mut self.played.tallies));
         }
+        let number = frame.patched.number;
         findings.into_iter().for_each(|(tick, finding)| self.report(number, tick, Some(finding)));
     }
 
     fn retire(&mut self) {
         let frame = self.recent.pop_front().expect("there is one");
-        if let Some(playback) = self.played.playback.as_mut().filter(|kept| kept.patched.ticks.len() < MOST_KEPT_TICKS)
+        if let Some(playback) = self.played.playback.as_mut().filter(|kept| kept.patched.ticks.len() < self.kept_ticks)
         {
             for thing in &frame.stock.tick.things {
                 playback.names.entry(thing.kind.clone()).or_insert_with(|| self.subject.name_of_kind(&thing.kind));
             }
             playback.stock.ticks.push(frame.stock.tick);
-            playback.patched.ticks.extend(frame.patched.into_iter().map(|indexed| indexed.tick));
+            playback.patched.ticks.extend(frame.patched.ticks.into_iter().map(|scene| scene.tick));
         }
     }
 
     fn finish(&mut self) {
+        self.link_last(None);
         for index in self.recent.len().saturating_sub(2)..self.recent.len() {
             self.judge(index);
         }
         while !self.recent.is_empty() {
             self.retire();
         }
-        for (kind, tally) in std::mem::take(&mut self.played.tallies) {
+        for (kind, mut tally) in std::mem::take(&mut self.played.tallies) {
+            tally.set_trial(&self.trial);
             if let Some((frame, finding)) = super::advice::not_smoothed(self.subject, &kind, &tally) {
                 self.report(frame, 1, Some(finding));
             }
             self.played.tallies.insert(kind, tally);
+        }
+        let is_paced = self.patch.limiter.is_some_and(|site| self.played.executed.touches(&(site..site + 1)));
+        if let Some((fps, finding)) = rate::measure(&self.times, self.patch.plan.fps).filter(|_| is_paced) {
+            self.played.paced_fps = Some(fps);
+            self.report(0, 1, finding);
         }
         self.played.mismatches.sort_by_key(|mismatch| (mismatch.law.is_none(), mismatch.frame, mismatch.tick));
     }
 
     fn diverge(&mut self, frame: u32, tick: u32, findings: impl IntoIterator<Item = Finding>) {
         let mut findings = findings.into_iter().peekable();
-        self.has_diverged |= findings.peek().is_some();
+        self.played.has_diverged |= findings.peek().is_some();
         self.report(frame, tick, findings);
     }
 
     /// Keeps the first finding of each sort for each task.
     fn report(&mut self, frame: u32, tick: u32, findings: impl IntoIterator<Item = Finding>) {
-        for Finding { problem, field, stock, patched, task, law } in findings {
-            if self.reported.insert(sort_of(task, &problem)) {
-                self.played.mismatches.push(Mismatch {
-                    trial: self.trial.clone(),
-                    frame,
-                    tick,
-                    task: task.map(|task| self.subject.name_of(task)),
-                    function: task,
-                    field,
-                    problem,
-                    stock,
-                    patched,
-                    law: law.map(|origin| origin.place()),
-                });
-            }
-        }
+        let news = findings.into_iter().filter(|finding| self.reported.insert(sort_of(finding.task, &finding.problem)));
+        self.played.mismatches.extend(news.map(|finding| finding.at(self.subject, &self.trial, frame, tick)));
     }
 }

@@ -5,44 +5,53 @@
 mod advice;
 mod clock;
 mod compare;
-mod crowd;
-mod detours;
+mod coverage;
 mod drift;
 pub(crate) mod harness;
 mod laws;
 pub(crate) mod lockstep;
 mod motion;
-mod outlines;
+mod outcome;
+mod patch;
+mod polygon;
 pub(crate) mod probes;
+mod rate;
 mod recording;
 pub(crate) mod script;
 pub(crate) mod session;
 mod state;
 pub(crate) mod subject;
+mod text;
 mod variables;
 mod verdict;
 
-use std::collections::{BTreeMap, HashSet};
+use std::borrow::Cow;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use indexmap::IndexMap;
 pub(crate) use motion::JUMP_FACTOR;
+pub(crate) use patch::follows;
 use rayon::prelude::*;
 pub use recording::{
     Channel, Class, Event, Generated, Identity, Kind, Packet, Recording, Shape, TaskCall, Thing, Tick,
 };
 pub use subject::Trial;
-pub use verdict::{Cost, Mismatch, Outcome, Playback, Smoothness, Status, Verdict};
+pub use verdict::{Cost, Focus, Hook, Mismatch, Moment, Outcome, Playback, Shown, Smoothness, Status, Verdict};
 
-use self::detours::Detours;
+use self::coverage::Executed;
 use self::harness::{Harness, numbers};
-use self::lockstep::{Course, Pair, Played};
-use self::motion::Tally;
+use self::lockstep::Course;
+use self::patch::Patch;
 use self::session::Session;
 use self::subject::{Game, Subject};
 use crate::pe::Image;
+use crate::plan::Plan;
 use crate::rules::RuleSet;
-use crate::{Error, Result};
+use crate::{Error, Result, Va, planner};
 
+/// The most trials of one effect that are played again for their findings.
+const MAX_PLAYBACKS: usize = 4;
 pub(crate) const NO_HARNESS: &str = "the rules have no profile with a `harness`, which says how to run the game";
 
 /// What to verify.
@@ -50,6 +59,10 @@ pub(crate) const NO_HARNESS: &str = "the rules have no profile with a `harness`,
 pub struct Options<'a> {
     /// Names or ids. With none, every effect that has a rule, and every scenario.
     pub effects: Vec<String>,
+    /// Whether to play every effect that the exe has instead, with a rule or without.
+    pub all: bool,
+    /// The plan of these rules for the stock exe. Without it, they are planned again.
+    pub plan: Option<&'a Plan>,
     /// The runs to make of each. With none, those of [`default_trials`].
     pub trials: Vec<Trial>,
     /// Whether to keep a [`Playback`] of each.
@@ -60,34 +73,37 @@ pub struct Options<'a> {
 
 /// Compares `patched` with `stock`. What the exes do is in the verdict; an error is in the rules or the options.
 pub fn verify(rules: &RuleSet, stock: &Image, patched: &Image, options: &Options<'_>) -> Result<Verdict> {
-    let Some(game) = game_of(rules)? else { return Ok(conclude(rules, Vec::new(), NO_HARNESS)) };
-    let subjects = if options.effects.is_empty() {
-        game.subjects()
-    } else {
-        options.effects.iter().map(|wanted| game.find(wanted, stock)).collect::<Result<_>>()?
+    let game = game_of(rules)?;
+    let subjects = match &game {
+        None => Vec::new(),
+        Some(game) if options.all => game.all_subjects(stock),
+        Some(game) if options.effects.is_empty() => game.subjects(),
+        Some(game) => options.effects.iter().map(|wanted| game.find(wanted, stock)).collect::<Result<_>>()?,
     };
+    let plan =
+        options.plan.map_or_else(|| planner::plan(rules, stock).map(Cow::Owned), |plan| Ok(Cow::Borrowed(plan)))?;
+    let patch = Patch::new(stock, patched, &plan, limiter_of(rules, stock));
     let trials = if options.trials.is_empty() { default_trials(rules) } else { options.trials.clone() };
-    let pair = Pair { stock, patched, detours: Detours::between(stock, patched) };
-    let done = AtomicUsize::new(0);
+    let (done, executed) = (AtomicUsize::new(0), Mutex::new(Executed::default()));
     let outcome = |subject: &Subject<'_>| {
         let play = |(index, trial)| {
-            let played = lockstep::play(subject, trial, &pair, options.playback && index == 0);
+            let mut played = lockstep::play(subject, trial, &patch, (options.playback && index == 0).then_some(0))?;
+            executed.lock().expect("no run panics").absorb(std::mem::take(&mut played.executed));
             if let Some(progress) = options.progress {
                 progress(done.fetch_add(1, Ordering::Relaxed) + 1, subjects.len() * trials.len());
             }
-            played
+            Ok(played)
         };
         // Later trials tend to be longer, and one that starts last would leave the other cores idle.
         let runs: Vec<_> = trials.par_iter().with_max_len(1).enumerate().rev().map(play).collect();
-        let mut runs = runs.into_iter().rev().collect::<Result<Vec<_>>>()?;
-        let failed = runs.iter().position(|run| !run.mismatches.is_empty());
-        if let Some(index) = failed.filter(|&index| options.playback && index > 0) {
-            runs[0].playback = lockstep::play(subject, &trials[index], &pair, true)?.playback;
+        let mut outcome = outcome::sum_up(subject, runs.into_iter().rev().collect::<Result<_>>()?);
+        if options.playback {
+            replay_findings(subject, &trials, &patch, &mut outcome)?;
         }
-        Ok(sum_up(subject, runs))
+        Ok(outcome)
     };
     let effects = subjects.par_iter().with_max_len(1).map(outcome).collect::<Result<_>>()?;
-    Ok(conclude(rules, effects, "no rule is for an effect, and the harness has no scenario"))
+    Ok(conclude(rules, &patch, effects, &executed.into_inner().expect("no run panics")))
 }
 
 /// Plays one effect or scenario, given by name or id, in the stock exe alone. An exe that cannot play it is refused.
@@ -129,58 +145,62 @@ pub(crate) fn game_of(rules: &RuleSet) -> Result<Option<Game<'_>>> {
     harness.map(|harness| Game::new(harness, &rules.rules)).transpose()
 }
 
-fn conclude(rules: &RuleSet, effects: Vec<Outcome>, why_none: &str) -> Verdict {
-    let status = effects.iter().map(|effect| effect.status).max().unwrap_or(Status::CouldNotVerify);
+/// Plays again the trials that hold findings, so that a report can show each. The first that failed comes first.
+fn replay_findings(subject: &Subject<'_>, trials: &[Trial], patch: &Patch<'_>, outcome: &mut Outcome) -> Result<()> {
+    let mut last_frames = IndexMap::<String, u32>::new();
+    for moment in outcome.details.iter().map(Mismatch::moment).chain(outcome.moments.values().cloned()) {
+        let last = last_frames.entry(moment.trial).or_default();
+        *last = moment.frame.max(*last);
+    }
+    let mut playbacks = Vec::new();
+    for (name, frame) in last_frames.into_iter().take(MAX_PLAYBACKS) {
+        let has_it = |kept: &mut Playback| kept.trial == name && kept.stock.ticks.len() > frame as usize;
+        match (outcome.playback.take_if(has_it), trials.iter().find(|trial| trial.to_string() == name)) {
+            (None, Some(trial)) => playbacks.extend(lockstep::play(subject, trial, patch, Some(frame))?.playback),
+            (kept, _) => playbacks.extend(kept),
+        }
+    }
+    if let Some(first) = outcome.playback.take().filter(|first| playbacks.iter().all(|it| it.trial != first.trial)) {
+        playbacks.insert(if outcome.details.is_empty() { 0 } else { playbacks.len() }, first);
+    }
+    outcome.playback = (!playbacks.is_empty()).then(|| playbacks.remove(0));
+    outcome.more_playbacks = playbacks;
+    Ok(())
+}
+
+fn conclude(rules: &RuleSet, patch: &Patch<'_>, effects: Vec<Outcome>, executed: &Executed) -> Verdict {
+    let hooks = coverage::hooks(patch, executed);
+    let worst = effects.iter().map(|effect| effect.status).max().unwrap_or(Status::CouldNotVerify);
+    let could_not_verify = match worst {
+        _ if !rules.has_harness() => Some(NO_HARNESS),
+        _ if effects.is_empty() => Some("no rule is for an effect, and the harness has no scenario"),
+        Status::Passed if !hooks.is_empty() && hooks.iter().all(|hook| !hook.ran) => {
+            Some("none of the patch's hooks ran")
+        }
+        _ => None,
+    };
+    let status = if could_not_verify.is_some() { Status::CouldNotVerify } else { worst };
+    let mut warnings = Vec::new();
+    if !patch.follows_plan && !patch.is_absent() {
+        warnings
+            .push("the patched exe is not what these rules make, so it may have hooks that are not listed".to_owned());
+    }
+    warnings.extend(coverage::warnings(rules, &effects, &hooks));
     Verdict {
         passed: status == Status::Passed,
         status,
-        could_not_verify: effects.is_empty().then(|| why_none.to_owned()),
+        could_not_verify: could_not_verify.map(str::to_owned),
         fps: rules.fps,
         ticks_per_frame: rules.profile.as_ref().map_or(1, |profile| profile.ratio),
+        paced_fps: effects.iter().find_map(|effect| effect.paced_fps),
         effects,
+        hooks,
+        warnings,
     }
 }
 
-fn sum_up(subject: &Subject<'_>, runs: Vec<Played>) -> Outcome {
-    let mut outcome =
-        Outcome { name: subject.name.clone(), id: subject.id, trials: runs.len(), no_lag: true, ..Outcome::default() };
-    let mut tallies = BTreeMap::<Kind, Tally>::new();
-    let mut errors = BTreeMap::<Class, f64>::new();
-    for run in runs {
-        outcome.frames += run.frames;
-        outcome.no_lag &= !run.lags;
-        outcome.details.extend(run.mismatches);
-        outcome.costs.extend(run.costs);
-        outcome.could_not_verify = outcome.could_not_verify.or(run.could_not_verify);
-        outcome.playback = outcome.playback.or(run.playback);
-        for (generator, [stock, patched]) in subject.harness.generators.iter().zip(run.generator_calls) {
-            let calls = outcome.generator_calls.entry(generator.name.clone()).or_default();
-            *calls = [calls[0] + stock, calls[1] + patched];
-        }
-        for (class, error) in run.errors {
-            errors.entry(class).and_modify(|largest| *largest = largest.max(error)).or_insert(error);
-        }
-        for (kind, tally) in run.tallies {
-            tallies.entry(kind).or_default().absorb(tally);
-        }
-    }
-    for (kind, tally) in tallies {
-        outcome.warnings.extend(advice::warnings(subject, &kind, &tally));
-        outcome.kinds.push(Smoothness { name: subject.name_of_kind(&kind), task: kind.task, ..tally.counts });
-    }
-    let mut seen = HashSet::new();
-    outcome.details.retain(|mismatch| seen.insert(verdict::sort_of(mismatch.function, &mismatch.problem)));
-    outcome.mismatches = outcome.details.len();
-    outcome.errors = subject.tolerance.map(|_| errors);
-    outcome.busiest_tick = outcome.costs.iter().copied().max().unwrap_or_default();
-    outcome.status = match (outcome.mismatches, &outcome.could_not_verify) {
-        (0, None) => Status::Passed,
-        (0, Some(_)) => Status::CouldNotVerify,
-        _ => Status::Failed,
-    };
-    // Where the runs broke off before anything moved, nothing has been shown to be smooth.
-    let unmeasured = if outcome.status == Status::Passed { 1.0 } else { 0.0 };
-    outcome.smooth_share = outcome.kinds.iter().map(Smoothness::share).reduce(f64::min).unwrap_or(unmeasured);
-    outcome.no_lag &= outcome.frames > 0;
-    outcome
+/// Where the pacer takes over the game's limiter.
+fn limiter_of(rules: &RuleSet, stock: &Image) -> Option<Va> {
+    let (rule, pacer) = rules.rules.iter().find_map(|rule| Some((rule, rule.file.pacer.as_ref()?)))?;
+    Some(rule.names.resolve(&pacer.limiter, |_| None).ok()?.eval(stock).ok()?.address())
 }

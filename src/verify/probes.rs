@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::Subject;
-use super::detours::Detours;
 use super::harness::{Draw, ENTRY, Function, NODE, Spawn, TASK};
 use super::laws::Forecast;
+use super::patch::Patch;
 use super::recording::{Event, Generated, Kind, TaskCall, Thing, Tick};
 use super::variables::Variables;
 use crate::emulator::{Machine, Register};
@@ -17,8 +17,8 @@ use crate::rules::exact::{Order, Passing};
 use crate::{Error, Result, Va};
 
 /// The most calls, things and events of one tick.
-const MOST_RECORDS: usize = 100_000;
-const LONGEST_FILE_NAME: u32 = 64;
+const MAX_RECORDS: usize = 100_000;
+const MAX_FILE_NAME: u32 = 64;
 
 /// Sees each watched function entered, with its node if it is a task. Tells whether it has answered for the function.
 pub type Observer<'a> = Box<dyn Fn(&Rc<Probes<'a>>, &mut Machine<'a>, Va, Option<Va>) -> Result<bool> + 'a>;
@@ -27,7 +27,7 @@ pub struct Probes<'a> {
     pub subject: &'a Subject<'a>,
     pub variables: Variables,
     pub observer: OnceCell<Observer<'a>>,
-    detours: Option<&'a Detours<'a>>,
+    patch: Option<&'a Patch<'a>>,
     /// Whether a function that poses or draws is running.
     is_drawing: Cell<bool>,
     state: RefCell<State>,
@@ -37,6 +37,8 @@ pub struct Probes<'a> {
 struct State {
     tick: Tick,
     open_call: Option<usize>,
+    /// The stack pointer on entry to the open call.
+    task_stack: u32,
     /// The functions that have been given to a spawn.
     spawned_tasks: BTreeSet<Va>,
     /// Each spawned node's number and size.
@@ -50,14 +52,14 @@ impl<'a> Probes<'a> {
     pub fn install(
         subject: &'a Subject<'a>,
         variables: Variables,
-        detours: Option<&'a Detours<'a>>,
+        patch: Option<&'a Patch<'a>>,
         machine: &mut Machine<'a>,
     ) -> Rc<Probes<'a>> {
         let probes = Rc::new(Probes {
             subject,
             variables,
             observer: OnceCell::new(),
-            detours,
+            patch,
             is_drawing: Cell::new(false),
             state: RefCell::default(),
         });
@@ -119,7 +121,7 @@ impl<'a> Probes<'a> {
         let (probes, subject) = (self.clone(), self.subject);
         let (function, ruled) = (subject.harness.functions.get(&entry), subject.tasks.get(&entry).copied());
         let declared = function.and_then(|function| function.task.as_ref());
-        machine.probe(self.detours.map_or(entry, |detours| detours.body(entry)), move |machine| {
+        machine.probe(self.patch.and_then(|patch| patch.body(entry).ok()).unwrap_or(entry), move |machine| {
             let is_task = is_spawned || ruled.is_some() || declared.is_some();
             let node = is_task.then(|| probes.task_entered(machine, entry, ruled, declared)).transpose()?;
             if probes.observer.get().map_or(Ok(false), |observer| observer(&probes, machine, entry, node))? {
@@ -148,7 +150,7 @@ impl<'a> Probes<'a> {
         let ruled_size = ruled.and_then(|task| task.node.as_ref()).map_or(0, |layout| layout.size);
         let size = spawned_size.max(ruled_size).max(declared.map_or(0, |(_, size)| *size));
         // Only the stock game says whether a law is true.
-        let checked = ruled.filter(|_| self.detours.is_none());
+        let checked = ruled.filter(|_| self.patch.is_none());
         let forecast = move |machine: &Machine<'_>, order| {
             checked.filter(|task| task.order == order).map(|task| Box::new(Forecast::of(task, node, machine)))
         };
@@ -168,6 +170,7 @@ impl<'a> Probes<'a> {
             ..TaskCall::default()
         };
         state.tick.calls.push(call);
+        let outer_stack = std::mem::replace(&mut state.task_stack, machine.register(Register::ESP));
         let outer = [TASK, NODE].map(|slot| (slot, self.variables.get(slot)));
         self.variables.set(TASK, function.into());
         self.variables.set(NODE, node.into());
@@ -179,7 +182,7 @@ impl<'a> Probes<'a> {
             probes.reset_pose();
             let state = &mut *probes.state.borrow_mut();
             let call = &mut state.tick.calls[index];
-            state.open_call = call.parent;
+            (state.open_call, state.task_stack) = (call.parent, outer_stack);
             call.after = machine.read(node, size).unwrap_or_default().to_vec();
             call.packets.end = probes.packets_so_far(machine)?;
             call.drew = state.tick.things.len() > things || !call.packets.is_empty();
@@ -211,7 +214,7 @@ impl<'a> Probes<'a> {
             self.note_event(name, values.collect::<Result<_>>()?)?;
         }
         if let Some(Ok(name)) = function.file.as_ref().map(|name| self.variables.address(name, machine)) {
-            let bytes = (0..LONGEST_FILE_NAME).map_while(|at| machine.read(name + at, 1).ok().map(|byte| byte[0]));
+            let bytes = (0..MAX_FILE_NAME).map_while(|at| machine.read(name + at, 1).ok().map(|byte| byte[0]));
             let name: Vec<u8> = bytes.take_while(|&byte| byte != 0).collect();
             self.state.borrow_mut().files.insert(String::from_utf8_lossy(&name).into_owned());
         }
@@ -225,8 +228,10 @@ impl<'a> Probes<'a> {
             self.draw_entered(machine, entry, function)?;
         }
         match &function.returns {
-            Some(result) => machine.leave(self.variables.address(result, machine)?.0, function.pops),
-            None => Ok(()),
+            Some(result) if self.variables.holds(&function.stubbed_if, machine)? => {
+                machine.leave(self.variables.address(result, machine)?.0, function.pops)
+            }
+            _ => Ok(()),
         }
     }
 
@@ -258,7 +263,7 @@ impl<'a> Probes<'a> {
 
     fn draw_entered(self: &Rc<Self>, machine: &mut Machine<'a>, entry: Va, function: &'a Function) -> Result<()> {
         self.variables.run(&function.pose, machine)?;
-        let mut unfinished = Vec::new();
+        let (mut unfinished, mut whole) = (Vec::new(), None);
         for draw in &function.draws {
             let (first, count, stride) = match &draw.table {
                 Some(table) => {
@@ -273,14 +278,21 @@ impl<'a> Probes<'a> {
                 self.variables.set(ENTRY, address.into());
                 if self.variables.holds(&draw.condition, machine)? {
                     let thing = self.note_thing(machine, entry, draw, index)?;
+                    whole = whole.or(draw.table.is_none().then_some(thing));
                     unfinished.extend(Some((thing, draw, address)).filter(|_| !draw.after.is_empty()));
                 }
             }
         }
         self.is_drawing.set(true);
+        // The packets are the first thing's, since nothing tells which entry of a table made which.
+        let whole = whole.map(|thing| self.packets_so_far(machine).map(|first| (thing, first))).transpose()?;
         let probes = self.clone();
         machine.on_return(move |machine| {
             probes.is_drawing.set(false);
+            if let Some((thing, first)) = whole {
+                probes.state.borrow_mut().tick.things[thing].packets =
+                    first..probes.packets_so_far(machine)?.max(first);
+            }
             unfinished
                 .into_iter()
                 .try_for_each(|(thing, draw, address)| probes.finish_thing(machine, thing, draw, address))
@@ -290,11 +302,14 @@ impl<'a> Probes<'a> {
     fn note_thing(&self, machine: &mut Machine<'a>, drawn_by: Va, draw: &Draw, index: u32) -> Result<usize> {
         self.variables.run(&draw.pose, machine)?;
         let what = draw.what.as_ref().map_or(Ok(Va(index)), |what| self.variables.address(what, machine))?.0;
-        let State { tick, open_call, .. } = &mut *self.state.borrow_mut();
+        let State { tick, open_call, task_stack, .. } = &mut *self.state.borrow_mut();
         let kind = Kind { task: tick.task_of(*open_call), table: draw.table.as_ref().map(|table| table.name.clone()) };
         let object = open_call.map_or(0, |call| tick.calls[call].object);
         let (pose, floats) = self.pose();
-        tick.things.push(Thing { call: *open_call, kind, drawn_by, what, object, ordinal: 0, pose, floats });
+        // The stack's depth tells apart the callers of a helper that draws.
+        let site = machine.return_address()?.0 ^ task_stack.wrapping_sub(machine.register(Register::ESP)) << 22;
+        let (call, packets) = (*open_call, 0..0);
+        tick.things.push(Thing { call, kind, drawn_by, what, object, ordinal: 0, pose, floats, site, packets });
         check_count(tick.things.len())?;
         Ok(tick.things.len() - 1)
     }
@@ -325,8 +340,8 @@ impl<'a> Probes<'a> {
 }
 
 fn check_count(count: usize) -> Result<()> {
-    if count > MOST_RECORDS {
-        return Err(Error::refused(format!("one tick has more than {MOST_RECORDS} tasks, draws or events")));
+    if count > MAX_RECORDS {
+        return Err(Error::refused(format!("one tick has more than {MAX_RECORDS} tasks, draws or events")));
     }
     Ok(())
 }

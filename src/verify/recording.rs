@@ -8,6 +8,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::laws::Forecast;
+use super::polygon::Polygon;
 use super::variables::Return;
 use crate::Va;
 
@@ -40,6 +41,8 @@ pub struct Tick {
     /// The instructions run in the patch's own code.
     pub hook_instructions: u64,
     pub(super) returns: Vec<Return>,
+    /// The virtual clock at its end, in microseconds.
+    pub(super) time: u64,
 }
 
 /// One call of a task.
@@ -86,6 +89,10 @@ pub struct Thing {
     pub pose: Vec<f32>,
     /// A bit for each channel that the game keeps as a float.
     pub floats: u32,
+    /// Tells apart the places in its task's code that draw.
+    pub(super) site: u32,
+    /// The indices of the packets that its draw made.
+    pub(super) packets: Range<usize>,
 }
 
 /// What is the same about a [`Thing`] in every frame.
@@ -153,8 +160,10 @@ pub struct Packet {
     pub bucket: Option<usize>,
     /// Whether it must not be repeated between frames.
     pub once: bool,
-    /// How it looks, in a run that is kept for a report, or where its task has no pose.
+    /// How it looks, in a run that is kept for a report.
     pub shape: Option<Shape>,
+    /// Its numbers, if its motion is measured.
+    pub(super) polygon: Option<Polygon>,
 }
 
 /// A polygon on the screen.
@@ -207,8 +216,11 @@ impl Tick {
         call.map_or(Va(0), |call| self.calls[call].function)
     }
 
-    /// The tasks that drew a thing with a pose.
-    pub(super) fn posed_tasks(&self) -> BTreeSet<Va> {
-        self.things.chunk_by(|a, b| a.kind.task == b.kind.task).map(|run| run[0].kind.task).collect()
+    /// The tasks that ran, with 0 if anything was drawn outside them.
+    pub(super) fn tasks_run(&self) -> BTreeSet<Va> {
+        let mut tasks = BTreeSet::new();
+        tasks
+            .extend(self.calls.iter().map(|call| call.function).chain(self.things.iter().map(|thing| thing.kind.task)));
+        tasks
     }
 }

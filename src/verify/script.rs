@@ -6,7 +6,7 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 
 use crate::emulator::REGISTERS;
-use crate::expr::{Expr, Scalar, Statement};
+use crate::expr::{Expr, Scalar, Statement, argument_number};
 use crate::rules::harness::{Step, Steps};
 use crate::rules::{Formula, Located, Named, Names, Parsed};
 use crate::{Error, Result};
@@ -178,6 +178,5 @@ impl<'a> Compiler<'a> {
 }
 
 fn is_machine_name(name: &str) -> bool {
-    REGISTERS.iter().any(|(register, _)| *register == name)
-        || name.strip_prefix("arg").is_some_and(|digits| digits.parse::<u8>().is_ok())
+    REGISTERS.iter().any(|(register, _)| *register == name) || argument_number(name).is_some()
 }

@@ -1,45 +1,51 @@
 //! One exe in the emulator, stepped a tick at a time.
 
+use std::cell::Cell;
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::detours::Detours;
+use super::compare::is_repeatable;
 use super::harness::{Area, CAST, EFFECT, ENTRY, FRAME, Packets, Picture, TICK};
+use super::patch::Patch;
+use super::polygon::{Aspect, Decoded, Polygon};
 use super::probes::Probes;
-use super::recording::{Packet, Recording, Shape, Tick};
+use super::recording::{Packet, Recording, Tick};
 use super::script::Slot;
 use super::variables::Variables;
 use super::{Subject, Trial, clock};
 use crate::emulator::Machine;
-use crate::expr::Scalar;
+use crate::expr::Expr;
 use crate::pe::Image;
 use crate::{Error, Result, Va};
 
 /// The most instructions that one call from the harness may take.
 const BUDGET: u64 = 50_000_000;
-const MOST_PACKETS: usize = 1 << 16;
+const MAX_PACKETS: usize = 1 << 16;
 
 pub struct Session<'a> {
     pub machine: Machine<'a>,
     pub probes: Rc<Probes<'a>>,
     /// Whether all packets get their shape.
     pub paints: bool,
+    /// Whether packets get their polygon.
+    measures: bool,
+    clock: Rc<Cell<u64>>,
 }
 
 impl<'a> Session<'a> {
-    /// A machine that is ready for [`Session::set_up`]. `detours` is given for the patched exe.
+    /// A machine that is ready for [`Session::set_up`]. `patch` is given for the patched exe.
     pub fn new(
         subject: &'a Subject<'a>,
         trial: &Trial,
         image: &'a Image,
-        detours: Option<&'a Detours<'a>>,
+        patch: Option<&'a Patch<'a>>,
     ) -> Result<Session<'a>> {
         let harness = subject.harness;
         let mut machine = Machine::new(image)?;
         machine.budget = BUDGET;
-        if let Some(detours) = detours {
-            machine.count_inside(detours.new_code.clone());
-            machine.unpatched = detours.stock;
+        if let Some(patch) = patch {
+            machine.count_inside(patch.new_code.clone());
+            machine.unpatched = patch.stock;
         }
         let variables = harness.variables();
         variables.set_number(EFFECT, subject.id.unwrap_or(0));
@@ -49,11 +55,11 @@ impl<'a> Session<'a> {
         for &(slot, size) in &harness.buffers {
             variables.set(slot, machine.allocate(size)?.into());
         }
-        clock::install(&mut machine);
+        let clock = clock::install(&mut machine);
         // The handler is never run, so that a fault in the patch's code stays a crash.
         machine.stub_import("AddVectoredExceptionHandler", 8, |_| Ok(1));
-        let probes = Probes::install(subject, variables, detours, &mut machine);
-        Ok(Session { machine, probes, paints: false })
+        let probes = Probes::install(subject, variables, patch, &mut machine);
+        Ok(Session { machine, probes, paints: false, measures: patch.is_some(), clock })
     }
 
     fn variables(&self) -> &Variables {
@@ -94,8 +100,8 @@ impl<'a> Session<'a> {
         variables.set_number(TICK, tick);
         let counted = self.machine.counted();
         let returns = variables.run(&harness.tick, &mut self.machine)?;
-        let mut record =
-            Tick { returns, hook_instructions: self.machine.counted() - counted, ..self.probes.take_tick() };
+        let (hook_instructions, time) = (self.machine.counted() - counted, self.clock.get());
+        let mut record = Tick { returns, hook_instructions, time, ..self.probes.take_tick() };
         for (generated, generator) in record.generators.iter_mut().zip(&harness.generators) {
             generated.state = variables.address(&generator.state, &self.machine)?.0;
         }
@@ -106,14 +112,14 @@ impl<'a> Session<'a> {
             for (index, call) in record.calls.iter().enumerate() {
                 makers.get_mut(call.packets.clone()).unwrap_or_default().fill(Some(index));
             }
-            // A task with no pose is measured by its packets' shapes. Replayed packets are not.
-            let posed = record.posed_tasks();
-            let is_measured =
-                |maker: Option<usize>| (tick == 0 || maker.is_some()) && !posed.contains(&record.task_of(maker));
-            let is_painted = |index: usize| self.paints || is_measured(makers[index]);
-            record.packets = self.packets(packets, 0, is_painted)?;
+            record.packets = self.packets(packets, 0, self.paints)?;
             record.packets.iter_mut().zip(makers).for_each(|(packet, maker)| packet.call = maker);
             self.find_buckets(packets, &mut record.packets)?;
+            if self.measures {
+                // What no task made between frames is a replay, which is compared byte for byte.
+                let replays = tick > 0 && record.things.iter().all(|thing| thing.call.is_some());
+                self.add_polygons(packets, &mut record.packets, replays)?;
+            }
         }
         Ok(record)
     }
@@ -130,27 +136,32 @@ impl<'a> Session<'a> {
 
     fn packet_count(&self) -> Result<usize> {
         let count = self.probes.packets_so_far(&self.machine)?;
-        if count > MOST_PACKETS {
-            return Err(Error::refused(format!("a tick leaves {count} packets, past the limit of {MOST_PACKETS}")));
+        if count > MAX_PACKETS {
+            return Err(Error::refused(format!("a tick leaves {count} packets, past the limit of {MAX_PACKETS}")));
         }
         Ok(count)
     }
 
     /// The tick's packets so far, but for the first `skipped`. They have no call or bucket yet.
-    pub fn packets(&self, keys: &Packets, skipped: usize, is_painted: impl Fn(usize) -> bool) -> Result<Vec<Packet>> {
+    pub fn packets(&self, keys: &Packets, skipped: usize, paints: bool) -> Result<Vec<Packet>> {
         let (variables, machine) = (self.variables(), &self.machine);
         let first = variables.address(&keys.first, machine)?;
         let packet = |index: usize| {
             variables.set(ENTRY, (first + keys.stride.wrapping_mul(index as u32)).into());
-            let data = self.bytes_of(&keys.data)?;
-            let picture = keys.picture.as_ref().filter(|_| is_painted(index));
+            let Range { start: address, end } = self.range_of(&keys.data)?;
+            let data = machine.read(address, end - address)?.to_vec();
             Ok(Packet {
                 call: None,
                 bucket: None,
-                address: variables.address(&keys.data.at, machine)?,
+                polygon: None,
+                address,
                 context: keys.context.as_ref().map_or(Ok(Vec::new()), |context| self.bytes_of(context))?,
                 once: keys.once.is_some() && variables.holds(&keys.once, machine)?,
-                shape: picture.map_or(Ok(None), |picture| self.shape(picture, &data))?,
+                shape: keys
+                    .picture
+                    .as_ref()
+                    .filter(|_| paints)
+                    .and_then(|picture| self.decode(picture, address)?.shape(&data)),
                 data,
             })
         };
@@ -175,13 +186,33 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    fn shape(&self, picture: &Picture, data: &[u8]) -> Result<Option<Shape>> {
-        let eval = |expr| self.variables().eval(expr, &self.machine);
-        let Some(offsets) = picture.corners.get(&eval(&picture.shape)?.int().into()) else { return Ok(None) };
-        let [red, green, blue, _] = eval(&picture.colour)?.int().to_le_bytes();
-        let units = eval(&picture.units)?.float();
-        let coordinate = |offset: usize| Some((Scalar::I16.read(data.get(offset..)?)?.float() / units) as f32);
-        let corners = offsets.iter().map(|&offset| Some([coordinate(offset)?, coordinate(offset + 2)?]));
-        Ok(corners.collect::<Option<_>>().map(|corners| Shape { colour: [red, green, blue], corners }))
+    /// Gives a polygon to each packet that reaches the screen and may be repeated.
+    fn add_polygons(&self, keys: &Packets, packets: &mut [Packet], skips_replays: bool) -> Result<()> {
+        let first = self.variables().address(&keys.first, &self.machine)?;
+        for (index, packet) in packets.iter_mut().enumerate() {
+            if !is_repeatable(self.probes.subject, packet) || skips_replays && packet.call.is_none() {
+                continue;
+            }
+            self.variables().set(ENTRY, (first + keys.stride.wrapping_mul(index as u32)).into());
+            let known =
+                keys.picture.as_ref().and_then(|picture| self.decode(picture, packet.address)?.polygon(&packet.data));
+            let polygon = packet.polygon.insert(known.unwrap_or_else(|| Polygon::opaque(&packet.data)));
+            polygon.numbers[Aspect::Depth.numbers().start] = packet.bucket.unwrap_or(0) as f32;
+        }
+        Ok(())
+    }
+
+    /// The layout of the entry in hand, whose data lies at `data`.
+    fn decode<'p>(&self, picture: &'p Picture, data: Va) -> Option<Decoded<'p>> {
+        let eval = |expr| self.variables().eval(expr, &self.machine).ok();
+        let optional = |expr: &'p Option<Expr>| expr.as_ref().map_or(Some(0), |expr| Some(eval(expr)?.address().0));
+        let (start, units) = (optional(&picture.start)?, eval(&picture.units)?.float() as f32);
+        let [red, green, blue, _] = optional(&picture.colour)?.to_le_bytes();
+        if picture.start.is_some() {
+            self.variables().set(ENTRY, (data + start).into());
+        }
+        let shape = eval(&picture.shape)?.int();
+        let (layout, colour) = (picture.layouts.get(&shape.into()).filter(|_| units > 0.0)?, [red, green, blue]);
+        Some(Decoded { layout, shape: shape.cast_unsigned(), start: start as usize, units, colour })
     }
 }

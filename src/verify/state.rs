@@ -1,6 +1,6 @@
 //! Compares the two machines' memory, and names what differs.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use super::Subject;
@@ -15,6 +15,7 @@ use crate::{Result, Va};
 
 /// How far past a symbol an address may lie and still be named after it.
 const NEAR: u32 = 0x1000;
+pub const CHANGES: &str = "the game's state changes between frames";
 
 /// The stock machine waits at the end of a frame while the patched one plays its ticks, so neither needs a snapshot.
 pub struct Comparer<'a> {
@@ -22,6 +23,8 @@ pub struct Comparer<'a> {
     pub images: [&'a Image; 2],
     /// The pages on which the two have been let differ.
     pub unsettled: BTreeSet<Va>,
+    /// For a rule with a tolerance, each page of the patched machine as it was last seen.
+    pub copies: BTreeMap<Va, Vec<u8>>,
 }
 
 impl Comparer<'_> {
@@ -56,9 +59,33 @@ impl Comparer<'_> {
         }
         // A field says more than the packets and scratch memory that follow from it.
         let address = differences.iter().find(|&&address| self.owner(address, frame).is_some()).or(differences.first());
-        let problem =
-            if is_first_tick { "the game's state differs" } else { "the game's state changes between frames" };
+        let problem = if is_first_tick { "the game's state differs" } else { CHANGES };
         Ok(address.map(|&address| self.describe(problem, address, [stock, patched], frame)))
+    }
+
+    /// Where the two exes' state differs by design: the first change that the patched one makes between frames.
+    pub fn compare_with_itself(
+        &mut self,
+        patched: &mut Session<'_>,
+        frame: &Tick,
+        is_first_tick: bool,
+    ) -> Result<Option<Finding>> {
+        let harness = self.subject.harness;
+        let ignored = harness.scratch.iter().chain(&harness.output).map(|area| patched.range_of(area));
+        let (ignored, heap) = (ignored.collect::<Result<Vec<_>>>()?, patched.machine.heap());
+        let mut finding = None;
+        for page in patched.machine.take_dirty() {
+            let now = patched.machine.read(page, PAGE)?;
+            let is_the_games = self.images[0].range().contains(&page) || heap.contains(&page);
+            let before = self.copies.insert(page, now.to_vec()).filter(|_| is_the_games && !is_first_tick);
+            let Some(before) = before.filter(|_| finding.is_none()) else { continue };
+            finding = self.first_difference(page, [&before, now], &ignored).map(|address| {
+                let at = (address - page) as usize;
+                let named = self.describe(CHANGES, address, [patched, patched], frame);
+                Finding { stock: format!("{} in the frame", before[at]), patched: now[at].to_string(), ..named }
+            });
+        }
+        Ok(finding)
     }
 
     fn first_difference(&self, page: Va, [ours, theirs]: [&[u8]; 2], ignored: &[Range<Va>]) -> Option<Va> {

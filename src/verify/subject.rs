@@ -1,12 +1,12 @@
 //! What is verified: an effect or a scenario, with the rules that apply to it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use indexmap::IndexMap;
 
 use super::harness::{EFFECT, Harness, numbers};
-use super::recording::{Kind, Thing};
+use super::recording::{Class, Kind, Thing};
 use crate::expr::parse_number;
 use crate::pe::Image;
 use crate::retime::exact::model::{Effect, Task};
@@ -15,7 +15,7 @@ use crate::rules::rescale::ToleranceRule;
 use crate::{Error, Result, Va};
 
 /// The most ids that a harness's `effects` are searched over.
-const MOST_EFFECTS: usize = 1 << 16;
+const MAX_EFFECTS: usize = 1 << 16;
 
 /// Values for the harness's variables, for one run.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -52,6 +52,8 @@ pub struct Subject<'a> {
     pub id: Option<u32>,
     pub variables: Trial,
     pub tasks: BTreeMap<Va, &'a Task>,
+    /// Those of the rules that name this effect.
+    pub own_tasks: Vec<Va>,
     pub tolerance: Option<&'a ToleranceRule>,
     pub symbols: BTreeMap<Va, &'a str>,
 }
@@ -82,6 +84,14 @@ impl<'a> Game<'a> {
         effects.chain(scenarios).collect()
     }
 
+    /// Every effect that `image` has or that has a rule, in order of id, then every scenario.
+    pub fn all_subjects(&self, image: &Image) -> Vec<Subject<'_>> {
+        let ruled = self.rules.keys().flatten().copied();
+        let ids: BTreeSet<u32> = self.effect_ids(image).into_iter().chain(ruled.clone()).collect();
+        let effects = ids.into_iter().map(|id| self.subject(None, Some(id), Trial::default()));
+        effects.chain(self.subjects().into_iter().skip(ruled.count())).collect()
+    }
+
     /// The subject with this name, or the effect with this id even if it has no rule.
     pub fn find(&self, wanted: &str, image: &Image) -> Result<Subject<'_>> {
         let id = parse_number(wanted).ok().and_then(|id| u32::try_from(id).ok());
@@ -103,7 +113,7 @@ impl<'a> Game<'a> {
     /// The ids of the effects that `image` has.
     pub fn effect_ids(&self, image: &Image) -> Vec<u32> {
         let ids = self.harness.keys.effects.iter().flat_map(|effects| effects.first.0..=effects.last.0);
-        ids.take(MOST_EFFECTS).filter(|&id| self.has_effect(id, image)).collect()
+        ids.take(MAX_EFFECTS).filter(|&id| self.has_effect(id, image)).collect()
     }
 
     fn has_effect(&self, id: u32, image: &Image) -> bool {
@@ -124,6 +134,7 @@ impl<'a> Game<'a> {
             id,
             variables,
             tasks: rules().flat_map(|(_, effect)| &effect.tasks).map(|task| (task.function, task)).collect(),
+            own_tasks: own.iter().flat_map(|(_, effect)| &effect.tasks).map(|task| task.function).collect(),
             tolerance: rules().rev().find_map(|(rule, _)| rule.file.tolerance.as_deref()),
             symbols: crate::game::symbols_of([self.harness.profile].into_iter().chain(rules().map(|(rule, _)| *rule))),
         }
@@ -154,6 +165,22 @@ impl Subject<'_> {
             None if thing.what == 0 => format!("a call to {}", self.name_of(thing.drawn_by)),
             None => format!("{}({})", self.name_of(thing.drawn_by), self.name_of(Va(thing.what))),
         }
+    }
+
+    /// How far one part of a pose may be from the stock exe's.
+    pub fn tolerance_of(&self, class: Class) -> u32 {
+        let allowed = self.tolerance.and_then(|tolerance| match class {
+            Class::Position => tolerance.position,
+            Class::Turn => tolerance.turn,
+            Class::Scale => tolerance.scale,
+            Class::Fade => tolerance.fade,
+        });
+        allowed.map_or(0, |allowed| allowed.0)
+    }
+
+    /// Whether the game's own code is meant to step between frames. With tasks that are only redrawn, it is not.
+    pub fn steps_between_frames(&self) -> bool {
+        self.tolerance.is_some() && (self.tasks.is_empty() || self.tasks.values().any(|task| task.every_tick))
     }
 
     pub fn runs_every_tick(&self, task: Va) -> bool {

@@ -8,7 +8,7 @@ use crate::expr::{Assign, Env, Expr, Op, Scalar, Statement, Value};
 use crate::{Error, Result, Va};
 
 /// The most steps that one list may run, loops and routines included.
-const MOST_STEPS: u32 = 1_000_000;
+const MAX_STEPS: u32 = 1_000_000;
 /// What the registers that a function must preserve hold when the harness calls it.
 const PRESERVED: [(Register, u32); 4] = [
     (Register::EBX, 0x0B0B_0B0B),
@@ -144,8 +144,8 @@ impl Run<'_, '_> {
     /// Does the action, or gives the routine that is to run.
     fn attempt<'s>(&mut self, action: &'s Action) -> Result<Option<&'s Script>> {
         self.steps += 1;
-        if self.steps > MOST_STEPS {
-            return Err(Error::invalid(format!("the limit of {MOST_STEPS} steps is passed")));
+        if self.steps > MAX_STEPS {
+            return Err(Error::invalid(format!("the limit of {MAX_STEPS} steps is passed")));
         }
         let Statement { target, assign, value, condition } = &action.statement;
         if let Some(condition) = condition

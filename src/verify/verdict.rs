@@ -1,18 +1,15 @@
-//! What verifying found, as data and as text.
+//! What verifying found.
 
 use std::collections::BTreeMap;
-use std::fmt::{self, Display};
+use std::fmt::Display;
 
-use anstyle::AnsiColor;
 use serde::Serialize;
 
-use super::recording::{Class, Recording};
+use super::Subject;
+use super::recording::{Class, Identity, Recording};
 use crate::Va;
 use crate::error::Place;
 use crate::rules::Origin;
-
-/// The most mismatches of one effect that the text lists.
-const MOST_LISTED: usize = 8;
 
 /// The answer for a whole patch.
 #[derive(Clone, Debug, Serialize)]
@@ -21,14 +18,46 @@ pub struct Verdict {
     pub passed: bool,
     /// The worst of the effects' statuses.
     pub status: Status,
-    /// Why there are no effects, if there are none.
+    /// Why the whole is not verified, where no effect is to blame: there was none to play, or no hook ran.
     pub could_not_verify: Option<String>,
     /// The patched rate.
     pub fps: u32,
     /// Ticks to a frame.
     pub ticks_per_frame: u32,
+    /// The ticks a second that the pacer made on the emulator's clock, if one ran.
+    pub paced_fps: Option<f64>,
     /// Each effect or scenario.
     pub effects: Vec<Outcome>,
+    /// Each of the patch's hooks, and whether it ran.
+    pub hooks: Vec<Hook>,
+    /// What is amiss with the patch as a whole, such as a hook of the user's that never ran.
+    pub warnings: Vec<String>,
+}
+
+/// A place in the game's code that one of a rule's changes edits.
+#[derive(Clone, Debug, Serialize)]
+pub struct Hook {
+    /// The rule's name.
+    pub rule: String,
+    /// What the change is about.
+    pub subject: String,
+    /// Where the edit starts.
+    pub address: Va,
+    /// Whether it ran in any trial.
+    pub ran: bool,
+}
+
+/// How an effect is shown on the ticks between its frames.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Shown {
+    /// Its tasks are drawn again from a moved copy.
+    Exact,
+    /// Its own code runs on every tick, with other constants.
+    Rescaled,
+    /// Each frame's picture is repeated.
+    #[default]
+    Replayed,
 }
 
 /// How a verification ended, from best to worst.
@@ -59,11 +88,15 @@ pub struct Outcome {
     pub frames: u32,
     /// The length of `details`.
     pub mismatches: usize,
-    /// The share of smooth ticks for its worst kind of thing; 1 if nothing moves.
-    pub smooth_share: f64,
+    /// How it is shown.
+    pub shown: Shown,
+    /// The share of smooth ticks for its worst kind of thing. None if nothing moved, or if a run broke off.
+    pub smooth_share: Option<f64>,
+    /// The most ticks by which a frame was shown late. None if one was never shown, or none was played.
+    pub lag_ticks: Option<u32>,
     /// Whether every frame's first tick showed that frame.
     pub no_lag: bool,
-    /// Why the stock exe could not be run.
+    /// Why it could not be played to the end.
     pub could_not_verify: Option<String>,
     /// The first mismatch of each sort in each task.
     pub details: Vec<Mismatch>,
@@ -83,6 +116,54 @@ pub struct Outcome {
     /// The first trial, or the first that failed, if the options ask for it.
     #[serde(skip)]
     pub playback: Option<Playback>,
+    /// Likewise, a few other trials that have findings.
+    #[serde(skip)]
+    pub more_playbacks: Vec<Playback>,
+    /// Where each warning can be seen.
+    #[serde(skip)]
+    pub moments: BTreeMap<String, Moment>,
+    /// The ticks a second that the pacer made, if one ran.
+    #[serde(skip)]
+    pub paced_fps: Option<f64>,
+}
+
+/// Where a finding can be seen.
+#[derive(Clone, Debug)]
+pub struct Moment {
+    /// The trial's variables.
+    pub trial: String,
+    /// The frame, from 0.
+    pub frame: u32,
+    /// The tick of that frame, from 0.
+    pub tick: u32,
+    /// What to plot.
+    pub focus: Focus,
+}
+
+impl Moment {
+    /// A moment that has yet to be given its trial.
+    pub(super) fn new(frame: u32, tick: u32, focus: Focus) -> Moment {
+        Moment { trial: String::new(), frame, tick, focus }
+    }
+}
+
+/// The number that a finding is about.
+#[derive(Clone, Debug, Default)]
+pub enum Focus {
+    /// None that has a history.
+    #[default]
+    Nothing,
+    /// A channel of a thing's pose.
+    Pose(Identity, usize),
+    /// Some other number, from the finding's frame on.
+    Values {
+        /// What it is.
+        name: String,
+        /// Its value in each frame.
+        stock: Vec<Option<f32>>,
+        /// Its value on each tick.
+        patched: Vec<Option<f32>>,
+    },
 }
 
 /// One trial in full.
@@ -114,9 +195,11 @@ pub struct Smoothness {
     pub name: String,
     /// The task.
     pub task: Va,
-    /// The ticks between two frames on which one of its things was on the move.
+    /// The share of smooth ticks in the whole, or in the worst of the places in its code that draw.
+    pub smooth_share: Option<f64>,
+    /// The ticks between two frames on which one of its packets or things was on the move.
     pub ticks: u64,
-    /// Those on which the thing had covered its share of the way.
+    /// Those of the frames in which it had covered its share of the way on every tick.
     pub smooth: u64,
     /// Steps far larger than both their neighbours, which are not counted.
     pub jumps: u64,
@@ -125,9 +208,9 @@ pub struct Smoothness {
 }
 
 impl Smoothness {
-    /// `smooth` over `ticks`.
-    pub fn share(&self) -> f64 {
-        if self.ticks == 0 { 1.0 } else { self.smooth as f64 / self.ticks as f64 }
+    /// Whether it moved, and less than this share of that was smooth.
+    pub fn is_below(&self, share: f64) -> bool {
+        self.smooth_share.is_some_and(|own| own < share)
     }
 }
 
@@ -155,10 +238,20 @@ pub struct Mismatch {
     /// Where the law that is wrong was written.
     #[serde(serialize_with = "serialize_place")]
     pub law: Option<Place>,
+    /// What to plot.
+    #[serde(skip)]
+    pub focus: Focus,
+}
+
+impl Mismatch {
+    /// Where it can be seen.
+    pub fn moment(&self) -> Moment {
+        Moment { trial: self.trial.clone(), frame: self.frame, tick: self.tick, focus: self.focus.clone() }
+    }
 }
 
 /// A place without its file's folder, so that a verdict can be pasted into a bug report.
-fn shareable(place: &Place) -> String {
+pub(super) fn shareable(place: &Place) -> String {
     let name = place.file.rsplit(['/', '\\']).next().unwrap_or_default();
     Place { file: name.to_owned(), ..*place }.to_string()
 }
@@ -175,12 +268,31 @@ pub(super) struct Finding {
     pub patched: String,
     pub task: Option<Va>,
     pub law: Option<Origin>,
+    pub focus: Focus,
 }
 
 impl Finding {
     pub fn new(problem: impl Into<String>, field: impl Display, stock: impl Display, patched: impl Display) -> Finding {
         let (field, stock, patched) = (field.to_string(), stock.to_string(), patched.to_string());
-        Finding { problem: problem.into(), field, stock, patched, task: None, law: None }
+        Finding { problem: problem.into(), field, stock, patched, task: None, law: None, focus: Focus::Nothing }
+    }
+
+    pub fn about(self, focus: Focus) -> Finding {
+        Finding { focus, ..self }
+    }
+
+    pub fn at(self, subject: &Subject<'_>, trial: &str, frame: u32, tick: u32) -> Mismatch {
+        let Finding { problem, field, stock, patched, task: function, law, focus } = self;
+        let focus = match (focus, stock.parse(), patched.parse()) {
+            // With no history, the patched value is shown parting from the stock one on its tick.
+            (Focus::Nothing, Ok(ours), Ok(theirs)) if ours != theirs => {
+                let patched = (0..=tick.max(1)).map(|at| Some(if at < tick { ours } else { theirs })).collect();
+                Focus::Values { name: field.clone(), stock: vec![Some(ours)], patched }
+            }
+            (focus, ..) => focus,
+        };
+        let (task, law) = (function.map(|task| subject.name_of(task)), law.map(|origin| origin.place()));
+        Mismatch { trial: trial.to_owned(), frame, tick, task, function, field, problem, stock, patched, law, focus }
     }
 
     /// Names the task, unless it is 0.
@@ -192,108 +304,4 @@ impl Finding {
 /// The task and the kind of problem, without its particulars.
 pub(super) fn sort_of(task: Option<Va>, problem: &str) -> (Option<Va>, String) {
     (task, problem.split(':').next().unwrap_or_default().to_owned())
-}
-
-impl Display for Mismatch {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "frame {}, tick {}", self.frame, self.tick)?;
-        if let Some(task) = &self.task {
-            write!(f, ", task {task}")?;
-        }
-        if !self.trial.is_empty() {
-            write!(f, " ({})", self.trial)?;
-        }
-        write!(f, ": {}\n  {}: stock {}, ", self.problem, self.field, self.stock)?;
-        match &self.law {
-            Some(place) => write!(f, "by the law {} ({})", self.patched, shareable(place)),
-            None => write!(f, "patched {}", self.patched),
-        }
-    }
-}
-
-impl Verdict {
-    /// The verdict in a line.
-    pub fn summary(&self) -> String {
-        let names = |status| {
-            let effects = self.effects.iter().filter(|effect| effect.status == status);
-            effects.map(|effect| printable(&effect.name)).collect::<Vec<_>>().join(", ")
-        };
-        match (self.status, &self.could_not_verify) {
-            (_, Some(reason)) => format!("could not verify: {reason}"),
-            (Status::Failed, _) => format!("verification failed: {}", names(Status::Failed)),
-            (Status::CouldNotVerify, _) => format!("could not verify: {}", names(Status::CouldNotVerify)),
-            (Status::Passed, _) => {
-                let frames: u32 = self.effects.iter().map(|effect| effect.frames).sum();
-                format!("verified at {} fps: {frames} frames with 0 mismatches", self.fps)
-            }
-        }
-    }
-}
-
-/// Each effect and its findings, with colours for a terminal. [`Verdict::summary`] is left to the caller.
-impl Display for Verdict {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let width = self.effects.iter().map(|effect| effect.name.chars().count()).max().unwrap_or(0);
-        self.effects.iter().try_for_each(|effect| write!(f, "{effect:width$}"))
-    }
-}
-
-impl Display for Status {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Status::Passed => "passed",
-            Status::CouldNotVerify => "could not verify",
-            Status::Failed => "FAILED",
-        })
-    }
-}
-
-impl Outcome {
-    /// Why it did not pass, in a line: its first mismatch, or what stopped the run. Empty if it passed.
-    pub fn why(&self) -> String {
-        let mismatch = self.details.first().map(|mismatch| mismatch.to_string().replace("\n  ", "; "));
-        printable(&mismatch.or(self.could_not_verify.clone()).unwrap_or_default())
-    }
-
-    /// The smooth share to two places, rounded down so that 1.00 means all.
-    pub fn share_text(&self) -> String {
-        format!("{:.2}", (self.smooth_share * 100.0).floor() / 100.0)
-    }
-}
-
-impl Display for Outcome {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let colour = match self.status {
-            Status::Passed => AnsiColor::Green,
-            Status::CouldNotVerify => AnsiColor::Yellow,
-            Status::Failed => AnsiColor::Red,
-        };
-        let style = colour.on_default().bold();
-        f.pad(&printable(&self.name))?;
-        write!(f, "  {style}{}{style:#}", self.status)?;
-        if self.status != Status::CouldNotVerify {
-            let plural = if self.mismatches == 1 { "" } else { "es" };
-            write!(f, "  {} frames, {} mismatch{plural}", self.frames, self.mismatches)?;
-        }
-        if self.status == Status::Passed {
-            write!(f, ", smooth share {}{}", self.share_text(), if self.no_lag { ", no lag" } else { "" })?;
-        }
-        writeln!(f)?;
-        let errors = self.errors.iter().map(|errors| {
-            let errors: Vec<_> = errors.iter().map(|(class, error)| format!("{class} {}", *error as f32)).collect();
-            format!("largest errors: {}", errors.join(", "))
-        });
-        let unlisted = self.details.len().checked_sub(MOST_LISTED).filter(|&count| count > 0);
-        let mut notes = errors
-            .chain(self.details.iter().take(MOST_LISTED).map(Mismatch::to_string))
-            .chain(unlisted.map(|count| format!("and {count} more; --format json lists them all")))
-            .chain(self.could_not_verify.iter().map(|reason| format!("the stock exe could not be run: {reason}")))
-            .chain(self.warnings.iter().map(|warning| format!("warning: {warning}")));
-        notes.try_for_each(|note| note.lines().try_for_each(|line| writeln!(f, "  {}", printable(line))))
-    }
-}
-
-/// Names come from rules and exes, and must not command the terminal.
-fn printable(text: &str) -> String {
-    text.replace(char::is_control, " ")
 }

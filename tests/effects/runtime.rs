@@ -10,7 +10,7 @@ fn with_rule(effect: &str, rule: &str) -> Outcome {
 }
 
 fn share_of(outcome: &Outcome, task: u32) -> f64 {
-    outcome.kinds.iter().find(|kind| kind.task.0 == task).expect("the task moves").share()
+    outcome.kinds.iter().find(|kind| kind.task.0 == task).expect("the task moves").smooth_share.unwrap()
 }
 
 const EMBER: u32 = 0x62_A0A0;
@@ -30,7 +30,7 @@ fn with_no_pacer_the_effects_hook_counts_the_ticks() {
     let without = battle_rules();
     let patched = Patched::new(VARIANTS[1], 60, &without.iter().map(String::as_str).collect::<Vec<_>>(), None);
     let outcome = patched.passes("blizzard", vec![Trial::new([("casts", 2), ("freeze_at", 20)])]);
-    assert!(outcome.smooth_share >= 0.95, "{outcome}");
+    assert!(outcome.smooth_share >= Some(0.95), "{outcome}");
 }
 
 #[test]

@@ -14,7 +14,8 @@ fn verified(variant: &str, fps: u32, trial: Trial) -> Outcome {
     let plan = planner::plan(&rules, &stock).unwrap_or_else(|error| panic!("{variant}: {error}"));
     let patched = Image::parse(plan.apply(&stock).unwrap()).unwrap();
 
-    let options = Options { effects: vec!["144".to_owned()], trials: vec![trial], playback: true, progress: None };
+    let options =
+        Options { effects: vec!["144".to_owned()], trials: vec![trial], playback: true, ..Options::default() };
     let outcome = verify(&rules, &stock, &patched, &options).unwrap().effects.remove(0);
     assert_eq!(outcome.name, "blizzard-rescale");
     assert!(outcome.details.is_empty() && outcome.frames > 48, "{variant}: {:#?}", outcome.details);
@@ -54,7 +55,7 @@ fn events_keep_their_frames_and_rand_its_stream() {
         // The recipe's visible faults: shards at about half their brightness, and debris 300 units too far out.
         let errors = outcome.errors.unwrap();
         assert!(errors[&Class::Fade] == 0.0 && errors[&Class::Position] <= 130.0, "{errors:?}");
-        assert!(outcome.smooth_share > 0.9, "{:#?}", outcome.kinds);
+        assert!(outcome.smooth_share > Some(0.9), "{:#?}", outcome.kinds);
     }
 }
 

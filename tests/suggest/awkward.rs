@@ -83,7 +83,7 @@ fn a_curve_that_follows_the_counter_is_moved_at_its_angle() {
     // The stand-in's cosine calls its sine, so one law moves both coordinates.
     let Suggestion { text, outcome, .. } = suggested("circling", Grade::Smooth);
     assert_says(&text, &["Sin: - value += 100"]);
-    assert!(outcome.kinds[0].ticks > 0 && outcome.smooth_share == 1.0);
+    assert!(outcome.kinds[0].ticks > 0 && outcome.smooth_share == Some(1.0));
 }
 
 #[test]

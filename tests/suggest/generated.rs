@@ -48,7 +48,7 @@ fn every_rule_verifies_and_nine_in_ten_are_smooth() {
                 id,
                 Options { trials, ..Options::default() },
             );
-            let share = outcome.smooth_share.min(suggestion.outcome.smooth_share);
+            let share = outcome.smooth_share.unwrap_or(0.0).min(suggestion.outcome.smooth_share.unwrap_or(0.0));
             if outcome.status != Status::Passed || share < SMOOTH {
                 let source = generator::effect(seed);
                 eprintln!("seed {seed} on {variant}, as effect {id}:\n{source}{}{outcome}", suggestion.text);

@@ -18,7 +18,7 @@ fn suggested(id: u32, sampled_variant: usize, least_share: f64) -> Vec<Suggestio
         for outcome in [&again, &suggestion.outcome] {
             eprintln!("{variant}: {outcome}");
             assert_eq!((outcome.status, outcome.mismatches), (Status::Passed, 0), "{}", suggestion.text);
-            assert!(outcome.frames > 0 && outcome.smooth_share >= least_share, "{}", suggestion.text);
+            assert!(outcome.frames > 0 && outcome.smooth_share.unwrap_or(1.0) >= least_share, "{}", suggestion.text);
         }
         suggestion
     };
@@ -31,9 +31,9 @@ fn blizzard_gets_its_tenth_and_its_shard_table() {
         assert_eq!(grade, Grade::Smooth);
         assert!(outcome.kinds.iter().any(|kind| kind.name == "Shard" && kind.ticks > 1000));
         assert_says(&text, &["yaw += yaw_vel if counter < 28", "yaw_vel -= yaw_vel / 10 if counter < 28"]);
-        assert_says(&text, &["table: 0x24BB968", "at: table + index * 0xA00 count: 80", "radius -= radius_vel"]);
+        assert_says(&text, &["at: shardTables + index * 0xA00 count: 80", "radius -= radius_vel"]);
         assert_says(&text, &["steps = 128", "part(128 / steps - 1)", "header.fade += 512 if counter >= 40"]);
-        assert_says(&text, &["packetCursor: 0x24BECC0", "at: shake + 2", "is: Init"]);
+        assert_says(&text, &["cursor: blizzardCursor", "at: shake + 2", "is: Blizzard_Init"]);
         // The slam is the same in every run, but in a battle it depends on the target.
         assert_says(&text, &["vy2: i16 at 0x16", "y -= vy2 if counter in 35..36"]);
     }
@@ -72,7 +72,7 @@ fn cure_moves_first_and_says_what_it_left() {
 #[test]
 fn thunder_is_a_flipbook_that_is_redrawn_muted() {
     for Suggestion { text, .. } in suggested(3, 0, 0.0) {
-        assert_says(&text, &["0x700DE0", "node: Sprite1"]);
+        assert_says(&text, &["Bolt_Tick:", "cursor: thunderCursor"]);
         assert!(!text.contains("per_frame") && !text.contains("redraw: draw_only"), "{text}");
     }
 }
@@ -89,10 +89,10 @@ fn a_packet_that_acts_once_keeps_its_task_replayed() {
 #[test]
 fn the_harness_s_probes_for_one_effect_are_not_learnt_from() {
     let folder = tempfile::tempdir().unwrap();
-    for file in ["profile.yaml", "symbols.yaml", "protected.yaml", "engine.yaml", "replay.asm", "harness.yaml"] {
+    for file in ["profile.yaml", "symbols.yaml", "engine.yaml", "replay.asm", "harness.yaml"] {
         let mut text = std::fs::read_to_string(repository("rules/ff8").join(file)).unwrap();
         if file == "harness.yaml" {
-            text.replace_range(text.find("    0x61B900:").unwrap()..text.find("  packets:").unwrap(), "");
+            text.replace_range(text.find("    CrystalRender:").unwrap()..text.find("  packets:").unwrap(), "");
         }
         std::fs::write(folder.path().join(file), text).unwrap();
     }

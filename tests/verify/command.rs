@@ -26,8 +26,9 @@ fn json_has_the_fixed_keys_and_covers_every_trial() {
     assert_eq!((status, &verdict["passed"], &thunder["name"]), (0, &true.into(), &"thunder".into()));
     assert_eq!(
         (&thunder["mismatches"], &thunder["smooth_share"], &thunder["trials"]),
-        (&0.into(), &1.0.into(), &6.into())
+        (&0.into(), &Value::Null, &6.into())
     );
+    assert_eq!((&thunder["shown"], &thunder["lag_ticks"]), (&"exact".into(), &0.into()));
     assert!(thunder["frames"].as_u64().unwrap() > 8 * 25);
 }
 

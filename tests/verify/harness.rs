@@ -83,7 +83,7 @@ fn floats_are_measured_finely_and_jumps_are_left_out() {
     assert_eq!((counts.ticks, counts.smooth, counts.jumps, counts.blended_jumps), (27 * 3, 27 * 3, 2, 0));
 
     let held = verdict(", per_frame: [x += speed if age % 10 != 9]", "").unwrap();
-    assert!(held.passed && held.effects[0].smooth_share == 0.0, "{held}");
+    assert!(held.passed && held.effects[0].smooth_share == Some(0.0), "{held}");
 }
 
 #[test]
@@ -128,7 +128,7 @@ fn a_tolerance_allows_drift_up_to_it_and_the_error_is_measured() {
     let faster = "replace: [{ at: ball + 4, expect_bytes: 00 00 00 3F, bytes: 00 00 20 3F }]";
     let within = |limit| verdict("tasks:", &format!("tolerance: {{ position: {limit} }}\n{faster}\ntasks:")).unwrap();
     let (loose, tight) = (within(4), within(1));
-    assert!(loose.passed && loose.effects[0].smooth_share == 1.0, "{loose}");
+    assert!(loose.passed && loose.effects[0].smooth_share == Some(1.0), "{loose}");
     assert_says(loose, &["largest errors: position 3.375"]);
     assert_says(tight, &["frame 9", "the position is off by more than the tolerance of 1", "stock 4.5, patched 5.625"]);
     assert_says(

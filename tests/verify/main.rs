@@ -1,10 +1,13 @@
 //! The emulator, verification and the report.
 
+mod claims;
 mod command;
 mod emulator;
 mod harness;
+mod mutants;
 mod report;
 mod sabotage;
+mod spells;
 #[path = "../support/mod.rs"]
 mod support;
 mod trace;
@@ -20,10 +23,22 @@ static STOCK: LazyLock<Image> = LazyLock::new(|| Image::open(&support::stand_in(
 
 /// The built-in rules, with these laid over them.
 fn rules_with(texts: &[&str]) -> RuleSet {
-    let names = ["first.yaml", "second.yaml"];
-    let texts: Vec<_> = names.into_iter().zip(texts.iter().copied()).collect();
-    let selection = Selection { rules: Vec::new(), without: Vec::new(), fps: 60 };
-    RuleSet::load_with(&selection, &texts, &STOCK).unwrap_or_else(|error| panic!("{error}"))
+    rules_at(60, texts, &STOCK)
+}
+
+fn rules_at(fps: u32, texts: &[&str], image: &Image) -> RuleSet {
+    try_rules_at(fps, texts, image).unwrap_or_else(|error| panic!("{error}"))
+}
+
+fn try_rules_at(fps: u32, texts: &[&str], image: &Image) -> quarterstep::Result<RuleSet> {
+    let texts: Vec<_> = ["first.yaml", "second.yaml"].into_iter().zip(texts.iter().copied()).collect();
+    RuleSet::load_with(&Selection { rules: Vec::new(), without: Vec::new(), fps }, &texts, image)
+}
+
+/// A trial for each seed, taking the harness's own in turn.
+fn seeded_trials(seeds: std::ops::RangeInclusive<u32>) -> Vec<Trial> {
+    let listed = verify::default_trials(&rules_with(&[]));
+    seeds.map(|seed| listed[seed as usize % listed.len()].with("seed", seed)).collect()
 }
 
 fn patch(rules: &RuleSet, stock: &Image) -> Image {

@@ -1,4 +1,4 @@
-// Works the report's controls as a user would, and writes what it sees into the page.
+// Runs a `drive` function that works the report's controls, and writes what that sees into the page.
 "use strict";
 
 const seen = { errors: [] };
@@ -7,50 +7,7 @@ let now = 1;
 window.requestAnimationFrame = (callback) => (nextFrame = callback);
 window.onerror = (message) => seen.errors.push(message);
 
-async function drive() {
-  const find = (selector) => document.querySelector(selector);
-  const all = (selector) => [...document.querySelectorAll(selector)];
-  const picture = (side) => find(side).toDataURL();
-  const timeAfter = (ms) => {
-    nextFrame((now += ms));
-    return find("#time").textContent;
-  };
-  const set = (selector, value, event) => {
-    find(selector).value = value;
-    find(selector).dispatchEvent(new Event(event));
-  };
-
-  await ready;
-  seen.title = document.title;
-  seen.images = document.images.length;
-  seen.names = all("td button").map((button) => button.textContent);
-  seen.warning_and_diff_name_it = [".finding", ".diff"].every((it) => find(it).textContent.includes(seen.names[0]));
-
-  const blank = picture("#stock");
-  timeAfter(0);
-  seen.after_half_a_second = timeAfter(501);
-  set("#speed", "0.25", "change");
-  seen.after_a_second_at_quarter_speed = timeAfter(1000);
-  find("#play").click();
-  seen.while_paused = timeAfter(1000);
-
-  set("#scrub", 48, "input");
-  seen.scrubbed = timeAfter(0);
-  const frame = picture("#stock");
-  seen.is_painted = frame !== blank;
-  seen.screens_agree_on_a_frame = picture("#patched") === frame;
-  find("#forward").click();
-  seen.stock_holds_on_a_tick = picture("#stock") === frame;
-  seen.patched_moves_on_a_tick = picture("#patched") !== frame;
-
-  set("#thing", "FireSpark_Tick 1", "change");
-  seen.fields = all("svg .field").map((label) => label.textContent);
-  seen.dots = all("svg:first-child circle").length;
-  seen.points = find("svg path").getAttribute("d").match(/[ML]/g).length;
-
-  await all("td button")[1].onclick();
-  seen.thunder = find("#plots").textContent;
-}
+const find = (selector) => document.querySelector(selector);
 
 window.onload = async () => {
   await drive().catch((error) => seen.errors.push(String(error)));

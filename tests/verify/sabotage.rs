@@ -47,7 +47,7 @@ fn the_saboteurs_counter_alone_is_harmless() {
     let patched = patch(&rules_with(&[SABOTEUR]), &STOCK);
     let fire = outcome(&rules_with(&[]), &STOCK, &patched, "fire");
     assert_eq!((fire.status, fire.no_lag, &fire.warnings[..]), (Status::Passed, true, &[][..]), "{fire}");
-    assert!(fire.smooth_share >= 0.95 && fire.busiest_tick.instructions > 1000, "{fire:?}");
+    assert!(fire.smooth_share >= Some(0.95) && fire.busiest_tick.instructions > 1000, "{fire:?}");
     let [stock, patched] = fire.generator_calls["Rand"];
     assert!(stock > 4 * 114 && stock == patched);
 }
@@ -104,7 +104,7 @@ fn a_dropped_last_frame() {
 #[test]
 fn a_draw_that_comes_early() {
     let flash = only_on(3) + "call 0x7011A0\ndone:";
-    assert_says(hooked("thunder", &hook("at: 0x700DE0", &flash)), &["tick 3", "a draw comes early", "0x7011A0"]);
+    assert_says(hooked("thunder", &hook("at: 0x700DE0", &flash)), &["tick 3", "a draw comes early", "ThunderFlash"]);
 }
 
 #[test]
@@ -150,6 +150,25 @@ fn one_changed_byte_in_a_packet() {
     );
 }
 
+/// Runs `asm` on tick 2 with the tick's first packet in edx.
+fn with_first_packet(effect: &str, asm: &str) -> Outcome {
+    let find = "cmp dword ptr [linkCursor], linkArena\nje done\nmov edx, dword ptr [linkArena]\n";
+    hooked(effect, &hook("at: Limiter", &format!("{}{find}{asm}\ndone:", only_on(2))))
+}
+
+#[test]
+fn a_redrawn_packet_is_checked_in_all_its_words() {
+    for (asm, problem) in [
+        ("xor byte ptr [edx + 14], 1", "a command, palette or page that neither frame has"),
+        ("xor byte ptr [edx + 7], 2", "a command, palette or page that neither frame has"),
+        ("xor byte ptr [edx + 4], 0x80", "its colour strays"),
+        ("add word ptr [edx + 16], 8000", "a packet does not lie between its two frames"),
+        ("add byte ptr [edx + 13], 128\nadd byte ptr [edx + 21], 128\nadd byte ptr [edx + 29], 128", "an image that"),
+    ] {
+        assert_says(with_first_packet("firaga", asm), &["tick 2", problem]);
+    }
+}
+
 #[test]
 fn a_replay_at_the_wrong_depth() {
     let shift = "mov edi, dword ptr [orderingTable]\nlea esi, [edi + 4]\nmov ecx, OrderingTable / 4\nrep movsd\ndone:";
@@ -175,7 +194,7 @@ fn a_crash_and_a_hang_are_mismatches() {
 fn the_stock_exe_given_as_patched() {
     let outcome = failed(outcome(&rules_with(&[]), &STOCK, &STOCK, "fire"));
     assert_says(&outcome, &["frame 0, tick 1", "the exe is not patched", "runs a whole frame on every tick"]);
-    assert_eq!(outcome.smooth_share, 0.0);
+    assert_eq!(outcome.smooth_share, None);
 }
 
 #[test]
@@ -183,7 +202,7 @@ fn no_smoothing_at_all() {
     let holding = rules_with(&[&edited("fire", &[("if: delay <= 0", "if: delay > 100")])]);
     let outcome = failed(outcome(&rules_with(&[]), &STOCK, &patch(&holding, &STOCK), "fire"));
     assert_says(&outcome, &["task Ember_Tick", "task FireSpark_Tick", "no smoothing", "stays at"]);
-    assert_eq!(outcome.smooth_share, 0.0);
+    assert_eq!(outcome.smooth_share, Some(0.0));
 }
 
 #[test]
@@ -228,9 +247,10 @@ fn a_field_with_no_law_is_a_warning_and_lowers_the_share() {
     let outcome = with_rule("fire", &[("      - scale -= scale >> 6\n", "")]);
     assert_eq!(outcome.status, Status::Passed);
     assert_says(&outcome, &["warning: Ember_Tick: `scale` moves on screen", "has no law"]);
-    let shares: Vec<_> = outcome.kinds.iter().map(|kind| (kind.name.as_str(), kind.share().round())).collect();
+    let shares: Vec<_> =
+        outcome.kinds.iter().map(|kind| (kind.name.as_str(), kind.smooth_share.unwrap().round())).collect();
     assert_eq!(shares, [("FireSpark_Tick", 1.0), ("Ember_Tick", 0.0)]);
-    assert!(outcome.smooth_share < 0.1);
+    assert!(outcome.smooth_share.unwrap() < 0.1);
 }
 
 #[test]
@@ -244,7 +264,7 @@ fn a_coordinate_that_pauses_on_a_curve_is_no_warning() {
 fn an_effect_with_no_rule_is_replayed_and_is_not_smooth() {
     let rules = rules_with(&[]);
     let outcome = outcome(&rules, &STOCK, &patch(&rules, &STOCK), "185");
-    assert_eq!((outcome.status, outcome.smooth_share), (Status::Passed, 0.0), "{outcome}");
+    assert_eq!((outcome.status, outcome.smooth_share), (Status::Passed, Some(0.0)), "{outcome}");
     assert!(outcome.busiest_tick.replayed_packets > 300);
     assert_says(outcome, &["effect 185", "has no rule"]);
 }

@@ -1,6 +1,5 @@
 //! Turns a playback into what the page's player reads.
 
-use std::collections::BTreeMap;
 use std::io::Write;
 
 use base64::Engine;
@@ -8,18 +7,17 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use serde::Serialize;
 
-use crate::verify::{Class, Identity, Kind, Playback, Recording, Shape, Thing, Tick, Verdict};
+use super::plots::{self, Plotted};
+use crate::verify::{Class, Kind, Moment, Playback, Recording, Shape, Thing, Tick, Verdict};
 
 /// The size of a picture, in the units of its coordinates.
 const SCREEN: [f32; 2] = [1920.0, 1280.0];
 /// The share of all corners, at each edge, that may fall outside the picture.
 const OUTLIERS: f32 = 0.015;
 const DOT_COLOURS: [u32; 8] = [0x7CC4FF, 0xFFC857, 0xFF7B72, 0x7EE787, 0xD2A8FF, 0x56D4DD, 0xFFA1D0, 0xE6EDF3];
-/// How many things of each kind can be plotted.
-const PLOTTED: usize = 6;
 
 #[derive(Serialize)]
-struct Reel<'a> {
+struct PlaybackData<'a> {
     trial: &'a str,
     fps: u32,
     ratio: u32,
@@ -27,40 +25,50 @@ struct Reel<'a> {
     /// For each tick, its shapes end to end: a count of corners, a colour, and each corner's x and y.
     stock: Vec<Vec<i32>>,
     patched: Vec<Vec<i32>>,
-    things: Vec<Plotted<'a>>,
+    things: Vec<Plotted>,
+    findings: Vec<Mark<'a>>,
 }
 
-/// One thing over the frames in which it is drawn.
+/// A finding that can be seen in a playback.
+pub struct Finding {
+    /// Its place among its effect's, from 1.
+    pub number: usize,
+    pub class: &'static str,
+    pub text: String,
+    pub moment: Moment,
+}
+
 #[derive(Serialize)]
-struct Plotted<'a> {
-    name: String,
-    first_frame: usize,
-    fields: Vec<Series<'a>>,
+struct Mark<'a> {
+    number: usize,
+    class: &'a str,
+    text: &'a str,
+    /// Counted from the playback's start.
+    tick: usize,
+    plot: Option<Plotted>,
 }
 
-#[derive(Serialize)]
-struct Series<'a> {
-    name: &'a str,
-    stock: Vec<Option<f32>>,
-    patched: Vec<Option<f32>>,
-}
-
-/// The reel as JSON, gzipped, in base64: no text of the user's can break out of that.
-pub fn packed(playback: &Playback, verdict: &Verdict) -> String {
+/// The playback as JSON, gzipped, in base64: no text of the user's can break out of that.
+pub fn packed(playback: &Playback, verdict: &Verdict, findings: &[&Finding]) -> String {
     let ratio = verdict.ticks_per_frame as usize;
     let painter = Painter::of(playback);
     let stock: Vec<_> = playback.stock.ticks.iter().map(|tick| painter.shapes(tick)).collect();
     let view = View::fitting(&stock);
-    let reel = Reel {
+    let marks = findings.iter().map(|Finding { number, class, text, moment }| {
+        let tick = moment.frame as usize * ratio + moment.tick as usize;
+        Mark { number: *number, class, text, tick, plot: plots::of_finding(playback, ratio, moment) }
+    });
+    let data = PlaybackData {
         trial: &playback.trial,
         fps: verdict.fps,
         ratio: verdict.ticks_per_frame,
         screen: SCREEN,
         stock: stock.iter().map(|shapes| view.flatten(shapes)).collect(),
         patched: playback.patched.ticks.iter().map(|tick| view.flatten(&painter.shapes(tick))).collect(),
-        things: plots(playback, ratio),
+        things: plots::longest_lived(playback, ratio),
+        findings: marks.collect(),
     };
-    let json = serde_json::to_vec(&reel).expect("a reel has only text for keys");
+    let json = serde_json::to_vec(&data).expect("it has only text for keys");
     let mut packer = GzEncoder::new(Vec::new(), Compression::new(3));
     let bytes = packer.write_all(&json).and_then(|()| packer.finish()).expect("writing to memory cannot fail");
     base64::engine::general_purpose::STANDARD.encode(bytes)
@@ -139,56 +147,4 @@ impl View {
         }
         numbers
     }
-}
-
-/// The things of each kind that live longest, the kinds with most to show first.
-fn plots(playback: &Playback, ratio: usize) -> Vec<Plotted<'_>> {
-    let mut lives = BTreeMap::<&Kind, BTreeMap<Identity, Vec<(usize, &Thing)>>>::new();
-    for (frame, tick) in playback.stock.ticks.iter().enumerate() {
-        for thing in &tick.things {
-            lives.entry(&thing.kind).or_default().entry(thing.identity()).or_default().push((frame, thing));
-        }
-    }
-    let mut kinds = Vec::new();
-    for (kind, lives) in lives {
-        let moves = |life: &Vec<(usize, &Thing)>| life.iter().any(|(_, thing)| thing.pose != life[0].1.pose);
-        let mut lives: Vec<_> = lives.into_values().filter(moves).collect();
-        lives.sort_by_key(|life| std::cmp::Reverse(life.len()));
-        let name = |index| {
-            if lives.len() > 1 { format!("{} {index}", playback.names[kind]) } else { playback.names[kind].clone() }
-        };
-        let plotted = lives.iter().take(PLOTTED).zip(1..).map(|(life, index)| plot(playback, ratio, name(index), life));
-        kinds.push(plotted.collect::<Vec<_>>());
-    }
-    let interest = |thing: &Plotted<'_>| thing.fields.iter().map(|series| series.stock.len()).sum::<usize>();
-    kinds.sort_by_key(|things| std::cmp::Reverse(things.first().map(interest)));
-    kinds.into_iter().flatten().collect()
-}
-
-fn plot<'a>(playback: &'a Playback, ratio: usize, name: String, life: &[(usize, &Thing)]) -> Plotted<'a> {
-    let (first_frame, first) = life[0];
-    let frames = first_frame..life[life.len() - 1].0 + 1;
-    let find = |recording: &'a Recording, tick: usize| {
-        recording.ticks.get(tick)?.things.iter().find(|thing| thing.identity() == first.identity())
-    };
-    let stock: Vec<_> = frames.clone().map(|frame| find(&playback.stock, frame)).collect();
-    let ticks = frames.start * ratio..frames.end * ratio;
-    let patched: Vec<_> =
-        ticks.map(|tick| find(&playback.patched, tick).or(find(&playback.patched, tick / ratio * ratio))).collect();
-    let channels = playback.stock.channels.iter().enumerate();
-    let moving = channels.filter(|&(index, _)| life.iter().any(|(_, thing)| thing.pose[index] != first.pose[index]));
-    let fields = moving.map(|(index, channel)| {
-        let turn = playback.stock.full_turn.filter(|_| channel.class == Class::Turn).map(|turn| turn as f32);
-        let values = |things: &[Option<&Thing>]| {
-            let mut last = first.pose[index];
-            // An angle is drawn as a line that does not break where it wraps.
-            let mut unwound = |value: f32| {
-                last = turn.map_or(value, |turn| value - turn * ((value - last) / turn).round());
-                last
-            };
-            things.iter().map(|thing| thing.map(|thing| unwound(thing.pose[index]))).collect()
-        };
-        Series { name: &channel.name, stock: values(&stock), patched: values(&patched) }
-    });
-    Plotted { name, first_frame, fields: fields.collect() }
 }
