@@ -111,7 +111,7 @@ impl Survey<'_> {
         self.protected.iter().try_for_each(|protected| protected.check(range))
     }
 
-    /// Refuses to move code that depends on where it lies. A call that comes last keeps its return address.
+    /// Refuses to move code that depends on where it lies. Linking can keep the return address of a call that comes last.
     fn check_movable(&self, detour: &Detour) -> Result<()> {
         let immovable = |why: String| {
             let error = Error::refused(format!("the code at {:?} cannot be moved: {why}", detour.range));

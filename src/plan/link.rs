@@ -9,7 +9,7 @@ use super::sites::{Chunk, Form, Sites};
 use super::{Block, Content, Edit, Fixup, Plan, Segment};
 use crate::pe::Image;
 use crate::x86::encode::{NOP, Object, Position, Reference, TRAP, Use};
-use crate::x86::{Code, Item, Label, Operation, Target, decode};
+use crate::x86::{Code, Item, Label, Operation, Target, decode, function};
 use crate::{Error, Result, Va};
 
 /// The most new data, in bytes.
@@ -176,11 +176,8 @@ impl<'a> Linker<'a> {
                 }
                 (Step::Replaced(_), None) => unreachable!("the step was made from a replacement"),
             };
-            // A callee may use its return address to find data, or to tell its callers apart.
-            let call = decode::at(self.image, range.start).as_ref().and_then(decode::branch_target);
-            let may_look = call.is_none_or(|callee| crate::x86::function::reads_return_address(self.image, callee));
-            let returning =
-                (may_look && range.end == detour.range.end).then(|| code.returning_to_game(range.end)).flatten();
+            let keeps_return = range.end == detour.range.end && self.last_callee_may_look_back(code);
+            let returning = keeps_return.then(|| code.returning_to_game(range.end)).flatten();
             let code = returning.as_ref().unwrap_or(code);
             self.add_code(code, change)?;
             resume = code.falls_through().then_some(range.end);
@@ -193,6 +190,14 @@ impl<'a> Linker<'a> {
         self.swallowed.insert(start, detour.range.end);
         self.add_edit(detour.range.clone(), bytes, TRAP, changes);
         Ok(())
+    }
+
+    /// Whether `code` may end by calling a function that uses its return address. An indirect callee is unknown.
+    fn last_callee_may_look_back(&self, code: &Code) -> bool {
+        match code.operations().last().and_then(|last| last.branch.as_ref()) {
+            Some(Target::Game(callee)) => function::reads_return_address(self.image, *callee),
+            _ => true,
+        }
     }
 
     fn add_in_place(&mut self, address: Va, mut object: Object) -> Result<()> {
