@@ -3,37 +3,12 @@
 //! The effect is recorded, and its tasks are then called again from recorded moments with fields changed, to see what
 //! each field does. Only the game's profile is known beforehand. No rule is given out until it has been verified.
 
-mod address;
-mod arguments;
-mod choice;
-mod conditions;
-mod finer;
+mod experiment;
 mod fit;
 mod folder;
-mod hints;
-mod history;
-mod invocation;
-mod lab;
-mod learn;
-mod lines;
-mod model;
-mod motion;
-mod names;
-mod picture;
+mod minimise;
 mod record;
-mod redraw;
-mod regions;
-mod rewind;
-mod samples;
-mod sense;
-mod series;
-mod settle;
-mod slots;
-mod stage;
-mod steps;
-mod study;
-mod text;
-mod trials;
+mod write;
 
 use std::collections::HashMap;
 use std::fmt::{self, Write};
@@ -41,10 +16,13 @@ use std::path::PathBuf;
 
 pub use folder::{Entry, suggest_all};
 
-use self::model::Draft;
-use self::settle::{Failure, Judge};
-use self::stage::Stage;
-use self::trials::Trials;
+use self::fit::learn;
+use self::fit::model::Draft;
+use self::minimise::{Failure, Judge};
+use self::record::stage::Stage;
+use self::record::trials::Trials;
+use self::record::{recorder, stage};
+use self::write::text;
 use crate::pe::Image;
 use crate::rules::{RuleSet, Selection};
 use crate::verify::{self, Outcome};
@@ -134,15 +112,15 @@ impl<'a> Suggester<'a> {
         let (name, trials) = (rule_name(id), Trials::of(&self.rules, &game.harness));
         let judge = Judge { stage: &stage, selection: &self.selection, name: &name, trials: &trials.all };
 
-        let runs = record::record(&stage, trials.first_lessons())?;
+        let runs = recorder::record(&stage, trials.first_lessons())?;
         let mut draft = learn::draft(&stage, &runs);
         // Freeing a recording takes long enough to do beside something else.
         let mut verdict = rayon::join(|| judge.verify(&draft, &trials.all), || drop(runs)).0?;
         if verdict.as_ref().is_err_and(Failure::is_in_a_run) {
-            draft = learn::draft(&stage, &record::record(&stage, &trials.lessons)?);
+            draft = learn::draft(&stage, &recorder::record(&stage, &trials.lessons)?);
             verdict = judge.verify(&draft, &trials.all)?;
         }
-        let outcome = verdict.or_else(|failure| judge.settle(&mut draft, failure))?;
+        let outcome = verdict.or_else(|failure| judge.minimise(&mut draft, failure))?;
         let rival = self.ruled.get(&id).filter(|rival| **rival != name);
         Ok(conclude(&stage, &name, &draft, outcome, rival))
     }

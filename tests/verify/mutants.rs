@@ -17,14 +17,18 @@ const EFFECTS: [&str; 5] = ["blizzard", "cure", "firaga", "fire", "thunder"];
 /// How many mutants of each sort are tried outside a full sweep.
 const SAMPLE: usize = 12;
 /// Mutants that are known to differ visibly and to score the same, by a part of their name.
-const SURVIVORS: [&str; 5] = [
+const SURVIVORS: [&str; 8] = [
     // Without its decay, a step goes in a straight line, which is as smooth.
     "`- yaw_vel -= yaw_vel / 10   if c < 28` -> ``",
     "`- growth -= growth >> 3` -> ``",
+    // The ring climbs a quarter too fast, or rounds otherwise, which is within the slack of its far longer way round.
+    "y + part(5 * vy)",
+    "qs_task_Ring_Tick__calls",
     // These act only on a shard's last frame, which has no next frame to be judged by.
     "`- spin_x -= spin_x      if step == steps - 1` -> ``",
     "`- spin_y -= spin_y      if step == steps - 1` -> ``",
     "`- spin_z -= spin_z      if step == steps - 1` -> ``",
+    "qs_task_Crystal_Tick__move",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

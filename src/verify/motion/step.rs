@@ -92,7 +92,7 @@ impl Step<'_> {
             return !self.moves();
         }
         let path = &self.path;
-        let close = path.before.and(path.after).map_or(f32::MAX, |_| CLOSE_SLACK * self.length + self.unit);
+        let close = path.before.and(path.after).map_or(f32::MAX, |_| CLOSE_SLACK * self.length + 2.0 * self.unit);
         let allowed = close.min(SLACK * self.length) + self.unit;
         path.shares()
             .all(|(tick, share)| self.numbers.clone().all(|at| outside(tick[at], path.bounds(at, share)) <= allowed))

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::model::{Key, Place};
+use super::key::{Key, Place};
 use crate::emulator::{Machine, Register};
 use crate::retime::exact::layout::ARGUMENT_COUNT;
 use crate::{Result, Va};

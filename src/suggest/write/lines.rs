@@ -1,8 +1,9 @@
 //! Writes laws as the lines of a rule.
 
-use super::conditions::{Operand, Test};
-use super::model::{Body, Finer, Key, Law, Method, Motion};
 use super::names::FieldNames;
+use crate::suggest::fit::conditions::{Operand, Test};
+use crate::suggest::fit::model::{Body, Finer, Law, Method, Motion};
+use crate::suggest::record::key::Key;
 
 /// A law, or with no `key` a comment.
 pub struct Line {

@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
 
-use super::invocation::{Invocation, POINTEE};
-use super::lab::Finding;
-use super::model::{Key, Place};
+use super::rerun::Finding;
 use super::samples::{Row, Samples};
 use super::series::Series;
 use super::study::Study;
 use crate::retime::exact::layout::ARGUMENT_COUNT;
+use crate::suggest::record::invocation::{Invocation, POINTEE};
+use crate::suggest::record::key::{Key, Place};
 use crate::{Result, Va};
 
 /// How far back from a call the stores that built its arguments are looked for, in accesses.

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
 use super::address::{Address, Base, Locator};
-use super::lab::Finding;
+use super::rerun::Finding;
 use super::study::{Seen, Study};
 use crate::emulator::Access;
 use crate::{Error, Result, Va};

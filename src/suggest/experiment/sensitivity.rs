@@ -1,11 +1,11 @@
 //! Finds what a field does to the picture, by changing it.
 
-use super::lab::Finding;
-use super::model::Key;
+use super::rerun::Finding;
 use super::samples::{Samples, middling};
 use super::series::Series;
 use super::study::Study;
 use crate::Result;
+use crate::suggest::record::key::Key;
 use crate::verify::{Channel, Class};
 
 /// What a field is to the picture.

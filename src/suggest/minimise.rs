@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::model::{Body, Draft, Key, Method, Task};
-use super::stage::Stage;
-use super::text::{self, Moved, Written};
+use super::fit::model::{Body, Draft, Method, Task};
+use super::record::key::Key;
+use super::record::stage::Stage;
+use super::write::text::{self, Moved, Written};
 use crate::pe::Image;
 use crate::rules::exact::Order;
 use crate::rules::{Rule, RuleSet, Selection};
@@ -85,7 +86,7 @@ impl Judge<'_> {
     }
 
     /// Cuts `draft`, which has met with `failure`, down until it passes.
-    pub fn settle(&self, draft: &mut Draft, mut failure: Failure) -> Result<Outcome> {
+    pub fn minimise(&self, draft: &mut Draft, mut failure: Failure) -> Result<Outcome> {
         loop {
             if draft.tasks.is_empty() {
                 let problem =
@@ -100,7 +101,7 @@ impl Judge<'_> {
         }
     }
 
-    /// Always gives something up, so that settling ends.
+    /// Always gives something up, so that minimising ends.
     fn retreat(&self, draft: &mut Draft, failure: &Failure) -> Result<()> {
         let before = draft.clone();
         let laws: BTreeSet<_> = failure.complaints.iter().filter_map(|it| it.task.zip(it.law)).collect();

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::model::{Body, Key, Motion, Place};
-use super::steps::Form;
+use crate::suggest::fit::model::{Body, Motion};
+use crate::suggest::fit::steps::Form;
+use crate::suggest::record::key::{Key, Place};
 
 /// The names of one task's node, of one table's entry with that node, or of one call's arguments.
 #[derive(Clone, Default)]

@@ -2,10 +2,21 @@
 
 use std::collections::BTreeSet;
 
-use super::fit::Target;
-use super::model::Key;
-use super::samples::{Column, Samples, spread};
 use super::steps::{Factor, Form, Step};
+use crate::suggest::experiment::samples::{Column, Samples, spread};
+use crate::suggest::record::key::Key;
+
+/// What a field does.
+pub struct Target<'a> {
+    pub column: &'a Column,
+    /// Each row's change, or none where any will do.
+    pub changes: Vec<Option<i32>>,
+    /// How far a law may be from a change.
+    pub slack: u32,
+    /// Whether it may also be off by a small part of the change.
+    pub is_loose: bool,
+    pub mask: Option<i32>,
+}
 
 /// Steps are first tried on this many rows, and only the best on all of them.
 const SCREENING_ROWS: usize = 32;

@@ -5,17 +5,20 @@ use std::collections::{BTreeMap, BTreeSet};
 use indexmap::IndexSet;
 use rayon::prelude::*;
 
-use super::address::Base;
-use super::lab::Experiment;
+use super::arguments;
 use super::model::{Body, Draft, Table, Task};
-use super::record::Run;
-use super::regions::{self, Region};
-use super::sense::visible_change;
-use super::series::{Series, Side};
-use super::stage::Stage;
-use super::study::{Labs, Seen, Study, calls_of};
-use super::{arguments, motion, redraw, rewind};
+use super::motion;
+use super::redraw;
+use super::rewind;
 use crate::rules::exact::{Order, Redraw};
+use crate::suggest::experiment::address::Base;
+use crate::suggest::experiment::regions::{self, Region};
+use crate::suggest::experiment::rerun::Experiment;
+use crate::suggest::experiment::sensitivity::visible_change;
+use crate::suggest::experiment::series::{Series, Side};
+use crate::suggest::experiment::study::{Labs, Seen, Study, calls_of};
+use crate::suggest::record::recorder::Run;
+use crate::suggest::record::stage::Stage;
 use crate::{Error, Result, Va};
 
 /// Drafts a rule from what the runs show.

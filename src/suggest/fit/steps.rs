@@ -1,6 +1,6 @@
 //! The forms that a law's step can take, and which of them explain a change.
 
-use super::model::Key;
+use crate::suggest::record::key::Key;
 
 /// A larger divisor, multiplier or addend than these is more likely to be chance.
 const MAX_DIVISOR: i64 = 128;

@@ -1,26 +1,14 @@
 //! Finds the fewest and simplest laws that give a field's changes.
 
-use super::choice::{Choice, Oracle, predictor};
+use super::choice::{Choice, Oracle, Target, predictor};
 use super::conditions::{Features, Test};
 use super::model::Law;
-use super::samples::{Column, Samples};
+use crate::suggest::experiment::samples::{Column, Samples};
 
 /// The most steps that are tried for one field, and so the most laws that it gets.
 const MAX_TRIES: usize = 6;
 /// A loose law may be off by one part in this many, which the eye does not see.
 const LOOSENESS: u32 = 16;
-
-/// What a field does.
-pub struct Target<'a> {
-    pub column: &'a Column,
-    /// Each row's change, or none where any will do.
-    pub changes: Vec<Option<i32>>,
-    /// How far a law may be from a change.
-    pub slack: u32,
-    /// Whether it may also be off by a small part of the change.
-    pub is_loose: bool,
-    pub mask: Option<i32>,
-}
 
 #[derive(Default)]
 pub struct Fit {

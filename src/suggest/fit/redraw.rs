@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::lab::{Experiment, Finding};
 use super::model::Table;
-use super::samples::{middling, spread};
-use super::study::{Seen, Study};
+use crate::suggest::experiment::rerun::{Experiment, Finding};
+use crate::suggest::experiment::samples::{middling, spread};
+use crate::suggest::experiment::study::{Seen, Study};
 use crate::{Result, Va};
 
 /// A cursor lies no further than this from the packets that it has just passed.

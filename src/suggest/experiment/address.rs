@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::lab::{Experiment, Finding};
-use super::model::{Key, Place};
+use super::rerun::{Experiment, Finding};
 use super::study::{Seen, Study};
+use crate::suggest::record::key::{Key, Place};
 use crate::{Result, Va};
 
 /// An index into an array of tables is no larger than this.

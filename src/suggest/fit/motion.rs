@@ -2,16 +2,21 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::choice::Target;
 use super::conditions::Operand;
-use super::fit::{Fit, Fitter, Target};
-use super::model::{Body, Key, Law, Method, Motion, Place};
-use super::samples::{Column, Samples};
-use super::sense::{Sense, calls_that_move, is_stored_before_drawing, nudge_field, sense, visible_change};
-use super::series::{Series, Side};
+use super::counter_resolution;
+use super::fitter::{Fit, Fitter};
+use super::hints;
+use super::model::{Body, Law, Method, Motion};
 use super::steps::{Factor, Form};
-use super::study::Study;
-use super::{finer, hints};
 use crate::Result;
+use crate::suggest::experiment::samples::{Column, Samples};
+use crate::suggest::experiment::sensitivity::{
+    Sense, calls_that_move, is_stored_before_drawing, nudge_field, sense, visible_change,
+};
+use crate::suggest::experiment::series::{Series, Side};
+use crate::suggest::experiment::study::Study;
+use crate::suggest::record::key::{Key, Place};
 
 /// What was learnt of a node or a table.
 pub struct Learnt {
@@ -227,7 +232,7 @@ impl Learner<'_, '_, '_> {
         }
         for (&key, (column, calls)) in &shown {
             if body.finer.is_none() {
-                body.finer = finer::find(self.study, series, fitter, column, calls)?;
+                body.finer = counter_resolution::find(self.study, series, fitter, column, calls)?;
             }
             body.held.extend(body.finer.as_ref().is_none_or(|finer| finer.counter != key).then_some(key));
         }

@@ -2,15 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::fit::{Fit, Fitter, Target};
-use super::invocation::Invocation;
-use super::lab::{Experiment, Finding};
-use super::model::{Callee, Key, Method, Motion, Place};
-use super::samples::{Column, middling};
-use super::sense::{Sense, sense, visible_change};
-use super::series::{Series, Side};
-use super::slots::{self, Slots};
-use super::study::Study;
+use super::choice::Target;
+use super::fitter::{Fit, Fitter};
+use super::model::{Callee, Method, Motion};
+use crate::suggest::experiment::rerun::{Experiment, Finding};
+use crate::suggest::experiment::samples::{Column, middling};
+use crate::suggest::experiment::sensitivity::{Sense, sense, visible_change};
+use crate::suggest::experiment::series::{Series, Side};
+use crate::suggest::experiment::slots::{self, Slots};
+use crate::suggest::experiment::study::Study;
+use crate::suggest::record::invocation::Invocation;
+use crate::suggest::record::key::{Key, Place};
 use crate::{Result, Va};
 
 /// The most ways of ending that are tried as the last step of a fade.

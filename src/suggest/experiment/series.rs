@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use super::address::Base;
-use super::lab::Finding;
-use super::model::{Key, Place};
 use super::regions::Region;
+use super::rerun::Finding;
 use super::samples::{Row, Samples, spread};
 use super::study::Study;
+use crate::suggest::record::key::{Key, Place};
 use crate::{Result, Va};
 
 /// A large table is judged from some of its entries.

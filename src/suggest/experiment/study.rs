@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::history::History;
-use super::lab::{Experiment, Finding, Lab};
-use super::record::{Call, Run};
+use super::rerun::{Experiment, Finding, Lab};
 use super::samples::spread;
-use super::stage::Stage;
+use crate::suggest::record::history::History;
+use crate::suggest::record::recorder::{Call, Run};
+use crate::suggest::record::stage::Stage;
 use crate::{Result, Va};
 
 /// How many calls of one node's life are looked at closely.

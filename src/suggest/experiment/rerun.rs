@@ -5,13 +5,13 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::history::{self, History, Moment, Pages};
-use super::invocation::{Invocation, Invocations};
-use super::model::Key;
 use super::picture::Picture;
-use super::stage::Stage;
 use crate::emulator::{Access, Machine, Register};
 use crate::retime::exact::layout::{PACKET_BUFFER, SPARE};
+use crate::suggest::record::history::{self, History, Moment, Pages};
+use crate::suggest::record::invocation::{Invocation, Invocations};
+use crate::suggest::record::key::Key;
+use crate::suggest::record::stage::Stage;
 use crate::verify::Trial;
 use crate::verify::probes::Probes;
 use crate::verify::session::Session;

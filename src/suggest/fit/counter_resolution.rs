@@ -1,11 +1,13 @@
 //! Finds a finer way to count for a counter that is drawn only as a part of its limit, such as `128 / steps * step`.
 
-use super::fit::{Fitter, Target};
-use super::model::{Finer, Key};
-use super::samples::{Column, middling, spread};
-use super::series::Series;
+use super::choice::Target;
+use super::fitter::Fitter;
+use super::model::Finer;
 use super::steps::WHOLES;
-use super::study::Study;
+use crate::suggest::experiment::samples::{Column, middling, spread};
+use crate::suggest::experiment::series::Series;
+use crate::suggest::experiment::study::Study;
+use crate::suggest::record::key::Key;
 use crate::{Result, Va};
 
 /// How many more calls a finer count must reproduce, once it has reproduced a few.

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::model::Key;
-use super::samples::{Column, Samples};
+use crate::suggest::experiment::samples::{Column, Samples};
+use crate::suggest::record::key::Key;
 
 /// Delays and limits are no larger than this.
 const SMALL: i32 = 1024;

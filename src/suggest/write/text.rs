@@ -5,14 +5,15 @@ use std::fmt::Write;
 
 use indexmap::IndexMap;
 
-use super::address::{Address, Base};
 use super::lines::{Line, Lists, law_line};
-use super::model::{Body, Callee, Draft, Key, Place, Task};
 use super::names::{FieldNames, keys_of, keys_of_motions};
-use super::stage::Stage;
 use crate::Va;
 use crate::expr::Expr;
 use crate::rules::exact::{Order, Redraw};
+use crate::suggest::experiment::address::{Address, Base};
+use crate::suggest::fit::model::{Body, Callee, Draft, Task};
+use crate::suggest::record::key::{Key, Place};
+use crate::suggest::record::stage::Stage;
 use crate::x86::function::Function;
 
 const WIDTH: usize = 120;

@@ -1,9 +1,10 @@
 //! Says what the fields that are not drawn seem to be, from how they change and what uses them.
 
 use super::conditions::Operand;
-use super::model::{Body, Key, Place};
-use super::samples::{Column, Samples};
-use super::study::Study;
+use super::model::Body;
+use crate::suggest::experiment::samples::{Column, Samples};
+use crate::suggest::experiment::study::Study;
+use crate::suggest::record::key::{Key, Place};
 
 /// Adds hints for the fields of `place` that have none.
 pub fn add(study: &Study<'_, '_>, samples: &Samples, place: Place, body: &mut Body) {

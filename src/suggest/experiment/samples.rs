@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::model::Key;
+use crate::suggest::record::key::Key;
 use crate::verify::JUMP_FACTOR;
 
 /// One node, entry or call, in one frame.

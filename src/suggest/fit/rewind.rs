@@ -1,14 +1,15 @@
 //! Says a task that moves before it draws in the rule's own terms, where experiments show that those hold.
 
 use super::conditions::Test;
-use super::fit::Fitter;
-use super::lab::Experiment;
-use super::model::{Body, Key, Law, Method, Motion};
-use super::samples::spread;
-use super::series::{Series, Side};
+use super::fitter::Fitter;
+use super::model::{Body, Law, Method, Motion};
 use super::steps::Step;
-use super::study::Study;
 use crate::Result;
+use crate::suggest::experiment::rerun::Experiment;
+use crate::suggest::experiment::samples::spread;
+use crate::suggest::experiment::series::{Series, Side};
+use crate::suggest::experiment::study::Study;
+use crate::suggest::record::key::Key;
 
 /// How many calls of one node's life are redrawn.
 const CHECKS: usize = 32;
