@@ -58,8 +58,6 @@ impl<'a> Session<'a> {
         let clock = clock::install(&mut machine);
         // The handler is never run, so that a fault in the patch's code stays a crash.
         machine.stub_import("AddVectoredExceptionHandler", 8, |_| Ok(1));
-        // With no user32 there is no window, so a pacer finds no key held.
-        machine.stub_import("GetModuleHandleA", 4, |_| Ok(0));
         let probes = Probes::install(subject, variables, patch, &mut machine);
         Ok(Session { machine, probes, paints: false, measures: patch.is_some(), clock })
     }
