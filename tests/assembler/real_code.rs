@@ -48,6 +48,24 @@ fn they_assemble_to_the_same_meaning() {
 }
 
 #[test]
+fn every_x87_and_scalar_sse_instruction_is_read_as_it_is_printed() {
+    let operands = || (0xC0..=0xFF).chain((0..8).map(|operation| operation << 3 | 3));
+    let x87 = (0xD8..=0xDF).flat_map(|opcode| operands().map(move |operand| vec![opcode, operand]));
+    let opcodes = [0x10..=0x17, 0x28..=0x2F, 0x50..=0x7F, 0xC2..=0xC6, 0xD1..=0xFE].into_iter().flatten();
+    let sse = opcodes.flat_map(|opcode| [0x3E, 0x66, 0xF2, 0xF3].map(|prefix| (prefix, opcode))).flat_map(
+        |(prefix, opcode)| {
+            [0x0B, 0xD1].map(|operand| [prefix, 0x0F, opcode, operand, 1][usize::from(prefix == 0x3E)..].to_vec())
+        },
+    );
+    let printed: BTreeSet<String> =
+        x87.chain(sse).filter_map(|bytes| decode::first(&bytes, Va(0))).map(|it| decode::describe(&it)).collect();
+    let reread =
+        |text: &String| Some(decode::describe(&decode::first(&linked(&try_assemble(text).ok()?, Va(0)), Va(0))?));
+    let lost: Vec<_> = printed.iter().filter(|text| reread(text).as_ref() != Some(text)).collect();
+    assert!(printed.len() > 800 && lost.is_empty(), "{lost:?}");
+}
+
+#[test]
 fn local_decoding_is_right_about_where_they_start() {
     let image = Image::open(&support::real_program("7za.exe")).unwrap();
     let (mut asked, mut unsure) = (0, 0);

@@ -13,6 +13,13 @@ fn the_corpus_is_patched_correctly_or_refused_with_a_line_that_is() {
     assert!(tally.count(Verdict::Correct) >= 700);
 }
 
+#[test]
+fn so_is_code_that_was_written_to_catch_it_out() {
+    let tally = judge(&Case::table(include_str!("corpus/harder.tsv")));
+    tally.report("harder");
+    assert_eq!(tally.list(Verdict::Wrong), "");
+}
+
 /// `QUARTERSTEP_SEED` gives the first seed.
 #[test]
 fn random_functions_are_patched_correctly_or_refused() {

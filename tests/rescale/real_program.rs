@@ -6,7 +6,7 @@ use std::ffi::CStr;
 use quarterstep::Va;
 use quarterstep::emulator::{Machine, Register};
 use quarterstep::pe::Image;
-use quarterstep::retime::rescale::Survey;
+use quarterstep::retime::rescale::{Listing, Survey};
 use quarterstep::x86::function::Function;
 
 use crate::program::plan;
@@ -36,7 +36,12 @@ fn every_constant_that_is_listed_is_matched_and_patched_or_clearly_refused() {
     let mut outcomes: BTreeMap<String, usize> = BTreeMap::new();
     let mut wrong = Vec::new();
     for &entry in &entries {
-        let listing = Survey::at(&image, entry).unwrap().listing(&entry.to_string(), &|_| None, false);
+        let listing = Survey::at(&image, entry).unwrap().listing(&Listing {
+            name: &entry.to_string(),
+            name_of: &|_| None,
+            ratio: 4,
+            all: false,
+        });
         let lines: BTreeSet<&str> = listing.lines().filter(|line| line.starts_with("  - ")).collect();
         // Each plan reads the function afresh, so a long one has only some of its lines tried.
         for line in lines.iter().step_by(lines.len() / 6 + 1) {

@@ -30,7 +30,6 @@ void coin(Thing *p) { if ((p->y & 31) == 0) p->i++; }
 void follow(Thing *p) { p->i += 16; p->j = p->i + 5; }
 int late(Thing *p) { return p->i++ >= 30; }
 void hue(Thing *p) { p->b += p->y; }
-void sway(Thing *p) { p->i += p->j > 0 ? 16 : -16; }
 void page(Thing *p, int *table) { p->i += 4; p->j = table[p->i]; }
 void creep(Thing *p) { p->i += 1; }";
 
@@ -82,7 +81,6 @@ fn what_cannot_be_changed_alone_is_refused() {
     assert_says(&built.refusal(both), &["same calculation"]);
     assert_says(&built.refusal("scale: [{ in: cases, compare_with: 9 }]"), &["jmp", "use `counter`"]);
     let built = Built::new(SOURCE, "clang-speed");
-    assert_says(&built.refusal("scale: [{ in: sway, add: -16 }]"), &["another step", "`set"]);
     assert_says(&built.refusal("scale: [{ in: page, add: 4 }]"), &["*4+0x10]`", "others: keep }"]);
     built.plan("scale: [{ in: page, add: 4, others: before }]", 4).unwrap();
     Built::new(SOURCE, "gcc-speed").plan("scale: [{ in: page, add: 4 }]", 4).unwrap();

@@ -41,7 +41,7 @@ impl Rescaled {
     pub fn fixed_change(&self) -> Option<i64> {
         let Term { amount, factor, rounding, .. } = &self.term;
         let [old, new] = [*factor, self.new].map(|factor| factor.of(amount.constant.into(), *rounding));
-        (amount.terms.is_empty() && !self.carries).then_some(new - old)
+        (amount.terms.is_empty() && !self.carries && self.term.only_when.is_none()).then_some(new - old)
     }
 }
 

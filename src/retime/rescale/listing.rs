@@ -22,6 +22,18 @@ const MAX_OFFERED: usize = 24;
 /// Gives the symbol for an address.
 pub type NameOf<'a> = &'a dyn Fn(Va) -> Option<String>;
 
+/// What a listing is to show.
+pub struct Listing<'a> {
+    /// What its lines call the function.
+    pub name: &'a str,
+    /// The names of callees and globals.
+    pub name_of: NameOf<'a>,
+    /// The ticks to a frame at which each line must be accepted.
+    pub ratio: u32,
+    /// Whether to offer every line, and not only the likeliest.
+    pub all: bool,
+}
+
 /// A rule that matches one constant, and any others that cannot be told from it.
 pub(super) struct RuleLine {
     pub address: Va,
@@ -111,9 +123,9 @@ impl Survey<'_> {
                 || super::find::destinations(flow, constant.node).into_iter().any(is_own))
     }
 
-    /// Plans one line by itself, at 4 ticks a frame.
-    fn try_line(&self, line: &str) -> Result<()> {
-        let selection = Selection { rules: Vec::new(), without: Vec::new(), fps: 60 };
+    /// Plans one line by itself.
+    fn try_line(&self, line: &str, ratio: u32) -> Result<()> {
+        let selection = Selection { rules: Vec::new(), without: Vec::new(), fps: 15 * ratio };
         let text = format!("source_fps: 15\nscale:\n{line}");
         let rules = RuleSet::load_with(&selection, &[("inspect", &text)], self.image)?;
         let rule = &rules.rules[0];
@@ -122,12 +134,12 @@ impl Survey<'_> {
         builder.finish().map(drop)
     }
 
-    /// YAML: the lines for the function `name`, and then its code in comments. Without `all`, only the likeliest lines.
-    pub fn listing(&self, name: &str, name_of: NameOf<'_>, all: bool) -> String {
+    /// YAML: the lines that the function would accept, and then its code in comments.
+    pub fn listing(&self, &Listing { name, name_of, ratio, all }: &Listing<'_>) -> String {
         let (mut text, mut lines) = (String::new(), self.rule_lines(name, name_of).into_iter());
         let (mut offered, mut rank) = (0, None);
         while let Some(line) = lines.next().filter(|_| all || offered < MAX_OFFERED) {
-            let entry = match self.try_line(&line.plain) {
+            let entry = match self.try_line(&line.plain, ratio) {
                 Ok(()) => format!("  {}  # {}\n", line.text, line.address),
                 Err(error) => match undecided(&line, &error) {
                     Some(entry) => entry,

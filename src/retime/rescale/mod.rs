@@ -21,6 +21,7 @@ use std::collections::{BTreeMap, HashMap};
 use edit::{EditSet, Editor, Moves, clash};
 use find::Form;
 use flow::Id;
+pub use listing::Listing;
 use request::Request;
 use role::Role;
 use select::{Match, select};
@@ -119,7 +120,7 @@ fn key(survey: &Survey<'_>, node: Id) -> Key {
 #[derive(Default)]
 struct Claims {
     /// For each node, the parts of it that are taken. `None` is all of it, as for a whole step.
-    parts: HashMap<Key, Vec<Option<(Role, usize)>>>,
+    parts: HashMap<Key, Vec<Option<(Role, i64)>>>,
     /// For each function, where its tests go.
     moves: HashMap<Va, HashMap<Id, Moves>>,
 }
@@ -141,12 +142,15 @@ impl Claims {
         let (nodes, part) = match &constant.form {
             Form::Test(_) if request.role != Role::OneIn => (&[][..], None),
             Form::Term(term) if role == Role::StepOf => (&term.amount.through[..], None),
-            Form::Term(term) => (std::slice::from_ref(&constant.node), Some((role, term.variable.node))),
+            Form::Term(term) => {
+                let part = term.only_when.as_ref().map_or(term.variable.node as i64, |chosen| chosen.1.into());
+                (std::slice::from_ref(&constant.node), Some((role, part)))
+            }
             Form::Remainder(_) => (std::slice::from_ref(&constant.node), None),
             Form::FloatOperand { chosen: Some(literal), .. } => {
-                (std::slice::from_ref(&constant.node), Some((Role::SetTo, literal.parts[0].0)))
+                (std::slice::from_ref(&constant.node), Some((Role::SetTo, literal.parts[0].0 as i64)))
             }
-            Form::FloatOperand { side, .. } => (std::slice::from_ref(&constant.node), Some((Role::Add, *side))),
+            Form::FloatOperand { side, .. } => (std::slice::from_ref(&constant.node), Some((Role::Add, *side as i64))),
             // Two rules for one literal meet at its instruction.
             Form::Literal(_) => (&[][..], None),
             Form::Test(_) => (std::slice::from_ref(&constant.node), None),

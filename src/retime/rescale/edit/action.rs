@@ -40,7 +40,15 @@ pub enum Action {
     SetConstant((Id, Id), u32),
     /// A constant changes by this many times as much as the step does.
     StepConstant((Id, Id), i64),
+    /// The word at this shift in a constant gets a new value.
+    SetWord((Id, Id), u32, u32),
     SetFloat(Literal, f64),
+    /// A float constant changes for one operation.
+    SetOperand {
+        operation: Id,
+        side: usize,
+        value: f64,
+    },
     /// An `or` becomes an `add`.
     AddInstead(Id),
 }
@@ -113,6 +121,8 @@ impl Editor<'_, '_> {
             Action::Period(test, new) => self.redirect(test, |moves| moves.period = Some(*new)),
             Action::Pin(test) => self.redirect(test, |_| {}),
             Action::SetConstant(part, value) => self.set_part(*part, *value, u32::MAX),
+            Action::SetWord(part, shift, value) => self.set_part(*part, value << shift, 0xFFFF << shift),
+            Action::SetOperand { operation, side, value } => self.set_operand(*operation, *side, *value),
             Action::SetFloat(literal, value) => self.set_float(literal, *value),
             Action::AddInstead(node) => {
                 let text = format!("add {}", operands(self.flow.instruction(*node)).join(", "));

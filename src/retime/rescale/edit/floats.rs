@@ -54,7 +54,15 @@ impl Editor<'_, '_> {
                 return Err(self.shared(constant));
             }
             self.set_float(literal, value)
-        } else if self.is_only_user(operand, operation) {
+        } else {
+            self.set_operand(operation, side, value)
+        }
+    }
+
+    pub(super) fn set_operand(&mut self, operation: Id, side: usize, value: f64) -> Result<()> {
+        let (operand, holder) =
+            (self.flow.nodes[operation].inputs[side], float_operands(self.flow.instruction(operation))[side]);
+        if self.is_only_user(operand, operation) {
             self.reload(operand, value)
         } else {
             self.substitute(operation, operand, holder, Change::To(value))

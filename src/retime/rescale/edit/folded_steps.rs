@@ -1,6 +1,8 @@
 //! Changes a step, and the code that the compiler folded it into.
 
-use super::frame::Frame;
+use iced_x86::Register;
+
+use super::frame::{Frame, name, narrowed};
 use super::test::Drift;
 use super::{Action, Editor, Stage, Substitute};
 use crate::retime::rescale::factor::Rescaled;
@@ -14,7 +16,9 @@ impl Editor<'_, '_> {
         let followers: Vec<Id> = actions.iter().filter_map(|action| follower(action)).collect();
         let drift = match (parts[0].fixed_change(), parts.len()) {
             (Some(change), 1) => self.term(&parts[0]).map(|()| Drift::Fixed(change))?,
-            _ if followers.is_empty() => return parts.iter().try_for_each(|part| self.term(part)),
+            _ if followers.is_empty() && parts[0].term.only_when.is_none() => {
+                return parts.iter().try_for_each(|part| self.term(part));
+            }
             _ => Drift::Varying(self.share_change(parts, &followers)?),
         };
         let mut tests: Vec<&Test> = Vec::new();
@@ -67,7 +71,13 @@ impl Editor<'_, '_> {
         }
         let (label, term) = (self.variable(), &parts[0].term);
         let mut frame = Frame::new(first, Stage::Share, true);
+        if let Some((sum, number)) = &term.only_when {
+            self.load_sum(&mut frame, "ebx", sum)?;
+            let chosen = name(narrowed(Register::EBX, term.bits));
+            frame.line(format_args!("xor eax, eax\nmov ecx, 1\ncmp {chosen}, {number}\njne shared"));
+        }
         self.difference(&mut frame, &parts[0])?;
+        frame.line("shared:");
         frame.line(format_args!("imul eax, eax, {}\nmov dword ptr [{label}], eax", term.sign));
         frame.line(format_args!("cmp ebx, 1\nsbb eax, eax\nor eax, ecx\nmov dword ptr [{label} + 4], eax"));
         self.close(frame, "");

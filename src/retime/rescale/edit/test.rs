@@ -85,7 +85,14 @@ impl Editor<'_, '_> {
 
     /// The test with its variable of the type that the rule declares, where the code is consistent with that.
     pub(super) fn as_declared(&self, test: &Test) -> Test {
-        let Some(scalar) = self.request.scalar else { return test.clone() };
+        let Some(scalar) = self.request.scalar else {
+            // A mask does not show a sign, and a source of random numbers gives no negative ones.
+            let is_masked_chance = self.request.quantity == Quantity::Chance
+                && matches!(test.shape, Shape::Period(period) if period.count_ones() == 1);
+            let mut test = test.clone();
+            test.variable.signed &= !is_masked_chance;
+            return test;
+        };
         let mut declared = test.clone();
         let known = if self.may_be_wider(test) { 32 } else { test.variable.bits };
         declared.variable = View { bits: known.min(8 * scalar.size()), signed: scalar.is_signed(), ..test.variable };

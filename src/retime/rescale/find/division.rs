@@ -33,8 +33,11 @@ pub fn find(flow: &Flow, remainders: &[Remainder]) -> (Vec<Constant>, HashSet<Id
         }
     }
     let inner: HashSet<Id> = found.values().flat_map(|term| term.slice.dependants(flow, term.variable.node)).collect();
-    let shifts: Vec<_> =
-        flow.live().filter(|(id, _)| !inner.contains(id)).filter_map(|(id, _)| Some((id, shift(flow, id)?))).collect();
+    let shifts: Vec<_> = flow
+        .live()
+        .filter(|(id, _)| !inner.contains(id) && remainders.iter().all(|it| !it.working.contains(id)))
+        .filter_map(|(id, _)| Some((id, shift(flow, id)?)))
+        .collect();
     let constants = found.into_iter().chain(shifts).map(|(node, term)| {
         let divisor = term.factor.over as f64;
         let readings = match term.rounding {
@@ -135,6 +138,7 @@ fn fit(flow: &Flow, root: Id, slice: &Slice, node: Id, signed_rounding: Rounding
                 variable,
                 entangled: None,
                 whole: None,
+                only_when: None,
             })
         },
     )

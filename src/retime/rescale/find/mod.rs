@@ -94,6 +94,8 @@ pub struct Term {
     pub entangled: Option<String>,
     /// A wider value that the new factor applies to in place of `amount`, and a mask for the result.
     pub whole: Option<(View, u32)>,
+    /// For a step that a branch chooses: the term is there only when this sum is this number.
+    pub only_when: Option<(Linear, i32)>,
 }
 
 /// `times / over`.

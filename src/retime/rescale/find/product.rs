@@ -50,6 +50,7 @@ pub fn find(
                 variable,
                 entangled: None,
                 whole: None,
+                only_when: None,
             };
             products.insert((root, variable.node), term);
         }

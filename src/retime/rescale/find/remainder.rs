@@ -38,7 +38,13 @@ pub fn find(flow: &Flow) -> Vec<Remainder> {
 pub fn constants(flow: &Flow, remainders: Vec<Remainder>) -> impl Iterator<Item = Constant> {
     remainders.into_iter().map(|remainder| {
         let (node, number) = (remainder.root, remainder.divisor as f64);
-        let readings = vec![Reading::listed(Role::Modulo, number), Reading::last_resort(Role::DivideBy, number)];
+        // `a / 4 * 4` can be compiled as `a - a % 4`.
+        let rounds = |user: Id| {
+            flow.op(user) == Op::Sub && flow.distance(flow.nodes[user].inputs[0], remainder.variable.node).is_some()
+        };
+        let as_division =
+            (!flow.readers(node).into_iter().any(rounds)).then(|| Reading::last_resort(Role::DivideBy, number));
+        let readings = [Reading::listed(Role::Modulo, number)].into_iter().chain(as_division).collect();
         let fields = fields_around(flow, remainder.variable.node, node);
         Constant { node, readings, fields, form: Form::Remainder(remainder) }
     })
@@ -46,8 +52,17 @@ pub fn constants(flow: &Flow, remainders: Vec<Remainder>) -> impl Iterator<Item 
 
 fn fit(flow: &Flow, root: Id, slice: Slice, node: Id) -> Option<Remainder> {
     let (position, widest) = (slice.position(root)?, result_bits(flow, root)?);
+    // Noise does not stand for a value that the variable is itself computed from.
+    let earlier = flow.without_offset(node, 32, &|_| false).0;
+    if slice.leaves().any(|leaf| leaf != node && leaf != earlier && flow.rests_on(node, |id| id == leaf))
+        && (earlier == node || slice.position(earlier).is_none())
+    {
+        return None;
+    }
     let loaded = if let Op::Load { bits } = flow.op(node) { bits } else { 32 };
-    let widths = [(32, 32), (32, 16), (16, 16), (32, 8), (16, 8), (8, 8)];
+    let widths = [(32, 32), (32, 16), (16, 16), (32, 8), (16, 8), (8, 8), (16, 32), (8, 32), (8, 16)];
+    // A compiler's sequence need only be right for the values that can occur.
+    let range = flow.range(node);
     let needed = widest.min(flow.demanded(root));
     let widths = widths.into_iter().filter(|&(bits, own)| (needed..=widest).contains(&bits) && own <= loaded);
     let (bits, variable, divisor) = widths.into_iter().find_map(|(bits, own)| {
@@ -58,7 +73,10 @@ fn fit(flow: &Flow, root: Id, slice: Slice, node: Id) -> Option<Remainder> {
         let variable = [View { signed: true, ..unsigned }, unsigned].into_iter().find(|view| {
             let fits =
                 |value| Noise::ALL.into_iter().all(|noise| at(value, noise) == (value % divisor) as u32 & mask(bits));
-            view.samples(divisor).into_iter().all(fits)
+            view.samples(divisor)
+                .into_iter()
+                .filter(|it| own < 32 || range.as_ref().is_none_or(|range| range.contains(it)))
+                .all(fits)
         })?;
         Some((bits, variable, divisor))
     })?;

@@ -5,16 +5,18 @@ use std::collections::BTreeMap;
 use iced_x86::Mnemonic;
 
 use super::{Constant, Form, Fraction, Reading, Remainder, Rounding, Term, is_stored, offsets, result_bits};
-use crate::retime::rescale::flow::{Flow, Id, Linear, Op, Slice, View};
+use crate::retime::rescale::flow::{Flow, Id, Linear, Op, Slice, View, extend, possible_values};
 use crate::retime::rescale::role::Role;
 
 /// Each constant step, and each whole step whatever it is made of.
 pub fn constants(flow: &Flow, steps: &[Step]) -> Vec<Constant> {
-    let mut found: BTreeMap<(Id, Role), Constant> = BTreeMap::new();
+    let mut found: BTreeMap<(Id, Role, i64), Constant> = BTreeMap::new();
     // A sum that is stored in its own field and in another is a step.
     let (own, others): (Vec<&Step>, Vec<&Step>) = steps.iter().partition(|step| step.is_of_field);
     for constant in own.into_iter().chain(others).flat_map(|step| step.constants(flow)) {
-        found.entry((constant.node, constant.readings[0].role)).or_insert(constant);
+        let Reading { role, number, .. } = constant.readings[0];
+        let is_chosen = matches!(&constant.form, Form::Term(term) if term.only_when.is_some());
+        found.entry((constant.node, role, if is_chosen { number as i64 } else { 0 })).or_insert(constant);
     }
     found.into_values().collect()
 }
@@ -101,6 +103,19 @@ impl Step {
 
     fn constants(&self, flow: &Flow) -> Vec<Constant> {
         let whole = self.constant(flow, self.root, Reading::listed(Role::StepOf, 0.0), self.amount.clone(), 1);
+        if let Some(choices) = self.choices(flow) {
+            let chosen = choices.into_iter().filter(|&number| number != 0 && self.is_of_field).map(|number| {
+                let one = Linear { constant: 1, ..Linear::default() };
+                let mut chosen = self.constant(flow, self.root, Reading::listed(Role::Add, number.into()), one, number);
+                if let Form::Term(term) = &mut chosen.form {
+                    term.only_when = Some((self.amount.clone(), number));
+                }
+                chosen
+            });
+            return chosen
+                .chain(self.is_of_field.then(|| Constant { readings: vec![Reading::also(Role::StepOf, 0.0)], ..whole }))
+                .collect();
+        }
         let number = self.amount.constant;
         if number == 0 {
             return vec![whole];
@@ -112,9 +127,11 @@ impl Step {
         let first = self.amount.through.iter().copied().filter(has_it).min().unwrap_or(self.root);
         let one = Linear { constant: 1, ..Linear::default() };
         let mut fixed = self.constant(flow, first, Reading::listed(Role::Add, number.into()), one, number);
-        // `up ? 16 : -16` can be compiled as `32 * up - 16`.
-        let chooses =
-            |(view, factor): &&(View, i32)| matches!(flow.op(view.node), Op::Condition(_)) && factor.unsigned_abs() > 1;
+        // Among other terms, a choice cannot be told from the constant that it is added to.
+        let chooses = |(view, factor): &&(View, i32)| {
+            let values = possible_values(&flow.function, &flow.nodes, view.node).unwrap_or_default();
+            values.iter().any(|&value| (i64::from(value.cast_signed()) * i64::from(*factor)).abs() > 1)
+        };
         if let (Form::Term(term), Some((choice, _))) = (&mut fixed.form, self.amount.terms.iter().find(chooses)) {
             term.entangled = Some(format!("another step, which {} chooses", flow.quoted(choice.node)));
         }
@@ -131,6 +148,21 @@ impl Step {
         }
         let listed = !self.amount.terms.is_empty();
         vec![fixed, Constant { readings: vec![Reading { listed, ..whole.readings[0] }], ..whole }]
+    }
+
+    /// The constants that the step is one of. `up ? 16 : -16` can be compiled as `32 * up - 16`.
+    fn choices(&self, flow: &Flow) -> Option<Vec<i32>> {
+        let [(choice, factor)] = self.amount.terms[..] else { return None };
+        let values = possible_values(&flow.function, &flow.nodes, choice.node)?.into_iter();
+        let amount = |value| {
+            (extend(value, choice.bits, choice.signed) as i32).wrapping_mul(factor).wrapping_add(self.amount.constant)
+        };
+        let amounts: Vec<i32> =
+            values.map(|value| extend(amount(value).cast_unsigned(), self.bits, true) as i32).collect();
+        // `a += 8 + (c > 0)` has a constant step, and another of 1.
+        let is_flag = !matches!(flow.op(choice.node), Op::Phi | Op::Select)
+            && matches!(amounts[..], [a, b] if a.abs_diff(b) == 1);
+        (!is_flag).then_some(amounts)
     }
 
     fn constant(&self, flow: &Flow, node: Id, reading: Reading, mut amount: Linear, times: i32) -> Constant {
@@ -150,6 +182,7 @@ impl Step {
             variable: self.field,
             entangled: None,
             whole: None,
+            only_when: None,
         };
         Constant { node, readings: vec![reading], fields: offsets(flow, [self.store]), form: Form::Term(term) }
     }

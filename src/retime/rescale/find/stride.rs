@@ -134,10 +134,7 @@ impl Stride {
                     }
                     continue;
                 }
-                // Only a signed value can go past its limit first, and be brought back.
-                [cut] if is_ahead && (is(cut + by) || is(cut - 1 + by)) && (!is_unsigned || by == 1) => {
-                    Evidence::Clamps
-                }
+                [cut] if is_ahead && (is(cut + by) || is(cut - 1 + by)) => Evidence::Clamps,
                 _ if is(0) && is_ahead && by > 0 && value > 0 => Evidence::Resets,
                 _ if is(by) => Evidence::Restarts,
                 _ => Evidence::Unclear,

@@ -1,13 +1,11 @@
 //! Follows floats through the x87 stack and the scalar SSE instructions.
 
-use iced_x86::{ConditionCode, Instruction, Mnemonic, OpKind, Register};
+use iced_x86::{Instruction, Mnemonic, OpKind, Register};
 
 use super::lift::Lifter;
-use super::{FloatOp, Holder, Id, Op};
+use super::{FloatOp, Holder, Id, Op, possible_values};
 use crate::Va;
 use crate::expr::Scalar;
-
-const MAX_INDEX_DEPTH: u32 = 8;
 
 /// The operation of an instruction on two floats, and whether it takes them in reverse.
 fn operation(instruction: &Instruction) -> Option<(FloatOp, bool)> {
@@ -121,7 +119,7 @@ impl Lifter<'_> {
             Some(scalar.read(self.image.bytes_from(Va(address)))?.float())
         };
         let (address, table) = (node.inputs[0], self.instruction().memory_displacement32());
-        let addresses = self.possible_values(address, MAX_INDEX_DEPTH).unwrap_or_default();
+        let addresses = possible_values(self.function, &self.nodes, address).unwrap_or_default();
         match addresses.iter().map(|&address| constant(address)).collect::<Option<Vec<f64>>>().as_deref() {
             Some(&[only]) => self.node(Op::Float(only), []),
             // clang compiles `c ? 0.3f : 0.7f` as a table of the two.
@@ -131,30 +129,6 @@ impl Lifter<'_> {
             }
             _ => value,
         }
-    }
-
-    /// The values that `id` can have, ascending, if there are no more than two.
-    fn possible_values(&self, id: Id, depth: u32) -> Option<Vec<u32>> {
-        let node = &self.nodes[id];
-        let input = |position: usize| {
-            node.inputs.get(position).map_or(Some(vec![0]), |&it| self.possible_values(it, depth.checked_sub(1)?))
-        };
-        let bit = node.inputs.get(1).and_then(|&it| self.nodes[it].known).filter(|it| it.is_power_of_two());
-        let setter = &self.function.instructions[node.at];
-        let mut values = match (node.known, node.op) {
-            (Some(known), _) => vec![known],
-            (_, Op::Condition(_)) => vec![0, 1],
-            (_, Op::Unknown) if setter.condition_code() != ConditionCode::None && setter.op_count() == 1 => vec![0, 1],
-            (_, Op::And) => vec![0, bit?],
-            (_, op @ (Op::Add | Op::Shl | Op::Xor | Op::Extend { .. })) => {
-                let seconds = input(1)?;
-                input(0)?.into_iter().flat_map(|a| seconds.iter().map(move |&b| op.apply([a, b, 0]))).collect()
-            }
-            (_, Op::Insert { .. }) => input(1)?,
-            _ => return None,
-        };
-        values.sort_unstable();
-        (values.len() <= 2).then_some(values)
     }
 
     pub fn push_float(&mut self, value: Id) {

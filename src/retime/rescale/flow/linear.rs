@@ -31,7 +31,10 @@ impl View {
         let (first, last) = (*range.start(), *range.end());
         let multiples = [0, step, -step, 2 * step, 7 * step, first / step * step, last / step * step];
         let near = multiples.into_iter().chain([first, last]).flat_map(|centre| centre - 1..=centre + 1);
-        let spread = (1..self.bits).flat_map(|shift| [1 << shift, 0x5DEE_CE6D >> shift, -(0x6A09_E667 >> shift)]);
+        let spread = (1..self.bits).flat_map(|shift| {
+            let odd = 0x6A09_E667 >> shift;
+            [1 << shift, 0x5DEE_CE6D >> shift, -odd, last - odd]
+        });
         near.chain(spread).filter(|value| range.contains(value)).collect()
     }
 }

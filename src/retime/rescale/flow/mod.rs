@@ -7,6 +7,7 @@ mod integer;
 mod lift;
 mod linear;
 mod op;
+mod possible;
 mod same;
 mod slice;
 mod state;
@@ -19,6 +20,7 @@ pub use float::float_operands;
 pub use given::Given;
 pub use linear::{Linear, View};
 pub use op::{FlagsOf, FloatOp, Op, extend, mask};
+pub use possible::possible_values;
 pub use slice::{Noise, Slice};
 pub use state::State;
 

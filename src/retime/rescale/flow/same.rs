@@ -1,11 +1,12 @@
 //! Which nodes are one value of the source, and what is computed from a value.
 
 use std::collections::{BTreeSet, VecDeque};
+use std::ops::RangeInclusive;
 
 use iced_x86::{FlowControl, InstructionInfoFactory, Mnemonic, Register};
 
 use super::callee::{is_call, is_read};
-use super::{Flow, Id, Op, extend};
+use super::{Flow, Id, Op, View, extend};
 use crate::x86::decode::is_write;
 use crate::x86::function::Function;
 
@@ -96,6 +97,14 @@ impl Flow {
             |user: &Id| returns(user) || self.op(*user) == Op::Phi && self.users(*user).all(|user| returns(&user));
         let (left_over, others): (Vec<Id>, Vec<Id>) = self.users(id).partition(is_left_over);
         if others.is_empty() { left_over } else { others }
+    }
+
+    /// The numbers that `id` can be, if it is a narrow value plus a constant.
+    pub fn range(&self, id: Id) -> Option<RangeInclusive<i64>> {
+        let (narrow, offset) = self.without_offset(id, 32, &|_| false);
+        let Op::Extend { bits, signed } = self.op(narrow) else { return None };
+        let range = View { node: narrow, bits, signed }.range();
+        Some(range.start() + i64::from(offset)..=range.end() + i64::from(offset))
     }
 
     /// How many low bits of `id` matter, masks considered.

@@ -160,8 +160,38 @@ impl Context<'_> {
         // A compiler also knows a value that only two thresholds together single out.
         values.extend(test.thresholds().iter().flat_map(|&cut| [cut - 1, cut]).filter(|&value| tick(value).is_some()));
         ties.extend(self.known_values(test, &values.into_iter().map(|value| (value, tick(value))).collect::<Vec<_>>()));
+        ties.extend(self.computed_cases(test));
         ties.extend(self.between_events(test));
         ties
+    }
+
+    /// `case 3: play(11); case 4: play(12)` can be compiled as `play(c + 8)`.
+    fn computed_cases(&self, test: &Test) -> Vec<Tie> {
+        let (flow, lead) = (self.flow, self.found.lead);
+        if !flow.is_optimised || place_cuts(self.survey, self.request, test, lead).1.is_empty() {
+            return Vec::new();
+        }
+        let is_other_use = |id: Id| {
+            self.survey.strides.iter().any(|it| it.step.is_of_field && it.step.root == id)
+                || self.survey.tests().any(|it| it.flags == id)
+                || self.survey.switches.iter().any(|it| flow.nodes[it.lookup].at == flow.nodes[id].at)
+        };
+        let is_inside = |id: Id| self.is_decided_by(test, |paths| paths.from(test.flags).contains(&flow.nodes[id].at));
+        let values = flow.cone(test.variable.node, |id| {
+            flow.distance(id, test.variable.node).is_none() || is_other_use(id) || is_inside(id)
+        });
+        let uses = values.into_iter().flat_map(|value| flow.users(value).map(move |user| (value, user)));
+        let tie = uses
+            .filter(|&(_, user)| {
+                flow.op(user) != Op::Phi && is_inside(user) && !flow.cone(user, |_| false).into_iter().any(is_other_use)
+            })
+            .filter_map(|(node, reader)| {
+                let by =
+                    Substitute::Frame { offset: lead - flow.distance(node, test.variable.node)?, once: Vec::new() };
+                let follow = vec![Action::Substitute { reader, value: View { node, ..test.variable }, by }];
+                Some(Tie::unclear(reader, "may work out each case's number from the frame", Some(follow)))
+            });
+        tie.collect()
     }
 
     /// A threshold between two events cannot hold for one tick on either side.

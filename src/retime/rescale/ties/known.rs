@@ -7,13 +7,15 @@ use iced_x86::Mnemonic;
 use super::{Context, Likelihood, Tie};
 use crate::Result;
 use crate::retime::rescale::edit::Action;
-use crate::retime::rescale::find::{Encoding, Form, Literal, Paths, Test, destinations};
+use crate::retime::rescale::find::{Constant, Encoding, Form, Literal, Paths, Test, destinations};
 use crate::retime::rescale::flow::{Given, Id, Op, Spelling, extend, is_call, mask};
 
 /// A constant is suspected of being a known value multiplied, up to this many times.
 const MAX_MULTIPLE: i64 = 16;
 /// Numbers up to this are so common that their neighbours and multiples mean nothing.
 const MAX_COMMON: i64 = 4;
+
+const FROM_STORED: &str = "may be worked out from the stored value";
 
 /// A constant, and the node that takes it.
 type Part = (Id, Id);
@@ -96,7 +98,11 @@ impl Context<'_> {
             matches!(node.op, Op::Store { .. }) && flow.choices(node.inputs[1], *id, 8).contains(&own)
         });
         let (Some((store, _)), true) = (stores.into_iter().next(), flow.is_optimised) else { return Ok(Vec::new()) };
-        let Encoding::Integer { .. } = literal.encoding else { return self.copied_float(literal) };
+        match literal.encoding {
+            Encoding::Integer { .. } => {}
+            Encoding::Word { shift } => return self.other_word(own, shift),
+            _ => return self.copied_float(literal),
+        }
         let (old, new) = (self.request.number as i64, self.request.new_integer(None)?);
         let loads = flow.live().filter(|(id, node)| matches!(node.op, Op::Load { .. }) && flow.same_place(*id, store));
         let loads: Vec<Id> = loads.map(|(id, _)| id).collect();
@@ -108,6 +114,7 @@ impl Context<'_> {
             let destinations = destinations(flow, part.1);
             let is_added_back = matches!(flow.op(part.1), Op::Add | Op::Sub)
                 && destinations.iter().any(|&it| flow.same_place(it, store));
+            let fraction = [2, 3, 4, 8].into_iter().find(|over| old / over == number);
             let value = self.by_analogy(part, &before, &after).or_else(|| match () {
                 _ if old != 0
                     && number % old == 0
@@ -116,39 +123,82 @@ impl Context<'_> {
                 {
                     Some((number / old * new) as u32)
                 }
-                _ if is_added_back && (number - old).abs() < old.abs() / 2 => Some((number + new - old) as u32),
+                _ if number.abs() > MAX_COMMON && fraction.is_some() => fraction.map(|over| (new / over) as u32),
+                _ if (is_added_back || part.1 == own.1) && (number - old).abs() < old.abs() / 2 => {
+                    Some((number + new - old) as u32)
+                }
                 _ => None,
             });
             let follow = value
                 .filter(|&value| !self.is_number(part, value.into()))
                 .map(|value| vec![Action::SetConstant(part, value)]);
             let shown = if flow.op(part.1) == Op::Phi { part.0 } else { part.1 };
-            ties.extend(
-                follow.map(|follow| Tie::unclear(shown, "may be worked out from the stored value", Some(follow))),
-            );
+            ties.extend(follow.map(|follow| Tie::unclear(shown, FROM_STORED, Some(follow))));
         }
         ties.extend(self.skipped_tests(own, &loads, old, new));
         Ok(ties)
     }
 
-    /// The same float, stored again.
+    /// The floats after a stored one that are the same, or a simple multiple or fraction of it.
     fn copied_float(&self, literal: &Literal) -> Result<Vec<Tie>> {
-        let (own, new) = (literal.parts[0], self.request.new_number(Some(1.0))?);
+        let (own, old, new) = (literal.parts[0], self.found.reading.number, self.request.new_number(Some(1.0))?);
         let region = self.region(own);
-        let copies = self.survey.constants.iter().filter_map(|constant| {
-            let Form::Literal(other) = &constant.form else { return None };
-            let (part, is_word) =
-                (other.parts[0], matches!(other.encoding, Encoding::Word { .. } | Encoding::Integer { .. }));
-            let is_copy = !is_word && part != own && constant.readings[0].number == self.found.reading.number;
-            (is_copy && !self.is_part_named(part) && self.goes_with(part, own, &region)).then(|| {
-                Tie::unclear(
-                    constant.node,
-                    "may be a copy of the stored value",
-                    Some(vec![Action::SetFloat(other.clone(), new)]),
-                )
-            })
+        let is_simple = |ratio: f64| {
+            [ratio, 1.0 / ratio]
+                .iter()
+                .any(|it| it.abs() <= MAX_MULTIPLE as f64 && (it - it.round()).abs() < 1e-6 && it.round() != 0.0)
+        };
+        let copies = self
+            .float_literals()
+            .filter(|(_, other, value)| is_simple(value / old) && self.goes_with(other.parts[0], own, &region));
+        let tie = |(constant, other, value): (&Constant, &Literal, f64)| {
+            Tie::unclear(constant.node, FROM_STORED, Some(vec![Action::SetFloat(other.clone(), value / old * new)]))
+        };
+        Ok(copies.map(tie).collect())
+    }
+
+    /// Two words are stored as one dword.
+    fn other_word(&self, own: Part, shift: u32) -> Result<Vec<Tie>> {
+        let (both, other) = (self.flow.nodes[own.0].known.unwrap_or(0), 16 - shift);
+        let is_named = self.all.iter().filter(|(_, it)| it.constant.node == self.found.constant.node).count() > 1;
+        let follow = vec![Action::SetWord(own, other, self.request.new_integer(None)? as u32)];
+        let is_copy = both >> 16 == both & mask(16) && !is_named;
+        Ok(Vec::from_iter(is_copy.then(|| {
+            Tie::unclear(own.1, "stores the same number in the next field, and that may be a copy", Some(follow))
+        })))
+    }
+
+    /// Whether the function may have known `value` on some path, having put a constant in its field.
+    pub(super) fn is_ever_constant(&self, value: Id) -> bool {
+        let flow = self.flow;
+        let accesses = flow.origins(value).into_iter().flat_map(|origin| flow.accesses(origin.0));
+        let mut stored = accesses
+            .flat_map(|access| flow.stores_at(access))
+            .flat_map(|store| flow.choices(flow.nodes[store].inputs[1], store, 8));
+        stored.any(|(it, _)| flow.nodes[it].known.is_some() || matches!(flow.op(it), Op::Float(_)))
+    }
+
+    /// Constants that are stored in place of the result `root`. `if (x) a = 10; b = a * 8` can store 80.
+    pub(super) fn constant_results_of(&self, root: Id, operand: Id, changed: impl Fn(i64) -> Option<i64>) -> Vec<Tie> {
+        let flow = self.flow;
+        let store =
+            destinations(flow, root).into_iter().next().filter(|_| flow.is_optimised && self.is_ever_constant(operand));
+        let Some(store) = store else { return Vec::new() };
+        let parts =
+            flow.stores_at(store).into_iter().flat_map(|store| flow.choices(flow.nodes[store].inputs[1], store, 8));
+        let tests: Vec<&Test> = self.survey.tests().filter(|test| flow.rests_on(test.flags, |id| id == root)).collect();
+        let tie = parts.filter_map(|part| {
+            let known = flow.nodes[part.0].known.filter(|&known| known != 0 && !self.is_part_named(part))?;
+            let is_limit =
+                |test: &&Test| self.is_decided_by(test, |paths| paths.brings(part, &paths.reached_with(test.flags)));
+            let is_direct = flow.choices(flow.nodes[store].inputs[1], store, 8).iter().any(|choice| choice.0 == root);
+            let follow = changed(extend(known, 32, true))
+                .filter(|_| is_direct)
+                .map(|new| vec![Action::SetConstant(part, new as u32)]);
+            (!tests.iter().any(is_limit) && self.stands_in_for(part.1, root, store))
+                .then(|| Tie::unclear(part.0, "may be its result, worked out beforehand", follow))
         });
-        Ok(copies.collect())
+        tie.collect()
     }
 
     /// The tests of the field that the path with the constant may skip, because the compiler knew their outcome.
@@ -188,7 +238,7 @@ impl Context<'_> {
         let side = |(value, user): Part| flow.nodes[user].inputs.iter().position(|&input| flow.low(input, 8) == value);
         let flags = |select: Id| flow.nodes[flow.nodes[select].inputs[0]].inputs.first();
         match (user.op, own_user.op) {
-            _ if part.1 == own.1 => false,
+            _ if part.1 == own.1 => part != own && matches!(user.op, Op::Phi | Op::Select),
             (Op::Add | Op::Sub, Op::Phi | Op::Select)
                 if flow.choices(own.1, own.1, 8).iter().any(|it| it.0 == part.1) =>
             {

@@ -4,6 +4,7 @@
 //! match or is kept as it is. Where neither the code nor the rule says which, the patch is refused.
 
 mod counter;
+mod floats;
 mod known;
 mod product;
 mod quotient;
@@ -17,7 +18,7 @@ pub use counter::{Switch, lead, place_cuts, switches};
 
 use super::edit::{Action, Moves};
 use super::factor::Rescaled;
-use super::find::{Form, Paths, Test};
+use super::find::{Form, Paths, Test, destinations};
 use super::flow::{Flow, Id};
 use super::request::Request;
 use super::role::Role;
@@ -83,7 +84,7 @@ impl Context<'_> {
     /// The match's ties.
     pub fn ties(&self) -> Result<Vec<Tie>> {
         let (node, role) = (self.found.constant.node, self.request.role);
-        Ok(match &self.found.constant.form {
+        let mut ties = match &self.found.constant.form {
             Form::Term(term) => {
                 let rescaled = Rescaled::of(self.flow, self.request, node, term)?;
                 match role {
@@ -97,9 +98,24 @@ impl Context<'_> {
             Form::Test(test) if role == Role::Counter => self.counter(test),
             Form::Test(test) => self.threshold(test),
             Form::Literal(literal) if role == Role::SetTo => self.stored(literal)?,
-            Form::FloatOperand { .. } if matches!(role, Role::Add | Role::StepOf) => self.float_step()?,
-            Form::Literal(_) | Form::FloatOperand { .. } => Vec::new(),
-        })
+            Form::FloatOperand { side, .. } => self.float_operand(*side)?,
+            Form::Literal(_) => Vec::new(),
+        };
+        ties.extend(self.shared_result());
+        Ok(ties)
+    }
+
+    /// `b = a / 6; c = a / 6` divides once, and a line that is narrowed to `b` would change both.
+    fn shared_result(&self) -> Option<Tie> {
+        let (flow, node) = (self.flow, self.found.constant.node);
+        let is_result = matches!(self.request.role, Role::DivideBy | Role::ShiftBy | Role::MultiplyBy | Role::Modulo);
+        let field = self
+            .request
+            .field
+            .filter(|&field| is_result && flow.is_optimised && self.found.constant.fields[0] != field)?;
+        let is_elsewhere = |store: &Id| flow.place(*store).is_some_and(|place| place.constant.cast_unsigned() != field);
+        let other = destinations(flow, node).into_iter().find(is_elsewhere)?;
+        Some(Tie { keep: None, ..Tie::unclear(other, "stores the same result in another field", Some(Vec::new())) })
     }
 
     /// Whether a line of the rule says what becomes of `node`.
@@ -200,6 +216,7 @@ fn refusal(flow: &Flow, request: &Request<'_>, mut unclear: Vec<&Tie>) -> Error 
             "{}; if it has nothing to do with this constant, add `others: keep`",
             tie.advice.unwrap_or("if it does, use a hook")
         ),
+        None if unclear.iter().any(|tie| tie.keep.is_none()) => "if it does not, use a hook".to_owned(),
         None if count > MAX_MIXED => "use one of these lines, and list any exceptions under `except`".to_owned(),
         None => "use one of these lines".to_owned(),
     };

@@ -16,6 +16,11 @@ impl Context<'_> {
             ties.extend(self.other_multiples(rescaled));
             ties.extend(self.loop_steps(rescaled));
         }
+        let (old, new) = (rescaled.term.factor.times, rescaled.new);
+        ties.extend(self.constant_results_of(rescaled.root, rescaled.term.variable.node, |product| {
+            Some(new.of(product / old, Rounding::TowardZero)).filter(|_| product % old == 0)
+        }));
+        ties.extend(self.bits_of_product(rescaled));
         ties.extend(self.tests_of_product(rescaled));
         ties
     }
@@ -67,6 +72,31 @@ impl Context<'_> {
         tie.collect()
     }
 
+    /// `a * 16 & 64` compiles as `a & 4`.
+    fn bits_of_product(&self, rescaled: &Rescaled) -> Vec<Tie> {
+        let (flow, Rescaled { root, term, new, .. }) = (self.flow, rescaled);
+        let shift = Some(term.factor.times).filter(|it| it.count_ones() == 1).map(i64::ilog2);
+        let tie = flow.readers(term.variable.node).into_iter().filter_map(|reader| {
+            let (shift, &[_, second]) = (shift?, &flow.nodes[reader].inputs[..]) else { return None };
+            let kept = flow.nodes[second]
+                .known
+                .filter(|_| matches!(flow.op(reader), Op::And | Op::Flags { of: FlagsOf::Test, .. }))?;
+            let is_explained = self.is_named(reader)
+                || self.survey.is_in_threshold_of(reader, term.variable.node)
+                || flow.rests_on(*root, |id| id == reader)
+                || self.survey.divisions().any(|(_, slice)| slice.position(reader).is_some());
+            let less = Some(new.times)
+                .filter(|it| it.count_ones() == 1 && new.over == 1)
+                .and_then(|it| shift.checked_sub(it.ilog2()));
+            let moved = less
+                .map(|less| u64::from(kept) << less)
+                .filter(|&it| matches!(flow.op(reader), Op::Flags { bits, .. } if it <= mask(bits).into()));
+            let follow = moved.map(|moved| vec![Action::SetConstant((second, reader), moved as u32)]);
+            (!is_explained).then(|| Tie::unclear(reader, "may take some bits of the product", follow))
+        });
+        tie.collect()
+    }
+
     /// `a++; b = a * 8` compiles as `old * 8 + 8`.
     fn multiplied_step(&self, rescaled: &Rescaled) -> Option<Tie> {
         let (flow, Rescaled { root, term, .. }) = (self.flow, rescaled);
@@ -97,7 +127,9 @@ impl Context<'_> {
                 let (times, over) = (times * new.times, own * new.over);
                 let new = if times % over == 0 { Fraction::whole(times / over) } else { Fraction { times, over } };
                 let rescaled = Rescaled { root: constant.node, term: other.clone(), new, carries: false };
-                let can_follow = other.entangled.is_none() && i32::try_from(times).is_ok();
+                let can_follow = other.entangled.is_none()
+                    && term.slice.position(constant.node).is_none()
+                    && i32::try_from(times).is_ok();
                 Some(Tie::unclear(
                     constant.node,
                     "may be a multiple of the product",

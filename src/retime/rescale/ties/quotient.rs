@@ -13,6 +13,10 @@ impl Context<'_> {
     pub(super) fn quotient(&self, rescaled: &Rescaled) -> Vec<Tie> {
         let mut ties = self.tests_of_quotient(rescaled);
         ties.extend(self.other_divisions(rescaled.term.variable, rescaled.term.factor.over, rescaled.new.over));
+        let (old, new) = (rescaled.term.factor.over, rescaled.new.over);
+        ties.extend(self.constant_results_of(rescaled.root, rescaled.term.variable.node, |quotient| {
+            (new % old == 0).then(|| quotient / (new / old))
+        }));
         ties.extend(self.masks_of_quotient(rescaled));
         ties.extend(self.narrowed_dividend(rescaled));
         ties.extend(self.lost_sign(rescaled));

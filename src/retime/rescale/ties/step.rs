@@ -3,10 +3,8 @@
 use super::{Context, Likelihood, Tie};
 use crate::retime::rescale::edit::{Action, Substitute};
 use crate::retime::rescale::factor::Rescaled;
-use crate::retime::rescale::find::{
-    Encoding, Evidence, FoldedTest, Form, Paths, Shape, Stride, Test, destinations, may_follow,
-};
-use crate::retime::rescale::flow::{FloatOp, Id, Linear, Op, View, extend, mask};
+use crate::retime::rescale::find::{Evidence, FoldedTest, Paths, Shape, Stride, Test, may_follow};
+use crate::retime::rescale::flow::{Id, Linear, Op, View, extend, mask};
 use crate::retime::rescale::role::Role;
 use crate::rules::rescale::Matches;
 use crate::{Error, Result};
@@ -65,7 +63,10 @@ impl Context<'_> {
         let likelihood = match (named, evidence) {
             (Some(follows), _) => Likelihood::Certain(follows),
             (_, Evidence::Derived) => return None,
-            (_, Evidence::Clamps | Evidence::Resets) => Likelihood::Likely(true),
+            // `a -= 16; if (a < 0) a = 0` compiles as `if (a >= 16) a -= 16; else a = 0` does.
+            (_, Evidence::Clamps | Evidence::Resets) if rescaled.carries || rescaled.term.factor.times.abs() == 1 => {
+                Likelihood::Likely(true)
+            }
             _ => Likelihood::Unclear,
         };
         let mut follow = vec![Action::Drift { test: test.clone(), is_derived }];
@@ -122,7 +123,8 @@ impl Context<'_> {
                 (Op::Add | Op::Sub, _) if users.iter().all(is_address) && id < step.root => false,
                 (Op::Add | Op::Sub, _) => {
                     let sum = flow.linear(id, step.bits.min(flow.demanded(id)), &is_term);
-                    let holds_it = if step.amount.terms.is_empty() { sum.constant != 0 } else { has_amount(&sum) };
+                    let holds_it = (step.amount.constant != 0 || self.request.role == Role::Add) && sum.constant != 0
+                        || has_amount(&sum);
                     sum.factor(old) != 0 && holds_it && !is_only_tested()
                 }
                 (Op::And, Some(kept)) | (Op::Flags { .. }, Some(kept)) if id == reader => {
@@ -140,7 +142,8 @@ impl Context<'_> {
             if flow.op(reader).is_arithmetic() && !ends(reader) { flow.cone(reader, ends) } else { vec![reader] };
         // `up ? a + 16 : a - 16` is two steps, and not one made from the other.
         let is_own_step = |id: Id| {
-            let is_twin = |other: &Stride| stride.stores.contains(&other.step.store) && other.by().abs() == by.abs();
+            let is_twin =
+                |other: &Stride| stride.stores.contains(&other.step.store) && other.by().abs() == by.abs() && by != 0;
             self.all.iter().any(|(role, other)| matches!(role, Role::Add | Role::StepOf) && other.constant.node == id)
                 || self.survey.strides.iter().any(|other| other.step.root == id && is_twin(other))
         };
@@ -188,7 +191,7 @@ impl Context<'_> {
     }
 
     /// Whether a path through `user` may be one on which the compiler has left out the step `root`.
-    fn stands_in_for(&self, user: Id, root: Id, store: Id) -> bool {
+    pub(super) fn stands_in_for(&self, user: Id, root: Id, store: Id) -> bool {
         let (flow, paths) = (self.flow, Paths::all(self.flow));
         let is_stepped_later =
             paths.from(user).contains(&flow.nodes[root].at) && !paths.from(root).contains(&flow.nodes[user].at);
@@ -217,14 +220,12 @@ impl Context<'_> {
             .tests()
             .filter(is_at_limit)
             .find(|test| decides(test) && stride.by() != 0 && !self.is_part_named(part))?;
-        let result = limit.wrapping_add(stride.by() as u32) & mask(step.bits);
-        let is_end = result == 0 || step.bits < 32 && result == mask(step.bits);
         let tie = Tie::unclear(
             choice,
             "may be a limit on the result, less the step",
             Some(vec![Action::StepConstant(part, -1)]),
         );
-        (limit != 0).then(|| tie.with(if is_end { Likelihood::Likely(true) } else { Likelihood::Unclear }))
+        (limit != 0).then_some(tie)
     }
 
     /// `a += b; a += c` compiles as `a += b + c`, and each would have been rounded by itself.
@@ -292,37 +293,6 @@ impl Context<'_> {
             .filter(|test| idles(rescaled) && is_of_field(test) && !is_folded(test))
             .filter_map(tie)
             .collect()
-    }
-
-    /// As [`Context::constant_results`], for floats.
-    pub(super) fn float_step(&self) -> Result<Vec<Tie>> {
-        let (flow, sum) = (self.flow, self.found.constant.node);
-        let is_back = |store: &Id| {
-            flow.nodes[sum].inputs.iter().flat_map(|&it| flow.accesses(it)).any(|it| flow.same_place(it, *store))
-        };
-        let destinations = destinations(flow, sum);
-        let is_constant = flow.nodes[sum].inputs.iter().any(|&input| matches!(flow.op(input), Op::Float(_)));
-        let Some(store) =
-            destinations.into_iter().find(is_back).filter(|_| is_constant && self.request.role == Role::Add)
-        else {
-            return Ok(Vec::new());
-        };
-        let change = self.request.new_number(Some(1.0))? - self.request.number;
-        let is_tested = |id: Id| flow.op(id) == Op::Floats(FloatOp::Compare);
-        let tested_at: Vec<Id> = flow.users(sum).filter(|&user| is_tested(user)).collect();
-        let ties = self.survey.constants.iter().filter_map(|constant| {
-            let Form::Literal(literal) = &constant.form else { return None };
-            let (part, reading) = (literal.parts[0], constant.readings[0]);
-            let is_float = !matches!(literal.encoding, Encoding::Integer { .. } | Encoding::Word { .. });
-            let is_stored =
-                flow.stores_at(store).iter().any(|&it| flow.choices(flow.nodes[it].inputs[1], it, 32).contains(&part));
-            let follows_test = |test: &Id| !Paths::all(flow).until(*test).reached().contains(&flow.nodes[part.1].at);
-            let is_suspect = is_float && is_stored && !self.is_part_named(part) && !tested_at.iter().any(follows_test);
-            let follow = Some(vec![Action::SetFloat(literal.clone(), reading.number + change)]);
-            (is_suspect && self.stands_in_for(part.1, sum, store))
-                .then(|| Tie::unclear(constant.node, "may be the step's result", follow))
-        });
-        Ok(ties.collect())
     }
 }
 

@@ -129,6 +129,7 @@ impl Context<'_> {
                 variable: value,
                 entangled: None,
                 whole: None,
+                only_when: None,
             };
             let new = Fraction::whole(i64::from(sum.constant) - times * change);
             let mut follow = vec![Action::Rescale(Rescaled { root: id, term, new, carries: false })];
