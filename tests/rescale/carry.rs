@@ -1,6 +1,6 @@
 //! Steps that do not divide evenly.
 
-use crate::program::{Built, THING_SIZE};
+use crate::program::{Built, THING_SIZE, assert_says};
 use crate::support::VARIANTS;
 
 const SOURCE: &str = "
@@ -117,5 +117,66 @@ fn code_that_a_step_is_folded_into_shares_its_remainder() {
                 assert_eq!(old, new, "{variant}, {function}, frame {frame}");
             }
         }
+    }
+}
+
+#[test]
+fn objects_that_take_turns_in_one_local_copy_all_move() {
+    let source = format!(
+        "{SOURCE}
+        void through_copy(Thing *things, int count, int ticks) {{
+            while (ticks--) for (int n = 0; n < count; n++) {{ Thing copy; copy.i = things[n].i; climb(&copy); things[n].i = copy.i; }}
+        }}
+        int on_the_stack(int ticks) {{ Thing own; own.i = 0; while (ticks--) climb(&own); return own.i; }}"
+    );
+    let built = Built::new(&source, VARIANTS[0]);
+    let patched = built.patched(RULE, 4);
+    for count in [2, 4, 8] {
+        let mut run = built.run(&patched);
+        let things = run.machine.allocate(count * THING_SIZE).unwrap();
+        run.call("through_copy", &[things.0, count, 400]);
+        let heights: Vec<u32> =
+            (0..count).map(|index| run.machine.read_u32(things + index * THING_SIZE).unwrap()).collect();
+        assert!(heights.iter().all(|height| (270..=330).contains(height)), "{heights:?}");
+    }
+    // One object that lives on the stack still has its own remainder.
+    assert_eq!(built.run(&patched).call("on_the_stack", &[4000]), 3000);
+}
+
+#[test]
+fn objects_keep_moving_when_there_are_more_than_the_table_holds() {
+    const COUNT: u32 = 20_000;
+    let built = Built::new(SOURCE, VARIANTS[0]);
+    let patched = built.patched(RULE, 4);
+    let mut run = built.run(&patched);
+    let things = run.machine.allocate(COUNT * THING_SIZE).unwrap();
+    run.call("run", &[run.at("climb").0, things.0, COUNT, 24]);
+    let heights: Vec<u32> =
+        (0..COUNT).map(|index| run.machine.read_u32(things + index * THING_SIZE).unwrap()).collect();
+    let mean = f64::from(heights.iter().sum::<u32>()) / f64::from(COUNT);
+    assert!((mean - 18.0).abs() < 1.0 && heights.iter().all(|&height| height >= 6), "{mean}");
+}
+
+#[test]
+fn an_equality_holds_on_one_tick_or_is_refused() {
+    let source = "
+        void clock(Thing *p) { p->i = (p->i + 1) % 30; if (p->i == 0) p->j++; }
+        void beat(Thing *p) { give(0); if (++p->i % 6 == 0) p->j++; }
+        void fuse(Thing *p) { if (p->i > -50 && --p->i == -40) p->j++; }
+        void early(Thing *p) { if (p->i == 10) give(1); p->i++; }";
+    for variant in VARIANTS {
+        let built = Built::new(source, variant);
+        for (function, step) in [("clock", 1), ("beat", 1), ("fuse", -1)] {
+            let others = if function == "fuse" && variant.starts_with("clang") { ", others: follow" } else { "" };
+            let patched =
+                built.patched(&format!("scale: [{{ in: {function}, add: {step}, field: Thing.i{others} }}]"), 4);
+            let [stock, new] = [(&built.image, 300), (&patched, 1200)].map(|(image, calls)| {
+                let mut run = built.run(image);
+                (0..calls).for_each(|_| _ = run.call(function, &[run.thing.0]));
+                run.machine.read(run.thing, 8).unwrap().to_vec()
+            });
+            assert_eq!(stock, new, "{variant}, {function}");
+        }
+        assert_says(&built.refusal("scale: [{ in: early, add: 1, count: all }]"), &["several ticks", "use `counter`"]);
     }
 }

@@ -61,6 +61,10 @@ impl Built {
         &self.program.exe
     }
 
+    pub fn map(&self) -> &std::path::Path {
+        &self.program.map
+    }
+
     /// A rule file for a 15 fps game that has `keys` and knows the program's names.
     pub fn rule(&self, keys: &str) -> String {
         let used =

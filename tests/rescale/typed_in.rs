@@ -247,6 +247,22 @@ fn chances() {
 }
 
 #[test]
+fn one_of_several_matches_is_picked_by_its_address() {
+    for variant in VARIANTS {
+        let built = Built::new("void twice(Thing *p) { give_two(0, 20); give_two(0, 20); p->i++; }", variant);
+        let help = built.refusal("scale: [{ in: twice, argument: 20 }]").help.unwrap();
+        let lines: Vec<&str> = help.lines().skip(1).collect();
+        let totals = lines.iter().map(|line| {
+            let patched = built.patched(&format!("scale:\n{line}"), 4);
+            let mut run = built.run(&patched);
+            run.call("twice", &[run.thing.0]);
+            run.machine.read_u32(run.thing + 52).unwrap()
+        });
+        assert_eq!(totals.collect::<Vec<_>>(), [160, 100, 100], "{help}");
+    }
+}
+
+#[test]
 fn a_ratio_that_is_no_power_of_two() {
     check(
         3,

@@ -4,7 +4,7 @@ use crate::program::{Case, assert_none, failures};
 
 /// Each finds the thing at ecx, with `i` at +0, `j` at +4, `u` at +8, `s` at +12, `t` at +14 and `y` at +19.
 /// In the C, `R` is the ratio.
-const SPELLINGS: [(&str, &str, &str); 19] = [
+const SPELLINGS: [(&str, &str, &str); 20] = [
     (
         "movsx esi, word ptr [ecx+12]; mov eax, 0x66666667; imul esi; sar edx, 2; mov eax, edx; shr eax, 31; \
          add edx, eax; sub esi, edx; mov [ecx+12], si",
@@ -53,6 +53,13 @@ const SPELLINGS: [(&str, &str, &str); 19] = [
         "mov eax, [ecx+8]; shr eax, 2; mov [ecx+8], eax; jz 1f; inc dword ptr [ecx+4]; 1:",
         "if (p->u /= 4 * R) p->j++",
         "shift_by: 2",
+    ),
+    (
+        "mov eax, [ecx]; cmp eax, 6; ja 2f; xor edx, edx; mov dl, [eax+4f]; jmp [edx*4+3f]; 1: inc dword ptr [ecx+4]; \
+         2: inc dword ptr [ecx]; pop edi; pop esi; xor eax, eax; ret; .p2align 2; 3: .long 2b, 1b; \
+         4: .byte 0, 0, 1, 0, 0, 0, 1; .fill 9, 1, 0x90",
+        "if (p->i == 2 * R || p->i == 6 * R) p->j++; p->i++",
+        "counter: Thing.i, once: [2, 6]",
     ),
     ("or dword ptr [ecx], -1", "p->i = -R", "set_to: -1"),
     ("mov ax, [ecx+12]; add ah, 6; mov [ecx+12], ax", "p->s += 1536 / R", "add: 0x600"),

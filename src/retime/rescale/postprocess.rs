@@ -1,7 +1,7 @@
 //! `postprocess`: rescales fields of a table's entries each time the function that builds it returns.
 
-use crate::expr::{Expr, Scalar};
-use crate::hooks::after_return;
+use crate::expr::Expr;
+use crate::hooks::{ENTRY_FRAME, after_return};
 use crate::plan::Builder;
 use crate::rules::rescale::{FieldRule, PostprocessRule, Quantity};
 use crate::rules::{Field, Formula, Located, Names, Rule};
@@ -10,7 +10,6 @@ use crate::{Error, Result};
 
 /// A table with more entries is taken for a mistake: in the rule, it is refused, and in the game it is left alone.
 const MAX_ENTRIES: u32 = 1 << 20;
-const MAX_ARGUMENTS: u32 = 32;
 
 /// A `postprocess` rule as assembly.
 struct Pass {
@@ -93,13 +92,9 @@ impl Pass {
     }
 }
 
-/// What the function is given: `arg0` and on from the stack, and `this` from ecx, which is copied to ebx.
+/// What the function is given: `arg0` and on from the stack, and `this` from ecx.
 fn entry_value(name: &str) -> Option<Expr> {
-    if name == "this" {
-        return Some(Expr::Name("ebx".to_owned()));
-    }
-    let index: u32 = name.strip_prefix("arg")?.parse().ok().filter(|&index| index < MAX_ARGUMENTS)?;
-    Some(Expr::field(Scalar::U32, Expr::Name("ebp".to_owned()), 4 + 4 * index))
+    ENTRY_FRAME.value(name).filter(|_| name == "this" || name.starts_with("arg"))
 }
 
 fn on_entry(names: &Names, formula: &Formula) -> Result<String> {
@@ -111,7 +106,6 @@ fn on_entry(names: &Names, formula: &Formula) -> Result<String> {
         value => value,
     };
     let mut code = Listing::default();
-    code.line("mov ebx, ecx");
     code.int(&value).map_err(|error| formula.blame(error))?;
     Ok(code.text)
 }

@@ -131,7 +131,7 @@ impl Editor<'_, '_> {
         let in_x87 = matches!(holder, Holder::Register(register) if register.is_st());
         let bits = self.float_bits(if in_x87 && matches!(change, Change::To(_)) { operand } else { user });
         let (Change::To(number) | Change::Times(number) | Change::Over(number)) = change;
-        let number = sized(bits, &format!("[{}]", self.float(number, bits)?));
+        let number = sized(bits, &self.float(number, bits)?);
         let on_x87 = |old: &str| match change {
             Change::To(_) => format!("fld {number}"),
             Change::Times(_) => format!("fld {old}\nfmul {number}"),
@@ -139,7 +139,7 @@ impl Editor<'_, '_> {
         };
         let kept = self.variable();
         let Holder::Register(register) = holder else {
-            let (old, new) = (sized(bits, &address(instruction, 0)), sized(bits, &format!("[{kept}]")));
+            let (old, new) = (sized(bits, &address(instruction, 0)), sized(bits, &kept));
             self.add(user, Piece::Code(Stage::Prepare, format!("{}\nfstp {new}", on_x87(&old))));
             self.add(user, Piece::Operand(kept));
             return Ok(());

@@ -6,7 +6,10 @@ use iced_x86::{Instruction, Mnemonic, OpKind, Register};
 
 use super::{Editor, Piece, Stage};
 use crate::Va;
+use crate::expr::Scalar;
+use crate::intercept::Saved;
 use crate::retime::rescale::flow::{Holder, Id, Linear, Op, View, mask};
+use crate::x86::formula;
 use crate::{Error, Result};
 
 /// Assembly in the making. It may use every register but edi, which points at the instruction's memory operand.
@@ -14,14 +17,14 @@ pub struct Frame {
     /// The node whose instruction it stands beside.
     node: Id,
     stage: Stage,
-    keeps_flags: bool,
+    saved: Saved,
     uses_operand: bool,
     body: String,
 }
 
 impl Frame {
     pub fn new(node: Id, stage: Stage, keeps_flags: bool) -> Frame {
-        Frame { node, stage, keeps_flags, uses_operand: false, body: String::new() }
+        Frame { node, stage, saved: Saved::all(keeps_flags), uses_operand: false, body: String::new() }
     }
 
     pub fn line(&mut self, text: impl Display) {
@@ -29,18 +32,18 @@ impl Frame {
     }
 
     fn depth(&self) -> i32 {
-        if self.keeps_flags { 36 } else { 32 }
+        self.saved.size().cast_signed()
     }
 
     /// The operand for the low `bits` of what `holder` holds. Writing to it changes the game's own.
     pub fn operand(&mut self, holder: Holder, bits: u32) -> String {
-        let saved = |register: Register| 28 - 4 * register.full_register32().number() as i32;
+        let saved = |register: Register| self.saved.size() - self.saved.depth_of(register.full_register32().number());
         self.uses_operand |= holder == Holder::Operand;
         let address = match holder {
-            Holder::Register(register) => format!("[esp + {}]", saved(register)),
-            Holder::Stack(Register::ESP, offset) => format!("[esp + {}]", offset.wrapping_add(self.depth())),
-            Holder::Stack(_, offset) => format!("[ebp + {offset}]"),
-            Holder::Operand => "[edi]".to_owned(),
+            Holder::Register(register) => format!("esp + {}", saved(register)),
+            Holder::Stack(Register::ESP, offset) => format!("esp + {}", offset.wrapping_add(self.depth())),
+            Holder::Stack(_, offset) => format!("ebp + {offset}"),
+            Holder::Operand => "edi".to_owned(),
         };
         sized(bits, &address)
     }
@@ -49,9 +52,9 @@ impl Frame {
 impl Editor<'_, '_> {
     /// Adds the frame's code to its instruction, followed by `then`.
     pub(super) fn close(&mut self, frame: Frame, then: &str) {
-        let (save, restore) = if frame.keeps_flags { ("pushfd\npushad", "popad\npopfd") } else { ("pushad", "popad") };
+        let (save, restore) = (frame.saved.save(), frame.saved.restore());
         let operand = frame.uses_operand.then(|| address(self.flow.instruction(frame.node), frame.depth()));
-        let point = operand.map(|operand| format!("lea edi, {operand}")).unwrap_or_default();
+        let point = operand.map(|operand| format!("lea edi, [{operand}]")).unwrap_or_default();
         self.add(frame.node, Piece::Code(frame.stage, format!("{save}\n{point}\n{}{restore}\n{then}", frame.body)));
     }
 
@@ -61,7 +64,7 @@ impl Editor<'_, '_> {
         let at = self.flow.nodes[frame.node].at;
         let operand = match self.holder(at, frame.stage > Stage::Itself, view) {
             Some(holder) => frame.operand(holder, view.bits),
-            None => sized(view.bits, &format!("[{}]", self.keep(view, frame.node)?)),
+            None => sized(view.bits, &self.keep(view, frame.node)?),
         };
         frame.line(format_args!("{} {register}, {operand}", widening(view)));
         if view != wanted {
@@ -112,7 +115,7 @@ impl Editor<'_, '_> {
                 .help("try the rule without `carry`, or use a hook"));
         };
         let label = self.variable();
-        let target = sized(view.bits, &format!("[{label}]"));
+        let target = sized(view.bits, &label);
         let copy = |source: String| {
             let own = name(narrowed(Register::EAX, view.bits));
             format!("push eax\n{source}\nmov {target}, {own}\npop eax")
@@ -121,7 +124,7 @@ impl Editor<'_, '_> {
         let code = match holder {
             Holder::Register(register) => format!("mov dword ptr [{label}], {}", name(register)),
             Holder::Stack(base, offset) => from_memory(format!(
-                "[{} + {}]",
+                "{} + {}",
                 name(base),
                 offset.wrapping_add(if base == Register::ESP { 4 } else { 0 })
             )),
@@ -136,11 +139,19 @@ pub fn only_sets_flags(instruction: &Instruction) -> bool {
     matches!(instruction.mnemonic(), Mnemonic::Cmp | Mnemonic::Test)
 }
 
+/// The instruction that loads `view` into a 32-bit register.
 pub fn widening(view: View) -> &'static str {
-    match (view.bits, view.signed) {
-        (32, _) => "mov",
-        (_, true) => "movsx",
-        (_, false) => "movzx",
+    formula::widening_move(scalar(view.bits, view.signed))
+}
+
+fn scalar(bits: u32, signed: bool) -> Scalar {
+    match (bits, signed) {
+        (8, true) => Scalar::I8,
+        (8, false) => Scalar::U8,
+        (16, true) => Scalar::I16,
+        (16, false) => Scalar::U16,
+        (64, _) => Scalar::F64,
+        _ => Scalar::U32,
     }
 }
 
@@ -160,17 +171,10 @@ pub fn narrowed(register: Register, bits: u32) -> Register {
 
 /// `address` as an operand of `bits`.
 pub fn sized(bits: u32, address: &str) -> String {
-    let size = match bits {
-        8 => "byte ptr ",
-        16 => "word ptr ",
-        32 => "dword ptr ",
-        64 => "qword ptr ",
-        _ => "",
-    };
-    format!("{size}{address}")
+    formula::sized(scalar(bits, false), address)
 }
 
-/// The instruction's memory operand, once `pushed` more bytes are on the stack.
+/// The address of the instruction's memory operand, once `pushed` more bytes are on the stack.
 pub fn address(instruction: &Instruction, pushed: i32) -> String {
     let (base, index) = (instruction.memory_base(), instruction.memory_index());
     let displacement = instruction.memory_displacement32().cast_signed();
@@ -179,5 +183,5 @@ pub fn address(instruction: &Instruction, pushed: i32) -> String {
     parts.extend((index != Register::None).then(|| format!("{}*{}", name(index), instruction.memory_index_scale())));
     parts.push(displacement.wrapping_add(if base == Register::ESP { pushed } else { 0 }).to_string());
     let segment = Some(instruction.segment_prefix()).filter(|&it| it != Register::None).map(|it| name(it) + ":");
-    format!("{}[{}]", segment.unwrap_or_default(), parts.join(" + "))
+    format!("{}{}", segment.unwrap_or_default(), parts.join(" + "))
 }

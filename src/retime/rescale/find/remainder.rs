@@ -52,13 +52,6 @@ pub fn constants(flow: &Flow, remainders: Vec<Remainder>) -> impl Iterator<Item 
 
 fn fit(flow: &Flow, root: Id, slice: Slice, node: Id) -> Option<Remainder> {
     let (position, widest) = (slice.position(root)?, result_bits(flow, root)?);
-    // Noise does not stand for a value that the variable is itself computed from.
-    let earlier = flow.without_offset(node, 32, &|_| false).0;
-    if slice.leaves().any(|leaf| leaf != node && leaf != earlier && flow.rests_on(node, |id| id == leaf))
-        && (earlier == node || slice.position(earlier).is_none())
-    {
-        return None;
-    }
     let loaded = if let Op::Load { bits } = flow.op(node) { bits } else { 32 };
     let widths = [(32, 32), (32, 16), (16, 16), (32, 8), (16, 8), (8, 8), (16, 32), (8, 32), (8, 16)];
     // A compiler's sequence need only be right for the values that can occur.
@@ -70,7 +63,13 @@ fn fit(flow: &Flow, root: Id, slice: Slice, node: Id) -> Option<Remainder> {
         let at = |value, noise| slice.run(unsigned, value, noise)[position] & mask(bits);
         (at(0, Noise::Mixed) == 0 && at(1, Noise::Mixed) == 1).then_some(())?;
         let divisor = first_positive(mask(own.min(30)).into(), |value| i64::from(at(value, Noise::Zeros)) != value)?;
-        let variable = [View { signed: true, ..unsigned }, unsigned].into_iter().find(|view| {
+        let is_shown = |view: &View| {
+            own < 32
+                || range
+                    .as_ref()
+                    .is_none_or(|range| range.contains(&(2 * divisor)) && (view.signed || *range.start() >= 0))
+        };
+        let variable = [View { signed: true, ..unsigned }, unsigned].into_iter().filter(is_shown).find(|view| {
             let fits =
                 |value| Noise::ALL.into_iter().all(|noise| at(value, noise) == (value % divisor) as u32 & mask(bits));
             view.samples(divisor)

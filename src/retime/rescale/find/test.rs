@@ -338,3 +338,41 @@ pub fn modulus(flow: &Flow, variable: View) -> Option<i64> {
     let wraps = [0, modulus, modulus + 1, 3 * modulus - 1].into_iter().all(|value| at(value) == value % modulus);
     (wraps && !is_whole_field).then_some(modulus)
 }
+
+#[cfg(test)]
+mod examples {
+    use super::*;
+
+    #[test]
+    fn the_cut_after_a_tested_value_ends_an_equality() {
+        // `c == 37`
+        assert_eq!([37, 38].map(|cut| ends_equality(&[37, 38], cut)), [false, true]);
+        // `c >= 28 && c < 33`
+        assert_eq!([28, 33].map(|cut| ends_equality(&[28, 33], cut)), [false, false]);
+        // `c == 5 || c >= 7`: the 7 follows a 6, but that 6 has ended the equality.
+        assert_eq!([5, 6, 7].map(|cut| ends_equality(&[5, 6, 7], cut)), [false, true, false]);
+    }
+
+    #[test]
+    fn two_equalities_are_two_pairs_of_neighbouring_cuts() {
+        assert!(are_two_equalities(&[10, 11, 14, 15]));
+        assert!(!are_two_equalities(&[10, 12, 14, 15]));
+        assert!(!are_two_equalities(&[10, 11]));
+    }
+
+    #[test]
+    fn a_hole_is_the_one_bit_that_a_mask_ignores() {
+        // `c == 10 || c == 14` compiles as `(c & ~4) == 10`.
+        assert_eq!(hole(!4, 32), Some(4));
+        assert_eq!(hole(0xFB, 8), Some(4));
+        assert_eq!(hole(0xFB, 16), None);
+        assert_eq!(hole(!6, 32), None);
+    }
+
+    #[test]
+    fn a_run_of_bits_orders_values_as_all_the_bits_up_to_its_top_do() {
+        assert_eq!([0x3F, 0x3C, 0xFFFF_FFF8].map(top_of_run), [Some(6), Some(6), Some(32)]);
+        // One bit is a flag, and two runs are a pattern.
+        assert_eq!([0x20, 0x33].map(top_of_run), [None, None]);
+    }
+}

@@ -13,6 +13,7 @@ use crate::x86::function::Function;
 /// How many nodes are followed from one value.
 const MAX_NODES: usize = 256;
 const MAX_ORIGINS: usize = 16;
+const MAX_RECOMPUTED: u32 = 3;
 
 impl Flow {
     /// `id` as an earlier value plus a constant, whatever its width.
@@ -55,7 +56,17 @@ impl Flow {
 
     /// As [`Flow::distance`], also where only the programmer knew that a field stays as it is between two loads.
     pub fn distance_in_source(&self, first: Id, second: Id) -> Option<i64> {
-        self.distance_by(first, second, |a, b| a == b || self.read_alike(a, b, false))
+        self.distance_by(first, second, |a, b| self.is_recomputed(a, b, MAX_RECOMPUTED))
+    }
+
+    /// Whether two nodes do the same arithmetic, so many operations deep, on loads that read alike.
+    fn is_recomputed(&self, first: Id, second: Id, depth: u32) -> bool {
+        let (a, b) = (&self.nodes[first], &self.nodes[second]);
+        let has_same_inputs = || a.inputs.iter().zip(&b.inputs).all(|(&a, &b)| self.is_recomputed(a, b, depth - 1));
+        first == second
+            || a.known.is_some() && a.known == b.known
+            || self.read_alike(first, second, false)
+            || depth > 0 && a.op == b.op && a.op.is_arithmetic() && has_same_inputs()
     }
 
     fn distance_by(&self, first: Id, second: Id, same: impl Fn(Id, Id) -> bool) -> Option<i64> {

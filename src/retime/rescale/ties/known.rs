@@ -154,7 +154,17 @@ impl Context<'_> {
         let tie = |(constant, other, value): (&Constant, &Literal, f64)| {
             Tie::unclear(constant.node, FROM_STORED, Some(vec![Action::SetFloat(other.clone(), value / old * new)]))
         };
-        Ok(copies.map(tie).collect())
+        // The stored number may also be loaded again, for arithmetic that several paths share.
+        let loaded = self.flow.live().filter(|(_, node)| node.op == Op::Float(old));
+        let joined = loaded.flat_map(|(id, _)| self.flow.users(id).map(move |user| (id, user))).filter(|&part| {
+            let is_new = part != own && self.flow.stores_of(part.1).is_empty();
+            matches!(self.flow.op(part.1), Op::Phi | Op::Select) && is_new && self.goes_with(part, own, &region)
+        });
+        let joined = joined.map(|part| {
+            let copy = Literal { parts: vec![part], encoding: Encoding::Loaded, callees: Vec::new() };
+            Tie::unclear(part.0, FROM_STORED, Some(vec![Action::SetFloat(copy, new)]))
+        });
+        Ok(copies.map(tie).chain(joined).collect())
     }
 
     /// Two words are stored as one dword.

@@ -28,6 +28,7 @@ impl Context<'_> {
         ties.extend(self.constant_results(stride));
         ties.extend(self.recomputed_sums(stride));
         ties.extend(self.limit(stride));
+        ties.extend(self.differences(stride));
         ties.extend(self.merged_steps(rescaled));
         ties.extend(self.repeated_equalities(stride, rescaled));
         Ok(ties)
@@ -199,6 +200,19 @@ impl Context<'_> {
             && !Paths::all(flow).until(store).reached().contains(&flow.nodes[user].at)
             && flow.nodes[user].at != flow.nodes[store].at;
         flow.is_optimised && !is_stepped_later && !is_overwriting
+    }
+
+    /// `old = a; a += v; moved = a - old` compiles as `moved = v`.
+    fn differences(&self, stride: &Stride) -> Vec<Tie> {
+        let (flow, step) = (self.flow, &stride.step);
+        let speeds =
+            step.amount.terms.iter().map(|term| term.0.node).filter(|&id| matches!(flow.op(id), Op::Load { .. }));
+        let copies = speeds
+            .flat_map(|speed| flow.stores_of(speed).into_iter().filter(move |&store| !flow.same_place(store, speed)));
+        let copies = copies.filter(|_| flow.is_optimised && self.request.role == Role::StepOf);
+        copies
+            .map(|store| Tie::unclear(store, "stores the step, perhaps as the new value less the old", None))
+            .collect()
     }
 
     /// gcc compiles `a >= 16 ? a - 16 : 0` as `max(a, 16) - 16`.
