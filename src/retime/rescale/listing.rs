@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use iced_x86::{Instruction, MemorySize, OpKind};
 
-use super::find::{Constant, Form, Reading};
+use super::find::{Constant, Form, Reading, destinations};
 use super::flow::Op;
 use super::request::{Request, scalar};
 use super::role::{Role, written};
@@ -118,9 +118,9 @@ impl Survey<'_> {
         };
         let is_arithmetic = !matches!(constant.form, Form::Test(_) | Form::Literal(_))
             && constant.readings[0].role != Role::CompareWith;
+        let is_step = |other: &Constant| other.node == constant.node && other.readings[0].role == Role::StepOf;
         is_arithmetic
-            && (matches!(constant.readings[0].role, Role::StepOf)
-                || super::find::destinations(flow, constant.node).into_iter().any(is_own))
+            && (self.constants.iter().any(is_step) || destinations(flow, constant.node).into_iter().any(is_own))
     }
 
     /// Plans one line by itself.

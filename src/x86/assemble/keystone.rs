@@ -19,6 +19,16 @@ use crate::x86::{Code, Operation, Target, decode};
 const NEARBY: i64 = 0x10;
 const MAX_OPERANDS: usize = 4;
 
+/// On the top of the stack alone these pairs do the same, and are printed as `st, st(0)` and `st(0), st`.
+const X87_TWINS: [(Opcode, Opcode); 6] = [
+    (Opcode::Fadd_st0_sti, Opcode::Fadd_sti_st0),
+    (Opcode::Fmul_st0_sti, Opcode::Fmul_sti_st0),
+    (Opcode::Fsub_st0_sti, Opcode::Fsub_sti_st0),
+    (Opcode::Fsubr_st0_sti, Opcode::Fsubr_sti_st0),
+    (Opcode::Fdiv_st0_sti, Opcode::Fdiv_sti_st0),
+    (Opcode::Fdivr_st0_sti, Opcode::Fdivr_sti_st0),
+];
+
 type Written = (Option<u8>, Spelling, Vec<Operand>);
 
 thread_local! {
@@ -68,7 +78,7 @@ pub fn assemble<'t>(
         code.push(Instruction::with(Opcode::Wait));
     }
     let written = (line.prefix, spelling, operands);
-    let instruction = match CHECKED.with_borrow(|checked| checked.get(&written).copied()) {
+    let mut instruction = match CHECKED.with_borrow(|checked| checked.get(&written).copied()) {
         Some(instruction) => instruction,
         None => {
             let (prefix, spelling, operands) = &written;
@@ -77,6 +87,10 @@ pub fn assemble<'t>(
             instruction
         }
     };
+    if line.operands == ["st(0)", "st"] {
+        let other = X87_TWINS.iter().find(|twins| twins.0 == instruction.code());
+        instruction.set_code(other.map_or(instruction.code(), |twins| twins.1));
+    }
     code.push(Operation { instruction, branch, displacement, immediate, moved_from: None });
     Ok(())
 }

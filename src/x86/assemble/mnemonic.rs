@@ -26,6 +26,8 @@ const CONDITIONS: [(&str, &str); 14] = [
     ("nle", "g"),
 ];
 const SYNONYMS: [(&str, &str); 4] = [("sal", "shl"), ("retn", "ret"), ("fwait", "wait"), ("xlat", "xlatb")];
+/// The comparisons of SSE, in the order of their numbers.
+const PREDICATES: [&str; 8] = ["eq", "lt", "le", "unord", "neq", "nlt", "nle", "ord"];
 /// Each is `wait` and then its `fn` form.
 const WAITING: [&str; 6] = ["fstsw", "fstcw", "fstenv", "fsave", "finit", "fclex"];
 /// Assemblers disagree on whether these move 16 or 32 bits.
@@ -61,6 +63,14 @@ impl Spelling {
     pub fn branches(&self) -> bool {
         self.name.starts_with('j') || self.name.starts_with("loop") || self.name == "call"
     }
+}
+
+/// `cmpltss` is `cmpss` with a last operand of 1. Other words stay as they are.
+pub fn without_predicate(word: &str) -> (String, Option<i64>) {
+    let mut spellings = PREDICATES.iter().zip(0..).flat_map(|it| ["ss", "sd", "ps", "pd"].map(|kind| (it, kind)));
+    let found = spellings
+        .find(|((name, _), kind)| word.strip_prefix("cmp").and_then(|rest| rest.strip_suffix(kind)) == Some(name));
+    found.map_or((word.to_owned(), None), |((_, number), kind)| (format!("cmp{kind}"), Some(number)))
 }
 
 /// The instruction that the lower-case `word` names.

@@ -177,8 +177,10 @@ impl<'t> Assembler<'_, 't> {
             ("dd", None) => self.data(line, 4, code),
             ("dq", None) => self.data(line, 8, code),
             _ => {
-                let spelling = mnemonic::spelling(&word).map_err(|error| AsmError(line.word, error))?;
+                let (name, predicate) = mnemonic::without_predicate(&word);
+                let spelling = mnemonic::spelling(&name).map_err(|error| AsmError(line.word, error))?;
                 let operands = line.operands.iter().map(|text| self.operand(&word, text));
+                let operands = operands.chain(predicate.map(|number| Ok(Operand::Immediate(number, None))));
                 keystone::assemble(line, spelling, operands.collect::<Parse<Vec<Operand>>>()?, code)
             }
         }

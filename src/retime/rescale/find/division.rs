@@ -64,7 +64,11 @@ fn division(flow: &Flow, root: Id, is_leaf: &dyn Fn(Id) -> bool) -> Option<Term>
     let whole = Slice::new(flow, &[root], is_leaf);
     let divides = |id: &Id| matches!(flow.op(*id), Op::Shr { .. } | Op::MulHigh { .. } | Op::Quotient { .. });
     let variables = whole.nodes.iter().copied().filter(|&id| id != root && flow.nodes[id].known.is_none());
-    variables.filter(|&id| whole.dependants(flow, id).iter().any(divides)).find_map(|variable| {
+    // A `div` shows its dividend. `p * 255 / 12` is also `21 * p + p / 4`, which nobody wrote.
+    let is_dividend = |id: &Id| {
+        !matches!(flow.op(root), Op::Quotient { .. }) || flow.low(*id, 8) == flow.low(flow.nodes[root].inputs[1], 8)
+    };
+    variables.filter(is_dividend).filter(|&id| whole.dependants(flow, id).iter().any(divides)).find_map(|variable| {
         let slice = Slice::new(flow, &[root], |id| id == variable || is_leaf(id));
         let is_plain_shift = |term: &Term| {
             term.rounding == Rounding::Unsigned

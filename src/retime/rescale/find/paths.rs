@@ -64,7 +64,7 @@ impl<'a> Paths<'a> {
 
     /// The instructions that can run, from that of `node` on.
     pub fn from(&self, node: Id) -> BTreeSet<usize> {
-        self.from_instruction(self.flow.nodes[node].at)
+        self.onwards(self.flow.nodes[node].at)
     }
 
     /// The instructions that lead to that of `node`, and those that can run from there on.
@@ -77,7 +77,7 @@ impl<'a> Paths<'a> {
     }
 
     /// The instructions that can run, from the one with this index on.
-    pub fn from_instruction(&self, index: usize) -> BTreeSet<usize> {
+    pub fn onwards(&self, index: usize) -> BTreeSet<usize> {
         let (mut reached, mut pending) = (BTreeSet::new(), vec![index]);
         while let Some(index) = pending.pop() {
             if reached.insert(index) {

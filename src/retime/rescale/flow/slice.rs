@@ -23,11 +23,12 @@ pub struct Slice {
 pub enum Noise {
     Zeros,
     Mixed,
+    Even,
     Ones,
 }
 
 impl Noise {
-    pub const ALL: [Noise; 3] = [Noise::Zeros, Noise::Mixed, Noise::Ones];
+    pub const ALL: [Noise; 4] = [Noise::Zeros, Noise::Mixed, Noise::Even, Noise::Ones];
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -121,6 +122,7 @@ impl Slice {
                     let other = match noise {
                         Noise::Zeros => 0,
                         Noise::Ones => u32::MAX,
+                        Noise::Even => 0x7F4A_7C16u32.wrapping_mul(2 * position as u32 + 1),
                         Noise::Mixed => 0x9E37_79B1u32.wrapping_mul(2 * position as u32 + 1),
                     };
                     let own = if id == variable.node { mask(variable.bits) } else { 0 };

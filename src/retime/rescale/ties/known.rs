@@ -218,10 +218,8 @@ impl Context<'_> {
         let is_skipped = |test: &&Test| {
             let is_of_field = flow.origins(test.variable.node).iter().any(|origin| loads.contains(&origin.0));
             let is_crossed = test.thresholds().iter().any(|&cut| (old < cut) != (new < cut));
-            let is_elsewhere = || {
-                !paths.from(test.flags).contains(&at)
-                    && !paths.from_instruction(at).contains(&flow.nodes[test.flags].at)
-            };
+            let is_elsewhere =
+                || !paths.from(test.flags).contains(&at) && !paths.onwards(at).contains(&flow.nodes[test.flags].at);
             is_of_field && is_crossed && !self.is_named(test.flags) && is_elsewhere()
         };
         let suspicion = "may be a test that is skipped after the store, since the old number settled it";
@@ -262,6 +260,7 @@ impl Context<'_> {
                 let edges = flow.sources[user.at].iter().filter(|source| region.contains(source));
                 region.contains(&node.at) || edges.into_iter().any(|&edge| flow.after[edge].registers.contains(&part.0))
             }
+            (Op::Select, _) => region.contains(&node.at) || region.contains(&user.at),
             _ => region.contains(&user.at),
         }
     }

@@ -44,6 +44,9 @@ pub struct Tie {
     advice: Option<&'static str>,
 }
 
+/// What goes with one match. Each action comes with the node of its tie, if that follows the match.
+pub type Actions = Vec<(Option<Id>, Action)>;
+
 /// How sure the code makes it that a [`Tie`] follows its match.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Likelihood {
@@ -156,8 +159,8 @@ fn follows(request: &Request<'_>, address: Va, likelihood: Likelihood) -> Option
     Some(follows != request.except.contains(&address))
 }
 
-/// The actions for each of a line's matches, given their ties, with the node of each tie that follows.
-pub fn settle(flow: &Flow, request: &Request<'_>, ties: &[Vec<Tie>]) -> Result<Vec<Vec<(Option<Id>, Action)>>> {
+/// The actions for each of a line's matches, given their ties.
+pub fn settle(flow: &Flow, request: &Request<'_>, ties: &[Vec<Tie>]) -> Result<Vec<Actions>> {
     let all = || ties.iter().flatten();
     if let Some(stray) = request.except.iter().find(|&&address| all().all(|tie| flow.address(tie.node) != address)) {
         let error = Error::refused(format!("the code at {stray} has nothing to do with this constant"));

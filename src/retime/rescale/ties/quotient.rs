@@ -90,7 +90,7 @@ impl Context<'_> {
                 let shares = remainder.working.contains(&self.found.constant.node)
                     || flow.address(other.node) == flow.address(self.found.constant.node);
                 let tie = Tie::unclear(other.node, "takes the remainder by the same number", follow);
-                is_tied.then(|| if shares { Tie { keep, ..tie } } else { tie })
+                is_tied.then_some(if shares { Tie { keep, ..tie } } else { tie })
             }
             _ => None,
         });

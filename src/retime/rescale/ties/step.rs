@@ -4,7 +4,7 @@ use super::{Context, Likelihood, Tie};
 use crate::retime::rescale::edit::{Action, Substitute};
 use crate::retime::rescale::factor::Rescaled;
 use crate::retime::rescale::find::{Evidence, FoldedTest, Paths, Shape, Stride, Test, may_follow};
-use crate::retime::rescale::flow::{Id, Linear, Op, View, extend, mask};
+use crate::retime::rescale::flow::{FlagsOf, Id, Linear, Op, View, extend, mask};
 use crate::retime::rescale::role::Role;
 use crate::rules::rescale::Matches;
 use crate::{Error, Result};
@@ -127,6 +127,9 @@ impl Context<'_> {
                     let holds_it = (step.amount.constant != 0 || self.request.role == Role::Add) && sum.constant != 0
                         || has_amount(&sum);
                     sum.factor(old) != 0 && holds_it && !is_only_tested()
+                }
+                (Op::Flags { of: FlagsOf::Compare, .. }, Some(_)) => {
+                    by != 0 && !self.survey.is_in_threshold_of(id, old)
                 }
                 (Op::And, Some(kept)) | (Op::Flags { .. }, Some(kept)) if id == reader => {
                     !self.survey.is_in_threshold_of(id, old) && spares(32 - kept.leading_zeros())

@@ -86,15 +86,17 @@ impl Context<'_> {
                     && matches!(&it.constant.form, Form::Term(term) if term.variable.node == value)
             })
         };
+        // A test of `a & 63` counts as one of the low bits of `a`.
+        let masked = Some(flow.base(flow.nodes[test.flags].inputs[0]).0).filter(|&id| flow.op(id) == Op::And);
+        let tested = masked.filter(|_| !test.variable.bits.is_multiple_of(8)).unwrap_or(test.variable.node);
         let (mut ties, mut done) = (Vec::new(), BTreeSet::new());
         for (id, _) in flow.live().filter(|(_, node)| matches!(node.op, Op::Add | Op::Sub)) {
             let Some(bits) = result_bits(flow, id).map(|bits| bits.min(flow.demanded(id))) else { continue };
             let sum = flow.linear(id, bits, &|id| id == test.variable.node);
             let [(value, times)] = sum.terms[..] else { continue };
             let times = i64::from(times);
-            let Some(distance) = Some(sum.constant)
-                .filter(|&it| it != 0)
-                .and_then(|_| flow.distance_in_source(value.node, test.variable.node))
+            let Some(distance) =
+                Some(sum.constant).filter(|&it| it != 0).and_then(|_| flow.distance_in_source(value.node, tested))
             else {
                 continue;
             };
