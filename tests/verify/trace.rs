@@ -33,7 +33,7 @@ fn trace(recording: &Recording) -> Vec<String> {
 fn the_emulators_trace_is_the_one_that_the_stand_in_prints_under_wine() {
     let rules = rules_with(&[]);
     let effects = verify::effect_ids(&rules, &STOCK).unwrap();
-    assert_eq!(effects, [1, 2, 3, 125, 143, 144, 185]);
+    assert_eq!(effects, [1, 2, 3, 125, 143, 144, 185, 187]);
     let (variants, casts) = if full_sweep() { (&VARIANTS[..], 6) } else { (&VARIANTS[..1], 1) };
     for variant in variants {
         let exe = stand_in(variant);

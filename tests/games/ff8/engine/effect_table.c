@@ -1,12 +1,12 @@
 /* The dispatch tables, and starting an effect. */
 #include "engine.h"
 
-EffectInit cure_init, fire_init, thunder_entry, dial_entry, firaga_init, blizzard_init, snowstorm_init;
+EffectInit cure_init, fire_init, thunder_entry, dial_entry, firaga_init, blizzard_init, snowstorm_init, frost_init;
 void cure_load(void), fire_load(void), thunder_load(void), firaga_load(void), blizzard_load(void), snowstorm_load(void);
 
 AT(0xC81774) EffectInit *effect_inits[400] = {
     [1 - 1] = cure_init,     [2 - 1] = fire_init,       [3 - 1] = thunder_entry,    [125 - 1] = dial_entry,
-    [143 - 1] = firaga_init, [144 - 1] = blizzard_init, [185 - 1] = snowstorm_init,
+    [143 - 1] = firaga_init, [144 - 1] = blizzard_init, [185 - 1] = snowstorm_init, [187 - 1] = frost_init,
 };
 AT(0xC81DB8) void (*effect_loaders[400])(void) = {
     [1 - 1] = cure_load,     [2 - 1] = fire_load,       [3 - 1] = thunder_load,
