@@ -11,8 +11,20 @@ qs_loop:
     mov dword ptr [qs_active], eax
     xor eax, 1
     mov dword ptr [qs_aside], eax
-    jz resume
+    jz paced
     call qs_reset
+    jmp resume
+
+    ; Fast-forward makes a pass a whole frame, with every hook but the limiter standing aside. It waits for a frame's end.
+paced:
+    cmp dword ptr [qs_next_phase], 0
+    jne resume
+    call qs_is_key_held
+    test eax, eax
+    jz resume
+    mov dword ptr [qs_rushing], eax
+    mov dword ptr [qs_active], 0
+    call qs_forget
 resume:
     mov dword ptr [qs_idle], CAN_PAUSE
     mov eax, dword ptr [qs_next_phase]
@@ -29,6 +41,11 @@ resume:
     mov dword ptr [qs_active], eax
     mov dword ptr [qs_aside], eax
     mov dword ptr [qs_idle], eax
+    xchg eax, dword ptr [qs_rushing]
+    test eax, eax
+    jz leave_pass
+    call qs_forget
+leave_pass:
     popad
     push dword ptr [qs_loop_return]
     mov dword ptr [qs_loop_return], 0
@@ -36,11 +53,12 @@ resume:
 
 ; Starts a scene. Keeps the registers and the flags.
 qs_reset:
+    mov dword ptr [qs_on_schedule], 0
+qs_forget:
     pushfd
     mov dword ptr [qs_phase], 0
     mov dword ptr [qs_next_phase], 0
     mov dword ptr [qs_beat], 0
-    mov dword ptr [qs_on_schedule], 0
     add dword ptr [qs_frame], 3         ; past the frames before and after this one, which hooks also keep things for
     popfd
     ret
@@ -73,6 +91,10 @@ next_deadline:
     add eax, dword ptr [qs_remainder]
     adc edx, 0
     mov ecx, FPS
+    cmp dword ptr [qs_rushing], 0
+    je divide
+    mov ecx, RUSHED_FPS
+divide:
     div ecx
     mov dword ptr [qs_remainder], edx
     add dword ptr [qs_deadline], eax
@@ -113,8 +135,9 @@ waited:
     jb counted
     mov dword ptr [qs_beat], 0
 counted:
-    cmp dword ptr [qs_idle], 0
-    jne paused
+    mov eax, dword ptr [qs_idle]
+    or eax, dword ptr [qs_rushing]
+    jnz paused
     call qs_advance
 paused:
     popad

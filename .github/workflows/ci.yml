@@ -61,11 +61,9 @@ jobs:
       - uses: Swatinem/rust-cache@v2
       - run: scripts/setup.sh demo --out target/demo
       - run: scripts/check-release.sh crate git
-      - name: Build quarterstep.exe
+      - name: Build the zip for players, and its source
         run: |
-          mkdir dist
-          cp "$(scripts/build-windows.sh)" README.md LICENSE-* dist
-          cp /usr/share/common-licenses/GPL-2 dist/LICENSE-GPL-2
+          scripts/release.sh dist
           sha256sum <target/demo/patched.exe | cut -d' ' -f1 >dist/demo.sha256
       - uses: actions/upload-artifact@v4
         with:
@@ -81,5 +79,20 @@ jobs:
           name: quarterstep-windows
       - name: Run the demo with nothing but Windows on the path, and compare its exe with the Linux build's
         run: |
+          7z x quarterstep-*-windows.zip
           PATH=/c/Windows/System32 ./quarterstep.exe demo --out demo
           test "$(sha256sum <demo/patched.exe | cut -d' ' -f1)" = "$(cat demo.sha256)"
+
+  publish:
+    if: github.ref_type == 'tag'
+    needs: [linux, release-on-windows]
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          name: quarterstep-windows
+      - run: gh release create "$GITHUB_REF_NAME" quarterstep-* --repo "$GITHUB_REPOSITORY" --generate-notes
+        env:
+          GH_TOKEN: ${{ github.token }}

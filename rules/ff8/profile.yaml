@@ -10,6 +10,7 @@ expect:
 profile:
   title: Final Fantasy VIII
   exe: FF8_EN.exe
+  steam_app: 39150
   junction_viii: true
   recheck_at: BattleInit
   player_notes:

@@ -18,13 +18,13 @@ use crate::{Error, Result, game, package};
 #[command(mut_arg("exe", |exe| exe.value_name("GAME_DIR").help("The game's folder, or the exe in it")))]
 pub struct InstallArgs {
     #[command(flatten)]
-    plan: PlanArgs,
+    pub plan: PlanArgs,
     /// Do not play the patched game in the emulator first
     #[arg(long)]
-    no_verify: bool,
+    pub no_verify: bool,
     /// Install even though Junction VIII manages the folder
     #[arg(long)]
-    force: bool,
+    pub force: bool,
 }
 
 pub fn install(args: &InstallArgs) -> Result<()> {
@@ -36,6 +36,7 @@ pub fn install(args: &InstallArgs) -> Result<()> {
         ));
     }
     let (target, image) = Target::open(&exe)?;
+    install::require_writable(&exe)?;
     let mut planned = args.plan.plan_for(image)?;
     package::require_edits(&planned.plan)?;
     if !args.no_verify {
@@ -49,7 +50,8 @@ pub fn install(args: &InstallArgs) -> Result<()> {
 }
 
 /// `given` if it is a file, or else its only exe, or else the one that has the name that its rules' profile gives.
-fn find_exe(given: &Path, selection: &Selection) -> Result<PathBuf> {
+/// Failing that, an edition that is known and not supported, so that it is refused by name.
+pub fn find_exe(given: &Path, selection: &Selection) -> Result<PathBuf> {
     if !given.is_dir() {
         return Ok(given.to_owned());
     }
@@ -57,15 +59,22 @@ fn find_exe(given: &Path, selection: &Selection) -> Result<PathBuf> {
     if let [only] = &exes[..] {
         return Ok(only.clone());
     }
-    let mut faulty_rules = None;
+    let (mut faulty_rules, mut unsupported) = (None, None);
     for exe in &exes {
         let Ok(image) = Image::open(exe) else { continue };
         let is_it = |name: &str| exe.file_name().is_some_and(|own| own.eq_ignore_ascii_case(name));
+        let is_refused_by_name = |rules: &RuleSet| {
+            game::accept(rules.profile.as_ref(), &image).is_err() && game::identify(rules, &image).is_some()
+        };
         match RuleSet::load(selection, &image) {
             Ok(rules) if game::exe_name(&rules).is_some_and(is_it) => return Ok(exe.clone()),
+            Ok(rules) if !image.is_patched() && is_refused_by_name(&rules) => unsupported = Some(exe.clone()),
             Err(error) if error.kind == ErrorKind::Invalid || error.place.is_some() => faulty_rules = Some(error),
             _ => {}
         }
+    }
+    if let Some(exe) = unsupported {
+        return Ok(exe);
     }
     let names: Vec<_> = exes.iter().filter_map(|exe| exe.file_name()?.to_str()).collect();
     Err(faulty_rules.unwrap_or_else(|| match names[..] {
@@ -82,10 +91,10 @@ fn find_exe(given: &Path, selection: &Selection) -> Result<PathBuf> {
 pub struct UninstallArgs {
     /// The game's folder, or the exe in it
     #[arg(value_name = "GAME_DIR")]
-    game: PathBuf,
+    pub game: PathBuf,
     /// Also replace an exe that has changed since; it is kept among the backups
     #[arg(long)]
-    force: bool,
+    pub force: bool,
 }
 
 pub fn uninstall(args: &UninstallArgs) -> Result<()> {

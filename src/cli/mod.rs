@@ -5,6 +5,7 @@ mod console;
 mod demo;
 mod diff;
 mod doctor;
+mod guide;
 mod inspect;
 mod install;
 mod package;
@@ -14,9 +15,11 @@ mod reference;
 mod suggest;
 mod verify;
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use clap::{Parser, Subcommand};
 pub use console::{print, say};
 
 use crate::Result;
@@ -29,7 +32,7 @@ const NO_PACER: &str = "This patch has no pacer, so it does not change the game'
     play too slowly unless something else runs the game faster.";
 
 /// The arguments of every command that plans.
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct PlanArgs {
     /// The game's exe. It is never written to
     #[arg(value_name = "GAME.exe")]
@@ -111,6 +114,7 @@ impl PlanArgs {
   quarterstep package GAME.exe -o mod         ship it as a mod
   quarterstep doctor GAME.exe                 check everything, for a bug report
 
+Started with no arguments, or with only the game's exe or folder, it asks what to do.
 Exit status: 0 done, 1 the rules do not fit or verification failed, 2 bad usage or unreadable input."
 )]
 enum Command {
@@ -133,7 +137,22 @@ enum Command {
 /// Runs the command that the process was given.
 pub fn main() -> ExitCode {
     crate::output::exit_cleanly_on_interrupt();
-    let result = match clap::Parser::parse() {
+    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
+    let is_command = |word: &OsString| word == "help" || word.to_str().is_some_and(Command::has_subcommand);
+    let result = if guide::is_wanted(&arguments, is_command) {
+        guide::run(arguments.first().map(PathBuf::from))
+    } else {
+        run(Command::parse()).inspect_err(console::report)
+    };
+    ExitCode::from(match result.map_err(|error| error.kind) {
+        Ok(()) => 0,
+        Err(ErrorKind::Refused) => 1,
+        Err(ErrorKind::Invalid) => 2,
+    })
+}
+
+fn run(command: Command) -> Result<()> {
+    match command {
         Command::Demo(args) => demo::run(&args),
         Command::Diff(args) => diff::run(&args),
         Command::Patch(args) => patch::run(&args),
@@ -148,11 +167,5 @@ pub fn main() -> ExitCode {
         Command::Rules(args) => reference::rules(&args),
         Command::Schema(_) => reference::schema(),
         Command::Completions(args) => reference::completions(&args),
-    };
-    let Err(error) = result else { return ExitCode::SUCCESS };
-    console::report(&error);
-    ExitCode::from(match error.kind {
-        ErrorKind::Refused => 1,
-        ErrorKind::Invalid => 2,
-    })
+    }
 }

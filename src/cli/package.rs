@@ -32,6 +32,13 @@ pub struct Args {
     force: bool,
 }
 
+impl Args {
+    /// Asks for one verified package, in place of any that `output` has.
+    pub fn replacing(plan: PlanArgs, format: Format, output: PathBuf) -> Args {
+        Args { plan, output, format: vec![FormatArg(format)], no_verify: false, force: true }
+    }
+}
+
 #[derive(Clone, Copy)]
 struct FormatArg(Format);
 

@@ -27,7 +27,8 @@ const HEAP_START: u32 = 0x13_0000;
 const STACK_HEADROOM: u32 = PAGE;
 const RET: u8 = 0xC3;
 const JUMP: u8 = 0xE9;
-const PROCESS_ID: u32 = 0x100;
+/// The ID of the emulated process.
+pub const PROCESS_ID: u32 = 0x100;
 const THREAD_ID: u32 = 0x104;
 
 /// The general registers by name.

@@ -44,7 +44,7 @@ pub fn identify(rules: &RuleSet, image: &Image) -> Option<Identity> {
 }
 
 /// Refuses an exe that is already patched, or is not a build that the profile supports.
-pub(super) fn accept(rule: Option<&Rule>, image: &Image) -> Result<()> {
+pub fn accept(rule: Option<&Rule>, image: &Image) -> Result<()> {
     if image.is_patched() {
         return Err(Error::refused("this exe is already patched by quarterstep")
             .help("start from the original exe; `quarterstep uninstall` brings it back after `install`"));

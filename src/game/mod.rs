@@ -6,7 +6,7 @@ mod protected;
 
 use std::collections::{BTreeMap, HashSet};
 
-pub use build::{Identity, identify, title};
+pub use build::{Identity, accept, identify, title};
 pub use protected::{Protected, protected};
 
 use crate::pe::Image;

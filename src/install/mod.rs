@@ -6,13 +6,15 @@
 mod backups;
 mod folder;
 mod lock;
+mod steam;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use backups::Backups;
-pub use folder::{exes_in, managed_by_junction};
+pub use folder::{exes_in, managed_by_junction, require_writable};
 use lock::Lock;
+pub use steam::folder_of_app;
 
 use crate::package::sha256;
 use crate::pe::Image;
@@ -23,6 +25,7 @@ pub struct Target {
     exe: PathBuf,
     /// The hash that the exe had when it was read.
     found: String,
+    is_installed: bool,
 }
 
 impl Target {
@@ -45,7 +48,13 @@ impl Target {
             }
             None => image,
         };
-        Ok((Target { exe: exe.to_owned(), found }, original))
+        let is_installed = backups.original_of(&found).is_some();
+        Ok((Target { exe: exe.to_owned(), found, is_installed }, original))
+    }
+
+    /// Whether the exe is a patch that was installed earlier.
+    pub fn is_installed(&self) -> bool {
+        self.is_installed
     }
 
     /// Backs `original` up, puts `patched` in the exe's place, and gives the backup's path.

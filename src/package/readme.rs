@@ -156,6 +156,7 @@ Delete this file.
             Some(profile) => profile.player_notes.clone(),
             None => Vec::new(),
         };
+        notes.extend(rules.fast_forward().map(|(_, key)| format!("To fast-forward, hold {key}.")));
         if plan.symbols.values().any(|label| label == "qs_log_name") {
             notes.push(format!(
                 "If one of the mod's rules fails in play, that is noted in {LOG_NAME}, beside {exe_name}."

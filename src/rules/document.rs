@@ -198,6 +198,7 @@ pub(super) fn changes_the_game(file: &RuleFile) -> bool {
 /// Whether `file` has any key whose meaning needs the game's own frame rate.
 pub(super) fn depends_on_the_rate(file: &RuleFile) -> bool {
     file.pacer.is_some()
+        || file.fast_forward.is_some()
         || !(file.tasks.is_empty() && file.scale.is_empty() && file.postprocess.is_empty() && file.pacing.is_empty())
 }
 

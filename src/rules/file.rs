@@ -6,10 +6,11 @@ use serde::Deserialize;
 use super::exact::{EngineRule, TaskRule};
 use super::harness::HarnessRule;
 use super::hooks::{DataRule, HookRule, ReplaceRule};
+use super::key::Key;
 use super::pacing::{PacerRule, PacingRule};
 use super::profile::{ExpectRule, ProfileRule};
 use super::rescale::{PostprocessRule, ScaleRule, ToleranceRule};
-use super::{Count, Formula, Located, Named, Signature, StructRule};
+use super::{Count, Formula, Located, Named, Parsed, Signature, StructRule};
 
 /// One YAML file: a rule, or a part of a game's profile.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -84,6 +85,8 @@ pub struct RuleFile {
 
     /// Runs the game's loop at the new rate.
     pub pacer: Option<Located<PacerRule>>,
+    /// A key that speeds the game up while it is held, such as `Tab` or `F9`.
+    pub fast_forward: Option<Located<Parsed<Key>>>,
     /// Keeps the rest of the loop at its original pace.
     pub pacing: Vec<Located<PacingRule>>,
 }

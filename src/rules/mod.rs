@@ -10,6 +10,7 @@ pub mod exact;
 mod file;
 pub mod harness;
 pub mod hooks;
+pub mod key;
 mod limits;
 pub mod map;
 mod names;

@@ -39,6 +39,8 @@ pub struct ProfileRule {
     pub title: Option<String>,
     /// The file name that the game's exe must have.
     pub exe: Option<Located<String>>,
+    /// Its ID on Steam, by which a double click finds a built-in game.
+    pub steam_app: Option<u32>,
     /// Whether its players use the mod manager Junction VIII. Only then does `package` make an `.iroj` unasked.
     pub junction_viii: bool,
     /// What every package's instructions must tell players, a paragraph each.

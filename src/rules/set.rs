@@ -7,8 +7,9 @@ use std::sync::Arc;
 use super::catalogue::{self, Entry, Standing, in_parallel};
 use super::choose::{LeftOut, choose, for_want_of};
 use super::document::{Document, Reader, changes_the_game};
+use super::key::Key;
 use super::rule::Inherited;
-use super::{Rule, Source};
+use super::{Located, Parsed, Rule, Source};
 use crate::pe::Image;
 use crate::{Error, Result};
 
@@ -120,6 +121,17 @@ impl RuleSet {
             next += 1;
         }
         found
+    }
+
+    /// The fast-forward key, from the last rule that names one.
+    pub fn fast_forward(&self) -> Option<(&Rule, &Located<Parsed<Key>>)> {
+        self.rules.iter().rev().find_map(|rule| Some((rule, rule.file.fast_forward.as_ref()?)))
+    }
+
+    /// The profile of each built-in game.
+    pub fn built_in_profiles() -> Result<Vec<Rule>> {
+        let resolve = |source| Rule::resolve(Reader::default().open(source)?, &Inherited::default(), None);
+        Source::built_in_profiles().map(resolve).collect()
     }
 
     /// The built-in profile that knows `image` as some build of its game, supported or not.

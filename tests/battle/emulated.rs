@@ -18,15 +18,16 @@ const ENTITIES: Va = Va(0x1D972C0);
 const ENTITY_SIZE: u32 = 0x9C;
 const LINK_CURSOR: Va = Va(0x1CA8828);
 const EFFECT_CALL: Va = Va(0x50093A);
+const FAST: &str = "standin battle --fast";
 /// Past the first attack, with its run-up and drag.
 const FRAMES_TO_ATTACK: usize = 190;
 
-/// A machine that is ready to run `standin battle --fast` from its entry point.
-fn machine(image: &Image) -> Machine<'_> {
+/// A machine that is ready to run the stand-in from its entry point, with this command line.
+pub fn machine<'a>(image: &'a Image, line: &str) -> Machine<'a> {
     let mut machine = Machine::new(image).unwrap();
     machine.budget = u64::MAX;
     let command = machine.allocate(32).unwrap();
-    machine.write(command, b"standin battle --fast").unwrap();
+    machine.write(command, line.as_bytes()).unwrap();
     machine.stub_import("GetCommandLineA", 0, move |_| Ok(command.0));
     for (name, pops) in [
         ("AddVectoredExceptionHandler", 8),
@@ -37,6 +38,7 @@ fn machine(image: &Image) -> Machine<'_> {
     ] {
         machine.stub_import(name, pops, |_| Ok(1));
     }
+    machine.stub_import("GetModuleHandleA", 4, |_| Ok(0));
     machine.stub_import("VirtualProtect", 16, |machine| {
         machine.unprotect(Va(machine.argument(0)?), machine.argument(1)?);
         Ok(1)
@@ -51,7 +53,7 @@ fn machine(image: &Image) -> Machine<'_> {
 /// What the blends touch, each time that the battle's logic starts.
 fn seen_by_logic(image: &Image, frames: usize) -> Vec<Vec<u8>> {
     let seen = Rc::new(RefCell::new(Vec::new()));
-    let (mut machine, log) = (machine(image), seen.clone());
+    let (mut machine, log) = (machine(image, FAST), seen.clone());
     machine.probe(LOGIC, move |machine| {
         let mut places = vec![(Va(0xB8B7F0), 16), (Va(0x1D8E038), 2), (Va(0x1D977A2), 2), (Va(0x1D97778), 32)];
         places.extend([(Va(0x1D9771E), 2), (Va(0x209D790), 6)]);
@@ -90,7 +92,7 @@ fn the_phase_is_0_outside_a_battle_and_no_tick_costs_too_much() {
     let [phase, next_phase, replaying] = ["qs_phase", "qs_next_phase", "qs_replaying"].map(|name| patched.label(name));
     let (cut_short, card_passes, busiest) = (Cell::new(0), Cell::new(0), Cell::new(0));
     let (counted, first_link, replayed) = (Cell::new(0), Cell::new(0), Cell::new(0));
-    let mut machine = machine(&patched.image);
+    let mut machine = machine(&patched.image, FAST);
     machine.count_inside(patched.plan.code.address..patched.plan.code.address + patched.plan.code.size);
 
     machine.probe(BATTLE_INIT, |machine| {

@@ -5,6 +5,7 @@ mod doctor;
 mod emulated;
 mod facts;
 mod fallback;
+mod fast_forward;
 mod folder;
 mod intercepting;
 mod keys;

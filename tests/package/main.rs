@@ -6,6 +6,8 @@ mod support;
 mod archives;
 mod bps;
 mod dll;
+#[cfg(target_os = "linux")]
+mod guide;
 mod hext;
 mod install;
 mod instructions;

@@ -3,6 +3,7 @@
 mod blend;
 mod blend_fields;
 mod entry;
+mod fast_forward;
 mod gate;
 mod pacer;
 mod repeat;
@@ -33,7 +34,8 @@ pub fn plan(rules: &RuleSet, builder: &mut Builder<'_>) -> Result<()> {
     // Last, so that its hook on the loop is entered before those of the entries.
     builder.attempt(&pacer.rule.name, |builder| {
         pacer.install(rules, &undoers, builder)?;
-        builder.add_text(&Names::default(), &rates.tables())
+        builder.add_text(&Names::default(), &rates.tables())?;
+        fast_forward::plan(rules, pacer.rule.ratio, builder)
     });
     Ok(())
 }
@@ -54,6 +56,9 @@ fn pacer_of(rules: &RuleSet) -> Result<Option<Pacer<'_>>> {
     if let (Some(first), Some(second)) = (&pacer, pacers.next()) {
         let error = Error::invalid(format!("`{}` and `{}` both have a `pacer`", first.rule.name, second.rule.name));
         return Err(second.keys.blame(error.help(format!("remove this one, or add --without {}", first.rule.name))));
+    }
+    if pacer.is_none() {
+        fast_forward::refuse_any(rules)?;
     }
     for rule in &rules.rules {
         let Some(entry) = rule.file.pacing.first() else { continue };

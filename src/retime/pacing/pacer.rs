@@ -1,5 +1,6 @@
 //! Adds `patches/pacer.asm` to a plan, fitted to one game's loop.
 
+use super::fast_forward;
 use crate::Result;
 use crate::expr::{Expr, Op};
 use crate::intercept::{Site, signature};
@@ -10,8 +11,17 @@ use crate::rules::{Located, Names, Rule, RuleSet};
 use crate::x86::formula::Listing;
 
 const SOURCE: &str = include_str!("../../../patches/pacer.asm");
-const DWORDS: [&str; 8] =
-    [ACTIVE, BEAT, "qs_aside", "qs_idle", "qs_next_phase", "qs_loop_return", "qs_on_schedule", "qs_remainder"];
+const DWORDS: [&str; 9] = [
+    ACTIVE,
+    BEAT,
+    "qs_aside",
+    "qs_rushing",
+    "qs_idle",
+    "qs_next_phase",
+    "qs_loop_return",
+    "qs_on_schedule",
+    "qs_remainder",
+];
 const COUNTS: [&str; 4] = ["qs_frequency", "qs_now", "qs_deadline", "qs_last_pass"];
 const KERNEL32: [&str; 3] = ["QueryPerformanceCounter", "QueryPerformanceFrequency", "Sleep"];
 /// Lateness of up to this many milliseconds is made up for. It covers two of the steps that Windows sleeps in
@@ -84,12 +94,14 @@ impl<'a> Pacer<'a> {
             let original = Site::Entry(builder.address(names, site)?).attach(builder, "qs_scene")?;
             glue.line(format_args!("qs_scene:\ncall qs_reset\njmp {original}"));
         }
+        let rushed_fps = fps / ratio * fast_forward::speed(ratio);
         let constants = Names::default().with_numbers([
             ("FPS", fps),
+            ("RUSHED_FPS", rushed_fps),
             ("RATIO", ratio),
             ("CAN_PAUSE", keys.steps_in.is_some().into()),
             ("LIMITER_POPS", pops.0),
-            ("LONGEST_WAIT", 1000 / fps + 2),
+            ("LONGEST_WAIT", 1000 / rushed_fps + 2),
             ("LONGEST_CATCH_UP", LONGEST_CATCH_UP),
         ]);
         [SOURCE, &glue.text].into_iter().try_for_each(|text| builder.add_text(&constants, text))
