@@ -58,8 +58,18 @@ qs_redraw:
     call qs_copy
     call dword ptr [ebp + Task.relink]
     mov dword ptr [qs_saved], 0
+    cmp dword ptr [ebp + Task + Region.size], 0
+    je filled
+    mov eax, fill_regions               ; before the cursors are lent, since a table may reach over one
+    mov edx, dword ptr [ebp + Task.rule]
+    call qs_guarded
+    jnc filled
+    mov dword ptr [ebx + Record.withheld], 1
+    jmp put_back
+filled:
     mov eax, move_and_draw
     call run_guarded
+put_back:
     mov edx, qs_saved
     jmp qs_put_back
 
@@ -113,10 +123,6 @@ restore_engine:
     jmp qs_put_back
 
 move_and_draw:
-    cmp dword ptr [ebp + Task + Region.size], 0
-    je move
-    call fill_regions
-move:
     cmp dword ptr [ebx + Record.still], 0
     jne draw
     mov eax, ebp

@@ -77,7 +77,7 @@ impl Planned {
         loop {
             // Only the emulator needs a whole copy of the exe in memory.
             let patched = self.rules.has_harness().then(|| Image::parse(self.plan.apply(&self.image)?)).transpose()?;
-            let options = Options { effects: self.effects_to_play()?, ..Options::default() };
+            let options = Options { effects: self.effects_to_play()?, plan: Some(&self.plan), ..Options::default() };
             let verdict = verifier(&self.rules, &self.image, patched.as_ref().unwrap_or(&self.image), options)?;
             let is_rejected =
                 |effect: &Outcome| effect.status != Status::Passed && self.rules.is_dispensable(&effect.name);

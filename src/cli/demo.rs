@@ -53,7 +53,7 @@ pub fn run(args: &Args) -> Result<()> {
 
     print("\n== Stock and patched, played in the emulator ==\n\n")?;
     let patched = Image::parse(planned.plan.apply(&planned.image)?)?;
-    let options = Options { playback: true, ..Options::default() };
+    let options = Options { playback: true, plan: Some(&planned.plan), ..Options::default() };
     let verdict = proof::with_progress(&planned.rules, &planned.image, &patched, options)?;
     print(&format!("{verdict}{}\n", verdict.summary()))?;
     let page = report::page("The stand-in", &shown, Some(&verdict));

@@ -29,6 +29,8 @@ pub fn install(machine: &mut Machine<'_>) -> Rc<Cell<u64>> {
     for name in ["timeBeginPeriod", "timeEndPeriod"] {
         machine.stub_import(name, 4, |_| Ok(0));
     }
+    // With no user32 there is no window, so the fast-forward key is never held.
+    machine.stub_import("GetModuleHandleA", 4, |_| Ok(0));
     clock
 }
 

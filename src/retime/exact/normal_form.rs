@@ -81,6 +81,6 @@ fn opposite(condition: &Expr) -> Option<Expr> {
     let other = pairs.into_iter().find_map(|(a, b)| (op == a).then_some(b).or((op == b).then_some(a)))?;
     match op {
         Op::And | Op::Or => Some(Expr::binary(other, opposite(&left)?, opposite(&right)?)),
-        _ => (!left.is_float() && !right.is_float()).then(|| Expr::Binary(other, left, right)),
+        _ => (!left.is_float() && !right.is_float()).then_some(Expr::Binary(other, left, right)),
     }
 }
