@@ -136,7 +136,7 @@ fn laws_that_say_the_same_give_the_same_curve() {
         let task = format!("{{ node: Thing, redraw: draw_only, per_frame: [{laws}] }}");
         folder.write("ff8.yaml", format!("game: ff8\neffect: 2\nstructs: {{ Thing: {{ size: 36, fields: {fields} }} }}\ntasks: {{ 0x62A0A0: {task} }}"));
         let diff = folder.run("diff game.exe --rules ff8.yaml --show ff8").ends(0, &[]).stdout;
-        let shares = diff.lines().filter_map(|line| Some(line.split_once(" a frame -> ")?.1.split(", if").next()?));
+        let shares = diff.lines().filter_map(|line| line.split_once(" a frame -> ")?.1.split(", if").next());
         shares.map(str::to_owned).collect::<Vec<_>>()
     };
     for spellings in [
