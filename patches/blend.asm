@@ -70,9 +70,23 @@ remember:
     inc eax                             ; no frame's mark is 0
     cmp eax, dword ptr [ebp + Blend.mark]
     je same_frame
-    mov dword ptr [ebp + Blend.mark], eax
-    mov eax, dword ptr [ebp + Blend.records]
+
+    ; A blend that can lag has a second buffer, which keeps the last frame's records.
+    xchg eax, dword ptr [ebp + Blend.mark]
+    mov edx, dword ptr [ebp + Blend.end]
+    mov ebx, dword ptr [ebp + Blend.records]
+    inc eax
+    cmp eax, dword ptr [ebp + Blend.mark]
+    cmovne edx, ebx
+    mov eax, dword ptr [ebp + Blend.earlier]
+    cmp eax, ebx
+    cmove edx, ebx
+    mov dword ptr [ebp + Blend.earlier], ebx
+    mov dword ptr [ebp + Blend.earlier_end], edx
+    mov dword ptr [ebp + Blend.records], eax
     mov dword ptr [ebp + Blend.end], eax
+    add eax, RECORDS_SIZE - Blended
+    mov dword ptr [ebp + Blend.limit], eax
 same_frame:
     mov eax, ecx
     call find
@@ -91,6 +105,23 @@ new_record:
     jz done
     mov dword ptr [ebx + Blended.next], edi
     mov dword ptr [ebp + Blend.end], edi
+
+    ; Notes how far away the last frame's record of the object is, if it has as many values.
+    mov dword ptr [ebx + Blended.earlier], 0
+    mov eax, dword ptr [ebx + Blended.object]
+    mov esi, dword ptr [ebp + Blend.earlier]
+find_earlier:
+    cmp esi, dword ptr [ebp + Blend.earlier_end]
+    jae done
+    mov edx, esi
+    mov esi, dword ptr [esi + Blended.next]
+    cmp eax, dword ptr [edx + Blended.object]
+    jne find_earlier
+    sub edx, ebx
+    sub esi, edi
+    cmp edx, esi
+    jne done
+    mov dword ptr [ebx + Blended.earlier], edx
     ret
 
 show:
@@ -101,12 +132,14 @@ show:
     inc eax
     cmp eax, dword ptr [ebp + Blend.mark]
     jne done
+    call dword ptr [ebp + Blend.moment]
+    cmp eax, WHOLE_WAY
+    je done
     mov dword ptr [ebp + Blend.is_shown], 1
+    push eax
     call dword ptr [ebp + Blend.is_moving]
-    mov ecx, dword ptr [qs_phase]
-    add ecx, dword ptr [ebp + Blend.ahead]
+    pop ecx
     imul eax, ecx
-    imul eax, eax, TICK_WEIGHT
     mov dword ptr [ebp + Blend.weight], eax
     mov ebx, dword ptr [ebp + Blend.records]
     jmp show_the_rest
@@ -118,11 +151,23 @@ show_record:
     jz show_next
     mov dword ptr [ebx + Blended.state], SHOWN
     mov eax, dword ptr [ebx + Blended.overridden]
+    mov ecx, dword ptr [ebp + Blend.mix]
+    cmp dword ptr [ebp + Blend.weight], 0
+    jge mix
+    xor eax, eax                        ; both ends of an earlier step were drawn, whoever wrote them
+    mov ecx, dword ptr [ebp + Blend.mix_back]
+mix:
     mov dword ptr [ebp + Blend.is_cut], eax
     lea edi, [ebx + Blended]
-    call dword ptr [ebp + Blend.mix]
+    call ecx
     cmp dword ptr [ebp + Blend.is_cut], 0
     je mixed
+    mov ecx, dword ptr [ebp + Blend.cut_mark]
+    jecxz cut_noted
+    mov eax, dword ptr [ebp + Blend.mark]
+    inc eax
+    mov dword ptr [ecx], eax
+cut_noted:
     lea edi, [ebx + Blended]
     call dword ptr [ebp + Blend.put_drawn]
 mixed:

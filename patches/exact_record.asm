@@ -22,9 +22,12 @@ qs_tick:
     mov dword ptr [qs_recorded_frame], eax
     mov dword ptr [qs_log_end], qs_log
     mov dword ptr [qs_replaying], 0
+    mov dword ptr [qs_blending], 0
     mov dword ptr [qs_recording], 1
     call qs_replay_begin
+    call qs_packets_open_effect
     call start_span
+    mov dword ptr [qs_picture_start], eax
     popad
     mov esp, dword ptr [qs_game_stack]
     jmp qs_game_tick
@@ -38,15 +41,26 @@ tick_returned:
     mov eax, dword ptr [qs_tick_return]
     mov dword ptr [esi], eax
     mov dword ptr [qs_recording], 0
-    call end_span
+    call qs_end_span
+    call qs_packets_choose
     cmp dword ptr [qs_replaying], 0
     je nothing_to_keep
+    call whole_picture
     call qs_replay_survey
     call qs_keep_spans
+    call qs_packets_blend
+    call whole_picture
+    mov eax, dword ptr [qs_blending]
+    call qs_replay_settle
 nothing_to_keep:
     popad
     mov esp, dword ptr [qs_game_stack]
     jmp qs_end_tick
+
+whole_picture:
+    mov esi, dword ptr [qs_picture_start]
+    mov edi, dword ptr [qs_span_start]
+    ret
 
 ; Jumped to from a ruled task's entry, with its description in qs_task.
 qs_record_task:
@@ -64,7 +78,7 @@ qs_record_task:
     cmp eax, qs_log + LOG_SIZE - 2 * Span
     ja run_task                         ; likewise if the log is full
 
-    call end_span
+    call qs_end_span
     mov ebx, dword ptr [qs_log_end]
     mov dword ptr [ebx + Record.task], ebp
     mov dword ptr [ebx + Record.this], ecx
@@ -203,7 +217,7 @@ start_span:
     mov dword ptr [qs_span_start], eax
     ret
 
-end_span:
+qs_end_span:
     mov edi, dword ptr [qs_engine + Engine.position]
     mov edi, dword ptr [edi]
     mov esi, dword ptr [qs_span_start]

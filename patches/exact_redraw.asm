@@ -19,6 +19,7 @@ qs_held_tick:
     mov dword ptr [qs_packet_limit], eax
 
     call qs_replay_start
+    call qs_packets_move
     mov ebx, qs_log
     jmp any_record_left
 redraw_record:

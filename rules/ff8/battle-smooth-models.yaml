@@ -15,6 +15,7 @@ pacing:
     call: EntitiesCall
     blend:
       from: HitEffectsCall
+      lag: too
       objects: { at: entities, count: 7, stride: 0x9C }
       if: u16[it + Entity.flags] & 2
       fields:
@@ -29,6 +30,7 @@ pacing:
     call: EntitiesCall
     blend:
       from: HitEffectsCall
+      lag: too
       stepped_by: { function: AnimationStep, object: arg0, restarts_if: "u8[arg1 + AnimationState.frame] == 0" }
       if: "[it + AnimationHeader.model] and [[it + AnimationHeader.model]]"
       fields:
@@ -41,3 +43,13 @@ pacing:
           turn: 4096
           cut_over: 1536
       then: [BuildBones(it)]
+
+  # A real tick must animate the entities from where they are, so it cannot also draw them lagging.
+  - name: lagging entities
+    call: EntitiesCall
+    draw_again:
+      rewind: [{ at: frameCursor, size: 4 }]
+      hold:
+        - { at: scratchBase, size: 0x400 }
+        - { at: entities + Entity.angles, size: 0x16, rows: 7, stride: 0x9C }
+        - { at: entities + Entity.rotation, size: 0x20, rows: 7, stride: 0x9C }

@@ -11,11 +11,15 @@ structs:
     size: 0x58
     fields: { fade: i32 at 0x0C }
 
-  Link: { size: 24, fields: { packet: u32 at 0, next_top: u8 at 0x16 } }
+  Link: { size: 24, fields: { packet: u32 at 0, depths: i32 at 4, mode: u16 at 0x14, next_top: u8 at 0x16 } }
   Packet: { size: 8, fields: { words: u8 at 3, command: u8 at 7 } }
   LinkArena: { size: 0x60000 }
   OrderingTable: { size: 0x44CC }   # 17 + 4386 buckets
-  KeptPackets: { size: &kept 0x100000 }
+  KeptPackets: { size: &kept 0x200000 }
+  # What replay.asm knows of a link. It has a link's size, so that one offset finds both.
+  Note:
+    size: 24
+    fields: { bucket: u32 at 0, next: u32 at 4, later: u32 at 8, flags: u32 at 12, original: u32 at 16, unmoved: u32 at 20 }
 
 arguments:
   DrawSprite: { header: SpriteHeader }
@@ -54,15 +58,42 @@ engine:
   replay:
     position: linkCursor
     file: replay.asm
+    # A packet is a stream of the PlayStation's GPU commands.
+    commands:
+      - { codes: [0x00, 0x01], words: 1 }
+      - { codes: [0x02, 0x02], words: 3, once: true }                               # fill
+      - { codes: [0x20, 0x23], words: 4, corners: [1, 2, 3] }                       # polygons
+      - { codes: [0x24, 0x27], words: 7, corners: [1, 3, 5], texels: [2, 4, 6] }
+      - { codes: [0x28, 0x2B], words: 5, corners: [1, 2, 3, 4] }
+      - { codes: [0x2C, 0x2F], words: 9, corners: [1, 3, 5, 7], texels: [2, 4, 6, 8] }
+      - { codes: [0x30, 0x33], words: 6, corners: [1, 3, 5], colours: [0, 2, 4] }
+      - { codes: [0x34, 0x37], words: 9, corners: [1, 4, 7], colours: [0, 3, 6], texels: [2, 5, 8] }
+      - { codes: [0x38, 0x3B], words: 8, corners: [1, 3, 5, 7], colours: [0, 2, 4, 6] }
+      - { codes: [0x3C, 0x3F], words: 12, corners: [1, 4, 7, 10], colours: [0, 3, 6, 9], texels: [2, 5, 8, 11] }
+      - { codes: [0x40, 0x47], words: 3, corners: [1, 2] }                          # lines; polylines are not read
+      - { codes: [0x50, 0x57], words: 4, corners: [1, 3], colours: [0, 2] }
+      - { codes: [0x60, 0x63], words: 3, corners: [1] }                             # rectangles
+      - { codes: [0x64, 0x67], words: 4, corners: [1], texels: [2] }
+      - { codes: [0x68, 0x6B], words: 2, corners: [1] }
+      - { codes: [0x6C, 0x6F], words: 3, corners: [1], texels: [2] }
+      - { codes: [0x70, 0x73], words: 2, corners: [1] }
+      - { codes: [0x74, 0x77], words: 3, corners: [1], texels: [2] }
+      - { codes: [0x78, 0x7B], words: 2, corners: [1] }
+      - { codes: [0x7C, 0x7F], words: 3, corners: [1], texels: [2] }
+      - { codes: [0x80, 0x9F], words: 4, once: true }                               # moves in video memory
+      - { codes: [0xA0, 0xDF], once: true }                                         # to it and from it
+      - { codes: [0xE1, 0xE2], words: 1 }                                           # texture modes
+      - { codes: [0xE3, 0xE6], words: 1, sets_area: true }                          # area, offset and mask
     data:
-      qs_first_link: 4
-      qs_links_size: 4
       qs_cleared_offset: 4
       qs_cleared_count: 4
-      qs_awaiting_display: 4
+      qs_awaited_start: 4
+      qs_awaited_end: 4
+      qs_has_areas: 4
+      qs_kept_mark: 4
       qs_kept_size: 4
       qs_kept_links: 0x60000
-      qs_kept_buckets: 0x60000
+      qs_notes: 0x60000
       qs_kept_packets: *kept
     before:
       ClearTable: |
@@ -76,13 +107,10 @@ engine:
         mov eax, dword ptr [esp + 8]
         mov dword ptr [qs_cleared_count], eax
         other_table:
-      # Some summons' packets change between the effect's tick and the screen, so they are copied again.
       DrawTableCall: |
-        cmp dword ptr [qs_awaiting_display], 0
+        cmp dword ptr [qs_awaited_end], 0
         je copied
         pushad
-        mov dword ptr [qs_awaiting_display], 0
-        mov dword ptr [qs_kept_size], 0
-        call qs_keep_spans
+        call qs_replay_refresh
         popad
         copied:

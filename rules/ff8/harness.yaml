@@ -383,7 +383,7 @@ harness:
     buckets:
       table: { at: tableBuffer, size: OrderingTable }
       next: u8[entry + Link.next_top] << 24 | [[entry]] & 0xFFFFFF
-    once: u8[[entry] + Packet.command] in 0x80..0xDF
+    once: u8[[entry] + Packet.command] in 0x80..0xDF or u8[[entry] + Packet.words] and u8[[entry] + Packet.command] == 2
     picture:
       # Some packets set a mode or a texture window, and may pad that with a zero, before they draw.
       start: 4 * (u8[[entry] + Packet.command] >= 0xE0) + 4 * (u8[[entry] + Packet.command] >= 0xE0 and [[entry] + 8] == 0)

@@ -92,6 +92,18 @@ symbols:
   UploadRect: 0x505DF0      # (rectangle, data)
   CopyRect: 0x505EB0        # (rectangle, x, y)
 
+  # What tells the blender who draws, and what lags with it
+  LinkWithDepths: 0x45C870
+  scriptObject: 0x27973E8      # points to the one that is being run or drawn
+  scriptWorkspace: 0x2797624
+  MeasureWinding: 0x45EE10
+  LoadTriangle: 0x45DFE0   # (a, b, c)
+  ProjectTriangle: 0x45FE10
+  PlayKeyframes: 0x701970   # (player, callback, argument, paused)
+  TaskReturned: 0x50843A   # in QueueRun
+  stageNumber: 0x1D287DC   # the first byte of the encounter's record
+  projectionZoom: 0x1CA92E4   # the geometry engine's control register 26
+
   # The battle's limiter and play clock
   gameModule: 0x1CD8FC6
   frameMilliseconds: 0x1A78BE0   # music fades go by it
@@ -104,6 +116,7 @@ symbols:
 
   # The driver's calls, and animation
   LogicQueueCall: 0x50090B    # the driver's calls, in order
+  SequencesCall: 0x500917
   HitEffectsCall: 0x500923
   MarkerCall: 0x500960
   EntitiesCall: 0x500971      # draws each entity, animates it, and builds its matrix

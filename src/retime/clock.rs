@@ -13,12 +13,14 @@ pub const BEAT: &str = "qs_beat";
 /// A dword that is not 0 while this frame's picture holds replayed packets, which are already projected.
 /// It is written by each real frame of the engine's tick, and is stale unless [`RECORDED_FRAME`] equals [`FRAME`].
 pub const REPLAYING: &str = "qs_replaying";
+/// A dword that is 1 if those packets are blended, and so move. It is written with [`REPLAYING`].
+pub const BLENDING: &str = "qs_blending";
 /// The value of [`FRAME`] when the engine's tick last ran for real.
 pub const RECORDED_FRAME: &str = "qs_recorded_frame";
 
 /// Adds the clock's variables to the plan.
 pub fn reserve(builder: &mut Builder<'_>) {
-    for label in [PHASE, FRAME, REPLAYING, RECORDED_FRAME] {
+    for label in [PHASE, FRAME, REPLAYING, BLENDING, RECORDED_FRAME] {
         builder.reserve(label, 4);
     }
 }

@@ -3,4 +3,5 @@
 pub mod clock;
 pub mod exact;
 pub mod pacing;
+pub mod packets;
 pub mod rescale;

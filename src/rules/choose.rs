@@ -43,6 +43,11 @@ pub(super) fn choose(mut entries: Vec<Entry>, without: &[String]) -> Result<(Vec
         return Err(error.suggest(name, known.iter().map(String::as_str), "`quarterstep rules` lists the built-ins"));
     }
     let mut gone: HashSet<_> = without.iter().cloned().collect();
+    // A rule that nobody named comes and goes with an optional one that it needs.
+    let asked = entries.iter().filter(|entry| entry.standing > Standing::Offered);
+    let asked: HashSet<_> = asked.map(|entry| entry.document.name()).collect();
+    let is_unasked = |need: &Located<String>| known.contains(&need.value) && !asked.contains(&need.value);
+    entries.retain(|entry| entry.standing >= Standing::Named || !entry.document.file.needs.iter().any(is_unasked));
     entries.retain(|entry| entry.standing > Standing::Offered && !gone.contains(&entry.document.name()));
     entries.sort_by_key(|entry| entry.standing);
     // A replaced rule still meets a need, through the one that replaces it.

@@ -199,6 +199,8 @@ pub(super) fn changes_the_game(file: &RuleFile) -> bool {
 pub(super) fn depends_on_the_rate(file: &RuleFile) -> bool {
     file.pacer.is_some()
         || file.fast_forward.is_some()
+        || file.blending.is_some()
+        || !file.tags.is_empty()
         || !(file.tasks.is_empty() && file.scale.is_empty() && file.postprocess.is_empty() && file.pacing.is_empty())
 }
 

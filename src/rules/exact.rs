@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::packets::CommandRule;
 use super::{Assembly, Count, Formula, Line, Located, Named, Pops};
 
 /// A function that draws something, and how that thing moves.
@@ -221,6 +222,9 @@ pub struct ReplayRule {
     pub position: Formula,
     /// The file that defines the `qs_replay_` routines.
     pub file: Located<String>,
+    /// What a packet can hold. With these, the file may call `qs_packet_add`, and packets can be blended.
+    #[serde(default)]
+    pub commands: Vec<Located<CommandRule>>,
     /// The sizes of its variables, whose names start with `qs_`.
     #[serde(default)]
     pub data: Named<Count>,

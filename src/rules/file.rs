@@ -8,6 +8,7 @@ use super::harness::HarnessRule;
 use super::hooks::{DataRule, HookRule, ReplaceRule};
 use super::key::Key;
 use super::pacing::{PacerRule, PacingRule};
+use super::packets::{BlendingRule, TagRule};
 use super::profile::{ExpectRule, ProfileRule};
 use super::rescale::{PostprocessRule, ScaleRule, ToleranceRule};
 use super::{Count, Formula, Located, Named, Parsed, Signature, StructRule};
@@ -66,6 +67,11 @@ pub struct RuleFile {
     pub cursor: Option<Formula>,
     /// The global that holds the end of the effect's packet buffer, if the effect checks it.
     pub cursor_limit: Option<Formula>,
+
+    /// Blends the packets of every effect or, with `effect`, tunes how that one's are.
+    pub blending: Option<Located<BlendingRule>>,
+    /// Hooks that tell the blender who draws each packet.
+    pub tags: Vec<Located<TagRule>>,
 
     /// Constants to rescale.
     pub scale: Vec<Located<ScaleRule>>,

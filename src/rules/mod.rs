@@ -15,6 +15,7 @@ mod limits;
 pub mod map;
 mod names;
 pub mod pacing;
+pub mod packets;
 pub mod profile;
 pub mod rescale;
 mod rule;

@@ -30,7 +30,7 @@ pub struct PacerRule {
 }
 
 /// Keeps one part of the loop at its pace. It has one site, and one kind: `skip`; `hold`, `set` and `freeze`;
-/// `repeat`; `spread`; or `blend`.
+/// `repeat`; `spread`; `blend`; `draw_again`; or `blend_packets`.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PacingRule {
@@ -85,6 +85,11 @@ pub struct PacingRule {
     pub spread: Option<Located<SpreadRule>>,
     /// Shows the call values that are part of the way from those last drawn to the game's current ones.
     pub blend: Option<Located<BlendRule>>,
+    /// For a call that draws and then moves: while the scene lags, a real tick makes it again as a held tick would.
+    pub draw_again: Option<Located<DrawAgainRule>>,
+    /// Makes the call once a frame, and blends its packets. The whole scene then lags.
+    #[serde(default)]
+    pub blend_packets: bool,
     /// For `repeat` and `blend`: the call prepares the next tick's picture, and not this one's.
     #[serde(default)]
     pub ahead: bool,
@@ -102,6 +107,16 @@ pub struct MemoryRule {
     pub rows: Option<Count>,
     /// The distance between rows.
     pub stride: Option<Count>,
+}
+
+/// What a call that is drawn again must not change.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct DrawAgainRule {
+    /// Memory to put back before the second call, such as a cursor in the memory for packets.
+    pub rewind: Vec<Located<MemoryRule>>,
+    /// Memory to put back after the second call.
+    pub hold: Vec<Located<MemoryRule>>,
 }
 
 /// A run of identical calls that starts at the entry's `call`.
@@ -131,11 +146,26 @@ pub struct BlendRule {
     pub fields: Vec<Located<BlendFieldRule>>,
     /// While this holds, nothing moves until the next frame.
     pub cut_if: Option<Formula>,
+    /// Has the values keep in step with blended packets.
+    pub lag: Option<Lag>,
+    /// A cut in these values is a cut of the whole picture, so no packet is blended across it.
+    #[serde(default)]
+    pub cuts_picture: bool,
     /// An earlier call instruction, from which on the blended values are already in place.
     pub from: Option<Formula>,
     /// Calls to make whenever an object's values have been changed or put back.
     #[serde(default)]
     pub then: Vec<Located<Parsed<Call>>>,
+}
+
+/// How a blend keeps in step with blended packets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Lag {
+    /// The values lag when packets do, and are blended as usual at other times.
+    Too,
+    /// The values already move on every tick, and the call does not change them. They only lag, on real ticks too.
+    Only,
 }
 
 /// A table of objects.

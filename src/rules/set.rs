@@ -163,6 +163,12 @@ impl RuleSet {
         let mut entries: Vec<_> = of_the_game.chain(given).collect();
         // A profile is a rule as well only if it changes something.
         entries.retain(|entry| entry.document.file.profile.is_none() || changes_the_game(&entry.document.file));
+        // A profile that was copied out before there was blending has its own replay, which cannot blend.
+        let replay = profile.iter().flat_map(|it| &it.file.engine).find_map(|engine| engine.replay.as_ref());
+        if replay.is_none_or(|replay| replay.commands.is_empty()) {
+            let built_in = entries.iter_mut().filter(|entry| entry.standing == Standing::BuiltIn);
+            built_in.filter(|it| it.document.file.blending.is_some()).for_each(|it| it.standing = Standing::Offered);
+        }
         let had_pacer =
             entries.iter().any(|entry| entry.standing > Standing::Offered && entry.document.file.pacer.is_some());
         let (chosen, left_out) = choose(entries, &selection.without)?;

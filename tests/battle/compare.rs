@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::lag::{self, Lag, camera_of, draws_twice, has_unruled_packets};
 use crate::trace::{Picture, Trace};
 
 /// The first difference found, in words.
@@ -31,10 +32,8 @@ const HUD_EVENTS: [&str; 16] = [
 ];
 /// VRAM commands are events, which held ticks must not repeat.
 const VRAM: &str = "vram";
-const CAMERA: [&str; 5] = ["eye", "target", "zoom", "roll", "homing"];
-const CUT: i64 = 1500;
-/// The stand-in's made-up effects, which no rule describes.
-const REPLAYED: [u32; 2] = [125, 185];
+/// What a real tick shows at an earlier moment while the scene lags, or draws twice.
+const LAGGING: [&str; 6] = ["view", "effect", "weapon", "status", "tint", "veil"];
 
 macro_rules! demand {
     ($holds:expr, $($message:tt)+) => {
@@ -51,6 +50,7 @@ pub fn everything(stock: &Trace, patched: &Trace, ratio: usize) -> Verdict {
     frames(stock, patched, ratio)?;
     no_flicker(stock, patched, ratio)?;
     camera(stock, patched, ratio)?;
+    view(stock, patched, ratio)?;
     bones(stock, patched, ratio)?;
     models(stock, patched, ratio)
 }
@@ -74,13 +74,20 @@ pub fn timeline(stock: &Trace, patched: &Trace, slack: i64) -> Verdict {
     Ok(())
 }
 
-/// Each frame's real tick shows what the stock game does, and a card game has no other ticks.
+/// Each frame's real tick shows what the stock game does, but for what lags, and a card game has no other ticks.
 pub fn frames(stock: &Trace, patched: &Trace, ratio: usize) -> Verdict {
     for (wanted, found) in stock.scenes.iter().zip(&patched.scenes) {
         let real: Vec<_> = found.pictures.iter().step_by(if wanted.is_battle { ratio } else { 1 }).collect();
         demand!(real.len() == wanted.pictures.len(), "{} frames, and not {}", real.len(), wanted.pictures.len());
         for (wanted, found) in wanted.pictures.iter().zip(real) {
-            demand!(wanted.items == found.items, "a real tick shows\n{found:?}\nand not\n{wanted:?}");
+            let lags = |item: &str| {
+                let is_entity = item.strip_prefix('e').is_some_and(|slot| slot.parse::<u8>().is_ok());
+                let is_listed = LAGGING.iter().any(|name| item.starts_with(name));
+                // Which faces are culled depends on the view.
+                draws_twice(found) && (is_entity || is_listed || item == "shown")
+            };
+            let [ours, theirs] = [wanted, found].map(|it| it.items.iter().filter(|it| !lags(it.0)).collect::<Vec<_>>());
+            demand!(ours == theirs, "a real tick shows\n{found:?}\nand not\n{wanted:?}");
         }
     }
     Ok(())
@@ -96,7 +103,8 @@ struct Between<'a> {
 
 impl Between<'_> {
     fn values(&self, item: &str) -> Option<[Vec<i64>; 3]> {
-        Some([self.from.numbers(item)?, self.to.numbers(item)?, self.tick.numbers(item)?])
+        let shown = self.tick.items.get(item)?.last()?.split(',').map(|number| number.parse().unwrap());
+        Some([self.from.numbers(item)?, self.to.numbers(item)?, shown.collect()])
     }
 
     fn models(&self) -> impl Iterator<Item = [Vec<i64>; 3]> {
@@ -121,6 +129,51 @@ fn ticks_between<'a>(stock: &'a Trace, patched: &'a Trace, ratio: usize) -> impl
     })
 }
 
+fn blends(patched: &Trace) -> bool {
+    patched.scenes.iter().flat_map(|scene| &scene.pictures).any(draws_twice)
+}
+
+/// As [`ticks_between`], but each lies between the frames of the moment that it should show. Real ticks that lag are
+/// among them. The moment comes too, if a lag touches the tick's frame.
+fn moments<'a>(stock: &'a Trace, patched: &'a Trace, ratio: usize) -> impl Iterator<Item = (Between<'a>, Option<f64>)> {
+    let blends = blends(patched);
+    let battles = stock.scenes.iter().zip(&patched.scenes).filter(|(scene, _)| scene.is_battle);
+    battles.flat_map(move |(stock, patched)| {
+        let lag = Lag::of(stock, patched, ratio, blends);
+        patched.pictures.iter().enumerate().skip(ratio).filter_map(move |(index, tick)| {
+            let (moment, touched) = (lag.moment(index), lag.touches(index / ratio));
+            let [from, to] = stock.pictures.get(index / ratio - usize::from(moment < 0.0)..)?.first_chunk()?;
+            (moment != 0.0 || touched)
+                .then_some((Between { from, to, tick, share: moment.rem_euclid(1.0) }, touched.then_some(moment)))
+        })
+    })
+}
+
+/// The view that the stage is drawn with is that of the tick's moment. Past the frame, the game builds it
+/// from the camera's words, so it is only near the straight line.
+pub fn view(stock: &Trace, patched: &Trace, ratio: usize) -> Verdict {
+    let mut lagging = 0;
+    for (between, moment) in moments(stock, patched, ratio) {
+        let Some(moment) = moment else { continue };
+        let [from, to, shown] = between.values("view").expect("every picture has a view");
+        let step = from.iter().zip(&to).map(|(from, to)| (to - from).abs()).max().unwrap_or(0) as f64;
+        let is_near = (0..shown.len()).all(|at| {
+            (from[at] as f64 + (to[at] - from[at]) as f64 * between.share - shown[at] as f64).abs() <= 2.0 + step / 10.0
+        });
+        let stays = lag::is_cut(between.from, between.to) || between.from.items["shake"] != between.to.items["shake"];
+        let is_right = between.is_on_the_way(&from, &to, &shown) || moment > 0.0 && (is_near || stays && shown == from);
+        demand!(
+            is_right,
+            "at {} ms the view is {shown:?}, at {} of {from:?} to {to:?}",
+            between.tick.ms,
+            between.share
+        );
+        lagging += u32::from(from != to);
+    }
+    demand!(lagging > 0 || !blends(patched), "the script lacks a camera move under a blended effect");
+    Ok(())
+}
+
 /// What two frames both draw is drawn between them, and what lasts for a frame lasts for all of it.
 pub fn no_flicker(stock: &Trace, patched: &Trace, ratio: usize) -> Verdict {
     for Between { from, to, tick, .. } in ticks_between(stock, patched, ratio) {
@@ -138,16 +191,15 @@ pub fn no_flicker(stock: &Trace, patched: &Trace, ratio: usize) -> Verdict {
     Ok(())
 }
 
-/// The camera has covered the tick's share of each step, but stays for a cut and while packets are replayed.
+/// The camera has covered the tick's share of each step, but stays for a cut and while packets are replayed
+/// without being blended.
 pub fn camera(stock: &Trace, patched: &Trace, ratio: usize) -> Verdict {
-    let (mut moving, mut cuts, mut replays) = (0, 0, 0);
+    let (mut moving, mut cuts, mut replays, blends) = (0, 0, 0, blends(patched));
     for between in ticks_between(stock, patched, ratio) {
-        let items = CAMERA.map(|item| between.values(item).expect("every picture has a view"));
-        let [from, to, shown] =
-            [0, 1, 2].map(|index| items.iter().flat_map(|it| it[index].clone()).collect::<Vec<_>>());
-        let is_cut = from.iter().zip(&to).any(|(from, to)| (to - from).abs() > CUT);
-        let is_replay = REPLAYED.contains(&between.from.effect) && between.from.items.contains_key("effect");
-        let is_right = if is_cut || is_replay { shown == from } else { between.is_on_the_way(&from, &to, &shown) };
+        let [from, to, shown] = [between.from, between.to, between.tick].map(camera_of);
+        let (is_cut, is_replay) = (lag::is_cut(between.from, between.to), has_unruled_packets(between.from));
+        let is_right =
+            if is_cut || is_replay && !blends { shown == from } else { between.is_on_the_way(&from, &to, &shown) };
         demand!(is_right, "at {} ms the camera is at {shown:?}, between {from:?} and {to:?}", between.tick.ms);
         *(if is_cut {
             &mut cuts
@@ -163,7 +215,7 @@ pub fn camera(stock: &Trace, patched: &Trace, ratio: usize) -> Verdict {
 
 /// A model's last value comes from its bone matrices, which are far out unless they were rebuilt.
 pub fn bones(stock: &Trace, patched: &Trace, ratio: usize) -> Verdict {
-    for between in ticks_between(stock, patched, ratio) {
+    for (between, _) in moments(stock, patched, ratio) {
         for [from, to, shown] in between.models().map(|all| all.map(|values| values[4])) {
             let is_near = (from.min(to) - 3..=from.max(to) + 3).contains(&shown);
             demand!(is_near, "at {} ms a model's bones are stale", between.tick.ms);
@@ -176,7 +228,7 @@ pub fn bones(stock: &Trace, patched: &Trace, ratio: usize) -> Verdict {
 pub fn models(stock: &Trace, patched: &Trace, ratio: usize) -> Verdict {
     for (what, values, least_percent) in [("position", 0..3, 90), ("pose", 3..4, 98)] {
         let (mut steps, mut smooth) = (0, 0);
-        for between in ticks_between(stock, patched, ratio) {
+        for (between, _) in moments(stock, patched, ratio) {
             for all in between.models() {
                 let [from, to, shown] = all.each_ref().map(|all| &all[values.clone()]);
                 let is_smooth = between.is_on_the_way(from, to, shown);

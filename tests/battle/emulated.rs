@@ -114,13 +114,13 @@ fn the_phase_is_0_outside_a_battle_and_no_tick_costs_too_much() {
     machine.probe(FLIP, |machine| {
         assert_eq!(machine.read_u32(phase)?, 0);
         let cost = machine.counted() - counted.replace(machine.counted());
-        busiest.set(busiest.get().max(cost.saturating_sub(60 * u64::from(replayed.take()))));
+        busiest.set(busiest.get().max(cost.saturating_sub(600 * u64::from(replayed.take()))));
         Ok(())
     });
     machine.call(patched.image.entry(), &[]).unwrap();
 
     assert!(cut_short.get() > 0, "a battle should end part of the way through a frame");
     assert!(card_passes.get() > 0, "the card game should have been played");
-    println!("the busiest tick costs {} instructions beyond 60 for each replayed packet", busiest.get());
-    assert!((1..=50_000).contains(&busiest.get()), "{}", busiest.get());
+    println!("the busiest tick costs {} instructions beyond 600 for each blended packet", busiest.get());
+    assert!((1..=100_000).contains(&busiest.get()), "{}", busiest.get());
 }

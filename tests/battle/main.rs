@@ -10,6 +10,7 @@ mod folder;
 mod intercepting;
 mod keys;
 mod kinds;
+mod lag;
 mod pacer;
 mod recovery;
 mod scripted;
@@ -31,7 +32,8 @@ fn stand_in(variant: &str) -> Image {
 
 /// The built-in rules for `image`, or `texts` over them.
 fn rules(image: &Image, fps: u32, texts: &[(&str, &str)]) -> Result<RuleSet> {
-    RuleSet::load_with(&Selection { rules: Vec::new(), without: Vec::new(), fps }, texts, image)
+    let named = if texts.is_empty() { vec!["blending".into()] } else { Vec::new() };
+    RuleSet::load_with(&Selection { rules: named, without: Vec::new(), fps }, texts, image)
 }
 
 struct Patched {

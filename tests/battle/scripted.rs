@@ -8,13 +8,39 @@ use quarterstep::rules::{RuleSet, Selection};
 use crate::compare::{self, Verdict};
 use crate::support::{VARIANTS, full_sweep};
 use crate::trace::Trace;
-use crate::{Patched, SOURCE_FPS, emulated, rules, stand_in};
+use crate::{Patched, SOURCE_FPS, emulated, lag, rules, stand_in};
 
 const STALL: [&str; 2] = ["--stall", "2000"];
 
 static STOCK: LazyLock<Image> = LazyLock::new(|| stand_in(VARIANTS[0]));
 static STOCK_TRACE: LazyLock<Trace> = LazyLock::new(|| Trace::fast(&STOCK, &[]));
 static STALLED_TRACE: LazyLock<Trace> = LazyLock::new(|| Trace::fast(&STOCK, &STALL));
+
+const TRAIN: [&str; 1] = ["--train"];
+static TRAIN_TRACE: LazyLock<Trace> = LazyLock::new(|| Trace::fast(&STOCK, &TRAIN));
+
+/// No rule names the train's script. It keeps its pace, and the train moves on every tick.
+fn paces_an_unknown_stage(patched: &Patched) -> Verdict {
+    let (trace, ratio) = (Trace::fast(&patched.image, &TRAIN), (patched.plan.fps / SOURCE_FPS) as usize);
+    compare::timeline(&TRAIN_TRACE, &trace, 67)?;
+    let [frames, ticks] = [&*TRAIN_TRACE, &trace].map(|trace| {
+        trace.scenes.last().unwrap().pictures.iter().map(|picture| picture.numbers("train")).collect::<Vec<_>>()
+    });
+    let (mut steps, mut even) = (0, 0);
+    for (pair, ticks) in frames.windows(2).zip(ticks.chunks_exact(ratio).skip(1)) {
+        if ticks[ratio - 1] != pair[1] {
+            return Err(format!("a frame ends with the train at {:?}, and not {:?}", ticks[ratio - 1], pair[1]));
+        }
+        let (Some(from), Some(to), Some(first)) = (&pair[0], &pair[1], &ticks[0]) else { continue };
+        steps += 1;
+        even += u32::from((first[0] - from[0] - (to[0] - from[0]) / ratio as i64).abs() <= 1);
+    }
+    if steps > 20 && 10 * even >= 9 * steps {
+        Ok(())
+    } else {
+        Err(format!("{even} of the train's {steps} steps are even"))
+    }
+}
 
 fn plays_as_stock(patched: &Patched) -> Verdict {
     compare::everything(&STOCK_TRACE, &Trace::fast(&patched.image, &[]), (patched.plan.fps / SOURCE_FPS) as usize)
@@ -37,6 +63,7 @@ fn recovers_from_a_stall(patched: &Patched) -> Verdict {
 fn passes_every_check(patched: &Patched) -> Verdict {
     plays_as_stock(patched)?;
     recovers_from_a_stall(patched)?;
+    paces_an_unknown_stage(patched)?;
     emulated::data_is_restored(&STOCK, &patched.image)
 }
 
@@ -60,6 +87,27 @@ fn boost_loses_no_press_and_stage_147_acts_once() {
     let trace = Trace::fast(&Patched::by_default(&STOCK, 60).image, &[]);
     let count = |name: &str| trace.events.iter().filter(|(_, event)| event.starts_with(name)).count();
     assert_eq!((count("boost-press"), count("stage-script")), (12, 6));
+}
+
+#[test]
+fn a_stage_script_that_no_rule_names_keeps_its_pace() {
+    for fps in [30, 60] {
+        assert_right(paces_an_unknown_stage(&Patched::by_default(&STOCK, fps)), fps);
+    }
+}
+
+#[test]
+fn the_scene_lags_under_blended_effects_and_the_camera_holds_under_replayed_ones() {
+    let replaying = Selection { rules: Vec::new(), without: vec!["blending".into()], fps: 60 };
+    let replaying = Patched::new(&STOCK, &RuleSet::load(&replaying, &STOCK).unwrap());
+    for (patched, lags) in [(Patched::by_default(&STOCK, 60), true), (replaying, false)] {
+        let trace = Trace::fast(&patched.image, &[]);
+        assert_right(compare::everything(&STOCK_TRACE, &trace, 4), lags);
+        for scene in trace.scenes.iter().filter(|scene| scene.is_battle) {
+            assert_eq!(scene.pictures.iter().any(lag::draws_twice), lags);
+            assert!(!scene.pictures.iter().rev().take(8).any(lag::draws_twice), "the lag should end with the effect");
+        }
+    }
 }
 
 #[test]

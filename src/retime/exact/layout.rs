@@ -55,7 +55,7 @@ pub const BUFFERS: [(&str, u32); 4] =
     [("qs_stack", STACK_SIZE), ("qs_log", LOG_SIZE), ("qs_packets", 2 * PACKET_BUFFER), ("qs_spare", SPARE)];
 
 /// The runtime's dwords. The `qs_no_` ones stand in for globals that a game or an effect lacks.
-pub const VARIABLES: [&str; 21] = [
+pub const VARIABLES: [&str; 22] = [
     "qs_game_stack",
     "qs_tick_return",
     "qs_tick_slot",
@@ -69,6 +69,7 @@ pub const VARIABLES: [&str; 21] = [
     "qs_result",
     "qs_log_end",
     "qs_span_start",
+    "qs_picture_start",
     "qs_redraw_stack",
     "qs_packet_half",
     "qs_packet_cursor",

@@ -23,12 +23,14 @@ use task_code::TaskCode;
 
 use crate::intercept::recovery;
 use crate::plan::Builder;
+use crate::retime::packets;
 use crate::rules::exact::Redraw;
 use crate::rules::{Rule, RuleSet};
 use crate::{Error, Result};
 
 /// Adds the runtime and every rule's tasks to the plan.
 pub fn plan(rules: &RuleSet, builder: &mut Builder<'_>) -> Result<()> {
+    packets::check(rules)?;
     let Some((runtime, effects)) = resolve(rules)? else { return Ok(()) };
     if effects.is_empty() && !rules.is_paced() {
         return Ok(());
@@ -56,6 +58,7 @@ pub fn plan(rules: &RuleSet, builder: &mut Builder<'_>) -> Result<()> {
         builder.reserve("qs_saved", tasks.iter().map(|code| code.layout.journal_size()).fold(4, u32::max));
         Ok(())
     });
+    packets::plan(rules, runtime.profile, &runtime.names, builder);
     let runs_muted = |task: &Task| task.redraw == Redraw::Muted && !task.every_tick;
     let muted: Vec<_> = effects.iter().filter(|it| it.tasks.iter().any(runs_muted)).map(|it| it.name.clone()).collect();
     if !muted.is_empty() {
@@ -73,6 +76,7 @@ pub fn plan(rules: &RuleSet, builder: &mut Builder<'_>) -> Result<()> {
 
 /// Checks all that can be checked without an exe.
 pub fn check(rules: &RuleSet) -> Result<()> {
+    packets::check(rules)?;
     let Some((runtime, effects)) = resolve(rules)? else { return Ok(()) };
     runtime.check()?;
     resolve::mutes(runtime.profile, runtime.profile, &runtime.engine.side_effects)?;

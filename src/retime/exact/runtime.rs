@@ -11,7 +11,7 @@ use crate::expr::Expr;
 use crate::hooks::Snippet;
 use crate::intercept::{Site, preserve, recovery, signature};
 use crate::plan::Builder;
-use crate::retime::clock;
+use crate::retime::{clock, packets};
 use crate::rules::exact::{EngineRule, ReplayRule, TickHook};
 use crate::rules::{Located, Names, Rule};
 use crate::x86::formula::Listing;
@@ -23,8 +23,15 @@ const SOURCES: [&str; 3] = [
     include_str!("../../../patches/exact_redraw.asm"),
     include_str!("../../../patches/exact_pointers.asm"),
 ];
-const REPLAY_ROUTINES: [&str; 6] =
-    ["qs_replay_begin", "qs_replay_survey", "qs_replay_keep", "qs_replay_start", "qs_replay_draw", "qs_replay_drop"];
+const REPLAY_ROUTINES: [&str; 7] = [
+    "qs_replay_begin",
+    "qs_replay_survey",
+    "qs_replay_keep",
+    "qs_replay_start",
+    "qs_replay_draw",
+    "qs_replay_drop",
+    "qs_replay_settle",
+];
 
 /// A game's engine, as its profile describes it.
 pub struct Runtime<'a> {
@@ -49,7 +56,11 @@ impl<'a> Runtime<'a> {
             ("FUNCTION_AT", ending.map(|ending| ending.function_at)),
         ];
         let numbers = numbers.map(|(name, number)| (name, number.unwrap_or_default().0));
-        Some(Runtime { profile, engine, names: layout::runtime_names(&profile.names).with_numbers(numbers) })
+        Some(Runtime {
+            profile,
+            engine,
+            names: packets::with_flags(layout::runtime_names(&profile.names)).with_numbers(numbers),
+        })
     }
 
     /// Hooks the engine's tick. Unless the game `is_paced`, that hook also counts the ticks.
@@ -74,8 +85,8 @@ impl<'a> Runtime<'a> {
         preserve::install(builder)?;
         recovery::install(builder)?;
         engine.replay.iter().try_for_each(|replay| self.install_replay(replay, builder))?;
-        // A game with no replay has none of these, and a profile need not take packets back.
-        let required = if engine.replay.is_some() { REPLAY_ROUTINES.len() - 1 } else { 0 };
+        // A game with no replay has none of these, and a profile need not take packets back or blend them.
+        let required = if engine.replay.is_some() { REPLAY_ROUTINES.len() - 2 } else { 0 };
         let absent = REPLAY_ROUTINES[required..].iter().filter(|routine| !builder.has_label(routine));
         let absent: String = absent.map(|routine| format!("{routine}:\n")).collect();
         if absent.is_empty() { Ok(()) } else { builder.add_text(&self.names, &(absent + "ret")) }
@@ -139,6 +150,7 @@ impl<'a> Runtime<'a> {
         }
         let (routines, hooks) = self.replay_code(replay, Some(builder.image.range()))?;
         builder.add_code(routines);
+        packets::install_reader(replay, builder)?;
         hooks.into_iter().try_for_each(|(site, code)| builder.before(site, code))
     }
 

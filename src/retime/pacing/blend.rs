@@ -10,7 +10,8 @@ use super::writer::{Writer, listed};
 use crate::expr::{Expr, Op};
 use crate::intercept::{Site, recovery};
 use crate::retime::clock::{ACTIVE, PHASE};
-use crate::rules::pacing::{BlendRule, SteppedByRule};
+use crate::retime::packets::lag::CUT_MARK;
+use crate::rules::pacing::{BlendRule, Lag, SteppedByRule};
 use crate::rules::{Formula, Located, Names};
 use crate::{Error, Result};
 
@@ -20,11 +21,12 @@ const RECORDS_SIZE: u32 = 0x1_0000;
 const MAX_OBJECTS: u32 = 256;
 
 /// The start of an object's record.
-const BLENDED: [&str; 4] = ["object", "next", "state", "overridden"];
+const BLENDED: [&str; 5] = ["object", "next", "state", "overridden", "earlier"];
 /// A blend's description, after which come its variables.
-const ROUTINES: [&str; 8] = ["is_wanted", "is_moving", "read", "reread", "mix", "put_drawn", "put_current", "then"];
-const CONSTANTS: [&str; 3] = ["rule", "records", "ahead"];
-const VARIABLES: [&str; 5] = ["end", "mark", "is_shown", "is_cut", "weight"];
+const ROUTINES: [&str; 10] =
+    ["is_wanted", "is_moving", "moment", "read", "reread", "mix", "mix_back", "put_drawn", "put_current", "then"];
+const CONSTANTS: [&str; 5] = ["rule", "records", "earlier", "ahead", "cut_mark"];
+const VARIABLES: [&str; 7] = ["limit", "end", "earlier_end", "mark", "is_shown", "is_cut", "weight"];
 
 /// `names`, with the structs that blends use.
 pub fn with_layout(names: Names) -> Names {
@@ -43,18 +45,23 @@ pub fn write(writer: &mut Writer<'_, '_, '_>, site: Site, keys: &Located<BlendRu
     let next = writer.begin_hook(site, ACTIVE)?;
     writer.line(format_args!("{}\ncmp dword ptr [{PHASE}], {whole_tick}\njne {between}", CALL.open()));
     remember_all(writer, keys, &blend)?;
-    writer.line(format_args!("jmp {draw}\n{between}:\n{show}\n{draw}:\ninc dword ptr [{depth}]"));
+    let only_lags = keys.lag == Some(Lag::Only);
+    if !only_lags {
+        writer.line(format_args!("jmp {draw}"));
+    }
+    writer.line(format_args!("{between}:\n{show}\n{draw}:\ninc dword ptr [{depth}]"));
     writer.call_through(&next)?;
     let finish = CALL.finish(writer.signature);
     writer.line(format_args!("dec dword ptr [{depth}]\njnz {drawn}\n{undo}\n{drawn}:\n{finish}"));
 
     if let Some(from) = &keys.from {
-        let watches = fields.iter().any(|field| field.overridable);
+        let watches = only_lags || fields.iter().any(|field| field.overridable);
         let next = writer.begin_hook(Site::Call(writer.address(from)?), if watches { ACTIVE } else { PHASE })?;
         if watches {
             writer.line(format_args!("cmp dword ptr [{PHASE}], 0\njne {held}\n{}", CALL.open()));
             remember_all(writer, keys, &blend)?;
-            writer.line(format_args!("{}\n{held}:", CALL.go_on(&next)));
+            let onwards = if only_lags { CALL.close() } else { CALL.go_on(&next) };
+            writer.line(format_args!("{onwards}\n{held}:"));
         }
         writer.line(format_args!("{show}\njmp {next}"));
     }
@@ -72,6 +79,9 @@ fn check_keys(keys: &BlendRule, ahead: bool) -> Result<()> {
     }
     if keys.fields.iter().any(|field| field.overridable) && (keys.from.is_none() || keys.stepped_by.is_some()) {
         return Err(Error::invalid("`overridable` needs `from`, and cannot go with `stepped_by`").help("remove it"));
+    }
+    if keys.lag.is_some() && ahead || keys.lag == Some(Lag::Only) && keys.stepped_by.is_some() {
+        return Err(Error::invalid("`lag` cannot go with `ahead`, nor `lag: only` with `stepped_by`").help("remove it"));
     }
     if keys.fields.is_empty() {
         return Err(Error::invalid("this blend has no fields").help("list them like `{ at: eye, type: i16 }`"));
@@ -123,15 +133,21 @@ fn hook_stepping(writer: &mut Writer<'_, '_, '_>, keys: &SteppedByRule, blend: &
 /// Writes the blend's own routines, adds its description, and gives that one's label.
 fn describe(writer: &mut Writer<'_, '_, '_>, keys: &BlendRule) -> Result<String> {
     let (fields, records) = (Fields::new(&keys.fields)?, writer.variable("records", RECORDS_SIZE));
+    let lag = keys.lag.filter(|_| writer.may_lag);
+    let earlier = if lag.is_some() { writer.variable("earlier", RECORDS_SIZE) } else { records.clone() };
+    let cut_mark = if keys.cuts_picture && writer.may_lag { CUT_MARK } else { "0" };
     let labels = ROUTINES.map(|routine| writer.label(routine));
     for (routine, label) in ROUTINES.into_iter().zip(&labels) {
         writer.line(format_args!("{label}:"));
         match routine {
             "is_wanted" => test(writer, keys.condition.as_ref(), Op::Ne, Sees::Object)?,
             "is_moving" => test(writer, keys.cut_if.as_ref(), Op::Eq, Sees::Globals)?,
-            "read" => fields.read(writer, &format!("{records} + {RECORDS_SIZE} - Blended"))?,
+            "moment" => writer.line(moment(lag, writer.rule.ratio)),
+            "read" => fields.read(writer, "dword ptr [ebp + Blend.limit]")?,
             "reread" => fields.reread(writer),
-            "mix" => fields.mix(writer),
+            "mix" => fields.mix(writer, false),
+            "mix_back" if lag.is_none() => {}
+            "mix_back" => fields.mix(writer, true),
             "put_drawn" => fields.put(writer, Slot::Drawn),
             "put_current" => fields.put(writer, Slot::Current),
             _ => keys.then.iter().try_for_each(|call| writer.call(call, Sees::Object))?,
@@ -140,17 +156,37 @@ fn describe(writer: &mut Writer<'_, '_, '_>, keys: &BlendRule) -> Result<String>
     }
     let (blend, rule, ahead) =
         (writer.label("blend"), recovery::record_of(&writer.rule.name), u8::from(writer.keys.ahead));
-    let text =
-        format!("{blend}:\ndd {}, {rule}, {records}, {ahead}{}", labels.join(", "), ", 0".repeat(VARIABLES.len()));
+    let text = format!(
+        "{blend}:\ndd {}, {rule}, {records}, {earlier}, {ahead}, {cut_mark}{}",
+        labels.join(", "),
+        ", 0".repeat(VARIABLES.len())
+    );
     if let Some(builder) = &mut writer.builder {
         builder.add_data(builder.assemble(&Names::default(), &text)?);
         if !builder.has_label("qs_blend_show") {
-            let weight = blend_fields::WHOLE_WAY / writer.rule.ratio;
-            let numbers = [("REMEMBERED", 0), ("SHOWN", 1), ("FORGOTTEN", 2), ("TICK_WEIGHT", weight)];
+            let numbers = [
+                ("REMEMBERED", 0),
+                ("SHOWN", 1),
+                ("FORGOTTEN", 2),
+                ("WHOLE_WAY", blend_fields::WHOLE_WAY),
+                ("RECORDS_SIZE", RECORDS_SIZE),
+            ];
             builder.add_text(&with_layout(Names::default()).with_numbers(numbers), SOURCE)?;
         }
     }
     Ok(blend)
+}
+
+/// Leaves this tick's weight in eax. The whole way leaves the game's values as they are.
+fn moment(lag: Option<Lag>, ratio: u32) -> String {
+    match lag {
+        None => {
+            let weight = blend_fields::WHOLE_WAY / ratio;
+            format!("mov eax, dword ptr [{PHASE}]\nadd eax, dword ptr [ebp + Blend.ahead]\nimul eax, eax, {weight}")
+        }
+        Some(Lag::Too) => "call qs_lag_moment\nmov eax, dword ptr [eax]".into(),
+        Some(Lag::Only) => "call qs_lag_share".into(),
+    }
 }
 
 /// Leaves 1 in eax if there is no `formula`, or if it compares with 0 as `op` asks, and else 0.
@@ -162,12 +198,17 @@ fn test(writer: &mut Writer<'_, '_, '_>, formula: Option<&Formula>, op: Op, sees
 
 fn explain(writer: &mut Writer<'_, '_, '_>, keys: &BlendRule) {
     let from = keys.from.as_ref().map(|from| format!(", and from {from} on,")).unwrap_or_default();
-    writer.meaning.push(format!("between frames the call{from} sees these on the way from their drawn values:"));
+    writer.meaning.push(match keys.lag {
+        Some(Lag::Only) => format!("while packets are blended the call{from} sees these lag in step with them:"),
+        _ => format!("between frames the call{from} sees these on the way from their drawn values:"),
+    });
     keys.fields.iter().for_each(|field| writer.meaning.push(format!("  {}", blend_fields::describe(field))));
     let lines = [
         keys.objects.as_ref().map(|table| format!("`it` is each of {} objects at {}", table.count.0, table.at)),
         keys.stepped_by.as_ref().map(|it| format!("`it` is {} of each call of {}", it.object, it.function)),
         keys.condition.as_ref().map(|test| format!("only if {test}")),
+        (keys.lag == Some(Lag::Too) && writer.may_lag).then(|| "they lag in step with blended packets".to_owned()),
+        (keys.cuts_picture && writer.may_lag).then(|| "no packet is blended across their cuts".to_owned()),
         keys.cut_if.as_ref().map(|test| format!("nothing moves until the next frame if {test}")),
         (!keys.then.is_empty()).then(|| format!("after each change: {}", listed(&keys.then))),
     ];

@@ -5,6 +5,7 @@
 
 use super::scope::Sees;
 use super::writer::{Writer, stride};
+use crate::retime::packets::lag::WEIGHT_BITS;
 use crate::rules::Located;
 use crate::rules::pacing::BlendFieldRule;
 use crate::x86::formula::{sized, widening_move};
@@ -12,7 +13,6 @@ use crate::{Error, Result};
 
 /// The weight of a whole frame.
 pub const WHOLE_WAY: u32 = 1 << WEIGHT_BITS;
-const WEIGHT_BITS: u32 = 24;
 const MAX_FIELDS: usize = 64;
 const MAX_COUNT: u32 = 16;
 const MAX_ROWS: u32 = 0x1_0000;
@@ -98,11 +98,18 @@ impl<'a> Fields<'a> {
     }
 
     /// Moves each value from its drawn one by the blend's weight, and sets its `is_cut` if one has jumped.
-    pub fn mix(&self, writer: &mut Writer<'_, '_, '_>) {
+    /// A weight that goes `back` is negative, and is a share of the step from the last frame's record.
+    pub fn mix(&self, writer: &mut Writer<'_, '_, '_>, back: bool) {
         for field in self.0 {
             walk(writer, field, |writer, value| {
                 let (drawn, done) = (value.slot(Slot::Drawn), writer.listing.label());
-                writer.line(format_args!("{}\nsub eax, {drawn}\njz {done}", value.load_into(Slot::Current)));
+                writer.line(value.load_into(Slot::Current));
+                if back {
+                    writer.line(format_args!("mov edx, dword ptr [ebx + Blended.earlier]\nmov eax, {drawn}"));
+                    writer.line(format_args!("sub eax, dword ptr [edi + edx + {}]", value.index * PAIR));
+                } else {
+                    writer.line(format_args!("sub eax, {drawn}\njz {done}"));
+                }
                 if let Some(turn) = field.turn {
                     writer.line(format_args!("shl eax, {0}\nsar eax, {0}", u32::BITS - turn.0.ilog2()));
                 }

@@ -2,10 +2,11 @@
 
 use super::scope::{Rates, Scope};
 use super::writer::Writer;
-use super::{blend, gate, repeat, spread};
+use super::{blend, gate, pictures, repeat, spread};
 use crate::intercept::{self, Site};
 use crate::plan::Builder;
-use crate::rules::pacing::PacingRule;
+use crate::retime::packets::Blender;
+use crate::rules::pacing::{Lag, PacingRule};
 use crate::rules::{Located, Names, Rule, RuleSet};
 use crate::{Error, Result, Va};
 
@@ -17,6 +18,10 @@ pub fn check(rules: &RuleSet, rule: &Rule, keys: &Located<PacingRule>, rates: &R
         rule.names.resolve(formula, |_| None)?;
     }
     write(Writer::new(rules, rule, keys, scope, None), Site::Call(Va::default()))?;
+    let only_lags = keys.blend.as_ref().is_some_and(|blend| blend.lag == Some(Lag::Only));
+    if (only_lags || keys.draw_again.is_some() || keys.blend_packets) && Blender::of(rules).is_none() {
+        return Ok(false);
+    }
     Ok(!keys.when.as_ref().is_some_and(|when| scope.never_holds(when)))
 }
 
@@ -51,9 +56,11 @@ pub fn plan(
 
 fn write<'a, 'b, 'c>(mut writer: Writer<'a, 'b, 'c>, site: Site) -> Result<Writer<'a, 'b, 'c>> {
     let keys = writer.keys;
-    let written = writer.learn_signature(site).and_then(|()| match (&keys.spread, &keys.blend) {
-        (Some(spread), _) => spread::write(&mut writer, site, spread),
-        (_, Some(blend)) => blend::write(&mut writer, site, blend),
+    let written = writer.learn_signature(site).and_then(|()| match (&keys.spread, &keys.blend, &keys.draw_again) {
+        (Some(spread), ..) => spread::write(&mut writer, site, spread),
+        (_, Some(blend), _) => blend::write(&mut writer, site, blend),
+        (.., Some(again)) => pictures::draw_again(&mut writer, site, again),
+        _ if keys.blend_packets => pictures::blend_packets(&mut writer, site),
         _ if keys.repeat.is_empty() => gate::write(&mut writer, site),
         _ => repeat::write(&mut writer, site),
     });
@@ -68,14 +75,16 @@ fn check_keys(keys: &PacingRule) -> Result<()> {
     }
     let holds = !keys.hold.is_empty() || !keys.set.is_empty() || keys.freeze.is_some();
     let (repeats, blends) = (!keys.repeat.is_empty(), keys.blend.is_some());
-    if [keys.skip, holds, repeats, keys.spread.is_some(), blends].iter().filter(|&&given| given).count() != 1 {
+    let kinds =
+        [keys.skip, holds, repeats, keys.spread.is_some(), blends, keys.draw_again.is_some(), keys.blend_packets];
+    if kinds.iter().filter(|&&given| given).count() != 1 {
         return Err(Error::invalid(format!("`{}` must be of one kind", keys.name))
-            .help("give `skip`; or any of `hold`, `set` and `freeze`; or `repeat`, `spread` or `blend`"));
+            .help("give `skip`; or any of `hold`, `set` and `freeze`; or `repeat`, `spread`, `blend`, `draw_again` or `blend_packets`"));
     }
     let gates = (keys.skip || holds, "`skip`, `hold`, `set` or `freeze`");
     for (key, given, (fits, kinds)) in [
         ("when", keys.when.is_some(), gates),
-        ("if", keys.condition.is_some(), gates),
+        ("if", keys.condition.is_some(), (gates.0 || keys.blend_packets, gates.1)),
         ("returns", keys.returns.is_some(), (keys.skip, "`skip`")),
         ("instead", !keys.instead.is_empty(), (keys.skip, "`skip`")),
         ("only_after", keys.only_after.is_some(), (!keys.instead.is_empty(), "`instead`")),

@@ -6,6 +6,7 @@ mod entry;
 mod fast_forward;
 mod gate;
 mod pacer;
+mod pictures;
 mod repeat;
 mod scope;
 mod spread;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use crate::expr::{Expr, Op, Scalar, Statement};
 use crate::intercept::Frame;
-use crate::retime::clock::{BEAT, FRAME, PHASE, RECORDED_FRAME, REPLAYING};
+use crate::retime::clock::{BEAT, BLENDING, FRAME, PHASE, RECORDED_FRAME, REPLAYING};
 use crate::rules::{Formula, Line, Names};
 use crate::{Error, Result};
 
@@ -143,7 +143,8 @@ impl Scope<'_> {
             (DUE | "round", ..) => Expr::name(name),
             ("replaying", ..) => {
                 let is_current = Expr::binary(Op::Eq, Expr::variable(RECORDED_FRAME), Expr::variable(FRAME));
-                Expr::binary(Op::And, is_set(REPLAYING), is_current)
+                let is_still = Expr::binary(Op::Gt, Expr::variable(REPLAYING), Expr::variable(BLENDING));
+                Expr::binary(Op::And, is_still, is_current)
             }
             ("it", Sees::Object, _) => Expr::Load(Scalar::U32, Box::new(Expr::Register("ebx"))),
             (_, Sees::Call, Some(value)) => value,

@@ -7,6 +7,7 @@ use crate::expr::{Call, Expr};
 use crate::intercept::{self, Site, recovery};
 use crate::plan::Builder;
 use crate::retime::clock::FRAME;
+use crate::retime::packets::Blender;
 use crate::rules::pacing::{MemoryRule, PacingRule};
 use crate::rules::{Count, Formula, Located, Parsed, Rule, RuleSet, Signature};
 use crate::x86::formula::Listing;
@@ -28,6 +29,8 @@ pub struct Stretch {
 pub struct Writer<'a, 'b, 'c> {
     /// The game's profile.
     pub profile: Option<&'a Rule>,
+    /// Whether packets are blended, so that the scene may lag.
+    pub may_lag: bool,
     /// The entry's rule.
     pub rule: &'a Rule,
     /// The entry's keys.
@@ -56,7 +59,19 @@ impl<'a, 'b, 'c> Writer<'a, 'b, 'c> {
         builder: Option<&'b mut Builder<'c>>,
     ) -> Self {
         let (signature, listing, meaning, undoer) = Default::default();
-        Writer { profile: rules.profile.as_ref(), rule, keys, scope, signature, builder, listing, meaning, undoer }
+        let may_lag = Blender::of(rules).is_some();
+        Writer {
+            profile: rules.profile.as_ref(),
+            may_lag,
+            rule,
+            keys,
+            scope,
+            signature,
+            builder,
+            listing,
+            meaning,
+            undoer,
+        }
     }
 
     /// Looks up how the function at `site` returns.

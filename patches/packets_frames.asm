@@ -1,0 +1,197 @@
+; Decides which frames are blended, and runs the blender's steps under the guard of its rule.
+;
+; A picture is what one call draws: the engine's tick, or a call that a pacing entry replays. A frame may have several.
+; A frame's mark is its number plus 1, so that no mark is 0.
+
+; Called before the engine's real tick.
+qs_packets_open_effect:
+    mov eax, qs_tunings - Tuning
+    mov ecx, dword ptr [qs_effect]
+find_tuning:
+    add eax, Tuning
+    cmp eax, qs_default_tuning
+    je tuning_found
+    cmp ecx, dword ptr [eax + Tuning.effect]
+    jne find_tuning
+tuning_found:
+    mov dword ptr [qs_tuning], eax
+
+    ; A cast stays blended until it ends, because each change of the lag shows.
+    mov edx, dword ptr [qs_frame]
+    cmp edx, dword ptr [qs_cast_mark]
+    jne new_cast
+    cmp ecx, dword ptr [qs_cast_effect]
+    jne new_cast
+    cmp dword ptr [qs_result], 0
+    jne same_cast
+    mov eax, TELLS_ITS_END
+    test eax, eax
+    jz same_cast
+new_cast:
+    mov dword ptr [qs_cast_effect], ecx
+    mov dword ptr [qs_cast_is_blended], 0
+    mov dword ptr [qs_watch_is_live], 0
+    inc dword ptr [qs_casts]
+    call qs_tag_watch_start
+same_cast:
+    mov edx, dword ptr [qs_frame]
+    inc edx
+    mov dword ptr [qs_cast_mark], edx
+    mov ecx, dword ptr [qs_casts]
+open:
+    mov eax, dword ptr [qs_tuning]
+    mov eax, dword ptr [eax + Tuning.replay]
+    or eax, dword ptr [qs_blending_rule]
+    jnz done
+    jmp qs_tags_start
+
+; These three serve another call, whose Picture is ebx. They keep ebp. This one sets the zero flag if it is not blended.
+qs_picture_open:
+    mov eax, dword ptr [POSITION]
+    mov dword ptr [ebx + Picture.start], eax
+    mov dword ptr [qs_tuning], qs_default_tuning
+    pushad
+    mov ecx, ebx
+    call open
+    popad
+    cmp dword ptr [qs_tagging], 0
+    ret
+
+qs_picture_close:
+    mov eax, dword ptr [qs_frame]
+    inc eax
+    mov dword ptr [qs_scenery_mark], eax
+    mov dword ptr [ebx + Picture.mark], eax
+    mov esi, dword ptr [ebx + Picture.start]
+    mov edi, dword ptr [POSITION]
+    mov dword ptr [ebx + Picture.stop], edi
+    mov eax, close
+    call keeping_registers
+    mov eax, qs_replay_survey
+    call keeping_registers
+    mov eax, qs_replay_keep
+    call keeping_registers
+    mov eax, qs_packets_blend
+    call keeping_registers
+    pushad
+    mov eax, 1
+    call qs_replay_settle
+    popad
+    ret
+
+; Sets the zero flag if this frame's first tick kept the picture.
+qs_picture_draw:
+    mov eax, dword ptr [qs_frame]
+    inc eax
+    cmp eax, dword ptr [ebx + Picture.mark]
+    jne done
+    mov eax, qs_packets_move
+    call keeping_registers
+    mov esi, dword ptr [ebx + Picture.start]
+    mov edi, dword ptr [ebx + Picture.stop]
+    mov eax, qs_replay_draw
+keeping_registers:
+    pushad
+    call eax
+    popad
+    cmp eax, eax
+    ret
+
+qs_drawing_position:
+    mov eax, dword ptr [POSITION]
+    ret
+
+; Called after the engine's real tick. Ruled tasks would run ahead of blended packets, so an effect that draws anything
+; outside them is blended whole: its log becomes one span.
+qs_packets_choose:
+    cmp dword ptr [qs_tagging], 0
+    je done
+    mov eax, dword ptr [qs_replaying]
+    mov ecx, dword ptr [qs_scenery_mark]
+    jecxz no_scenery
+    cmp ecx, dword ptr [qs_frame]       ; the last frame's mark: the whole scene lags
+    jne no_scenery
+    inc eax
+no_scenery:
+    or dword ptr [qs_cast_is_blended], eax
+    jz qs_tags_stop
+    mov dword ptr [qs_blending], 1
+    mov dword ptr [qs_replaying], 1
+    mov dword ptr [qs_log_end], qs_log
+    mov eax, dword ptr [qs_picture_start]
+    mov dword ptr [qs_span_start], eax
+    call qs_end_span
+close:
+    call qs_tags_stop
+    call qs_lag_note
+    mov dword ptr [qs_shaping], DRAWS
+    mov eax, dword ptr [qs_frame]
+    inc eax
+    xchg eax, dword ptr [qs_shapes_mark]
+    cmp eax, dword ptr [qs_shapes_mark]
+    je same_frame
+
+    ; The halves take turns. A group table's entries count only under the epoch that they were made in.
+    mov ecx, dword ptr [qs_epoch]
+    inc dword ptr [qs_epoch]
+    cmp eax, dword ptr [qs_frame]
+    jne nothing_earlier
+    test eax, eax
+    jz nothing_earlier
+    inc eax
+    cmp eax, dword ptr [qs_cut_mark]
+    jne turn
+nothing_earlier:
+    mov ecx, -1
+turn:
+    mov dword ptr [qs_earlier_epoch], ecx
+    mov eax, dword ptr [qs_epoch]
+    and eax, 1
+    imul ecx, eax, MAX_SHAPES * Shape
+    add ecx, qs_shapes
+    mov dword ptr [qs_first_shape], ecx
+    mov dword ptr [qs_shapes_end], ecx
+    add ecx, MAX_SHAPES * Shape
+    mov dword ptr [qs_shapes_limit], ecx
+    lea ecx, [qs_groups + eax * 8]
+    mov dword ptr [qs_group_table], ecx
+    xor ecx, 8
+    mov dword ptr [qs_earlier_group_table], ecx
+same_frame:
+    mov eax, dword ptr [qs_shapes_end]
+    mov dword ptr [qs_picture_shapes], eax
+    mov dword ptr [qs_first_group], 0
+done:
+    ret
+
+; Called once the picture's packets have been kept: pairs them, and moves them for the frame's first tick.
+qs_packets_blend:
+    cmp dword ptr [qs_shaping], 0
+    je done
+    mov dword ptr [qs_shaping], 0
+    mov eax, pair_and_move
+    jmp guarded
+pair_and_move:
+    call qs_pair_groups
+    call qs_weld
+    mov esi, dword ptr [qs_picture_shapes]
+    jmp qs_move_shapes
+
+; Called on the other ticks, before any copy is drawn again.
+qs_packets_move:
+    mov eax, dword ptr [qs_frame]
+    inc eax
+    cmp eax, dword ptr [qs_shapes_mark]
+    jne done
+    imul eax, eax, RATIO
+    add eax, dword ptr [qs_phase]
+    xchg eax, dword ptr [qs_moved_tick]
+    cmp eax, dword ptr [qs_moved_tick]
+    je done
+    mov esi, dword ptr [qs_first_shape]
+    mov eax, qs_move_shapes
+guarded:
+    mov edx, qs_blending_rule
+    cmp dword ptr [edx], 0
+    jne done
+    jmp qs_guarded

@@ -1,0 +1,103 @@
+; Writes one tick's corners, colours and depths into the copies: this frame's, moved part of the way back to the last
+; frame's. On the frame's last tick the weight is 0, so the copies are as the game drew them.
+
+; Moves the shapes from esi on.
+qs_move_shapes:
+    mov eax, RATIO - 1
+    sub eax, dword ptr [qs_phase]
+    shl eax, 15
+    xor edx, edx
+    mov ecx, RATIO
+    div ecx
+    movd xmm5, eax
+    pshufd xmm5, xmm5, 0
+    movdqa xmm7, xmm5
+    packssdw xmm7, xmm7                 ; the weight of each coordinate, of 0x8000
+    movdqa xmm6, xmm7
+    psrlq xmm6, 16                      ; and of red, green and blue, but not of the byte above them
+    cvtdq2ps xmm5, xmm5
+    mulps xmm5, [qs_weight_unit]        ; and of each depth
+    movdqa xmm4, [qs_ones]
+    jmp any_shape_left
+move_shape:
+    test dword ptr [esi + Shape.state], MOVES
+    jz next_shape
+    mov edi, dword ptr [esi + Shape.command]
+    mov ebx, dword ptr [esi + Shape.layout]
+    movdqa xmm1, [esi + Shape.motion]
+    paddsw xmm1, xmm1
+    paddsw xmm1, xmm1
+    pmulhw xmm1, xmm7
+    paddw xmm1, xmm4                    ; rounds to the nearest
+    psraw xmm1, 1
+    movdqa xmm0, [esi + Shape.corners]
+    psubsw xmm0, xmm1
+    lea ecx, [ebx + Layout.corners]
+    call scatter
+    test dword ptr [esi + Shape.state], PAIRED
+    jz next_shape
+
+    mov ebp, dword ptr [esi + Shape.partner]
+    movdqa xmm0, [ebp + Shape.depths]
+    psubd xmm0, [esi + Shape.depths]
+    cvtdq2ps xmm0, xmm0
+    mulps xmm0, xmm5
+    cvtps2dq xmm0, xmm0
+    paddd xmm0, [esi + Shape.depths]
+    mov eax, dword ptr [esi + Shape.depths_at]
+    movdqu [eax], xmm0
+
+    movdqa xmm1, [ebp + Shape.colours]
+    movdqa xmm0, [esi + Shape.colours]
+    pcmpeqb xmm1, xmm0
+    pmovmskb eax, xmm1
+    not eax
+    test eax, 0x7777
+    jnz fade
+next_shape:
+    add esi, Shape
+any_shape_left:
+    cmp esi, dword ptr [qs_shapes_end]
+    jb move_shape
+    ret
+
+fade:
+    movq xmm0, qword ptr [esi + Shape.colours + 8]
+    movq xmm1, qword ptr [ebp + Shape.colours + 8]
+    call mix_colours
+    movdqa xmm3, xmm0
+    movq xmm0, qword ptr [esi + Shape.colours]
+    movq xmm1, qword ptr [ebp + Shape.colours]
+    call mix_colours
+    packuswb xmm0, xmm3
+    lea ecx, [ebx + Layout.colours]
+    call scatter
+    jmp next_shape
+
+; Moves the two colours in xmm0 towards those in xmm1, and leaves them as words.
+mix_colours:
+    pxor xmm2, xmm2
+    punpcklbw xmm0, xmm2
+    punpcklbw xmm1, xmm2
+    psubw xmm1, xmm0
+    psllw xmm1, 2
+    pmulhw xmm1, xmm6
+    paddw xmm1, xmm4
+    psraw xmm1, 1
+    paddw xmm0, xmm1
+    ret
+
+; Writes the dwords of xmm0 to the command at edi, at the four offsets that ecx points to.
+scatter:
+    mov eax, dword ptr [ecx]
+    movd dword ptr [edi + eax], xmm0
+    psrldq xmm0, 4
+    mov eax, dword ptr [ecx + 4]
+    movd dword ptr [edi + eax], xmm0
+    psrldq xmm0, 4
+    mov eax, dword ptr [ecx + 8]
+    movd dword ptr [edi + eax], xmm0
+    psrldq xmm0, 4
+    mov eax, dword ptr [ecx + 12]
+    movd dword ptr [edi + eax], xmm0
+    ret

@@ -1,0 +1,64 @@
+//! Blending, on effects with no rule, judged by the stock game's frames and the true identity of each packet.
+
+mod effects;
+#[path = "../suggest/generator.rs"]
+mod generator;
+mod judging;
+mod playing;
+mod rules;
+#[path = "../support/mod.rs"]
+mod support;
+
+use std::sync::LazyLock;
+
+use judging::Score;
+use quarterstep::pe::Image;
+use quarterstep::plan::Plan;
+use quarterstep::rules::{RuleSet, Selection};
+use quarterstep::{Result, planner};
+
+const SOURCE_FPS: u32 = 15;
+
+static SUMMONS: LazyLock<Image> = LazyLock::new(|| summons(support::VARIANTS[0]));
+
+/// The stand-in with the summons. Its path makes a new stand-in a new build.
+fn summons(variant: &str) -> Image {
+    let stand_in = format!("/* {} */", support::stand_in(variant).display());
+    Image::open(&support::game_with("summons", variant, Some(&stand_in))).unwrap()
+}
+
+/// The built-in rules but those of effects, with `texts` over them.
+fn rules(stock: &Image, fps: u32, texts: &[(&str, &str)]) -> Result<RuleSet> {
+    let selection = Selection { rules: vec!["blending".into()], without: Vec::new(), fps };
+    let mut rules = RuleSet::load_with(&selection, texts, stock)?;
+    rules.rules.retain(|rule| rule.file.effect.is_none() || !rule.file.cosmetic);
+    Ok(rules)
+}
+
+struct Patched<'a> {
+    stock: &'a Image,
+    plan: Plan,
+    image: Image,
+}
+
+impl<'a> Patched<'a> {
+    fn new(stock: &'a Image, rules: &RuleSet) -> Patched<'a> {
+        let plan = planner::plan(rules, stock).unwrap_or_else(|error| panic!("{error}"));
+        Patched { stock, image: Image::parse(plan.apply(stock).unwrap()).unwrap(), plan }
+    }
+
+    fn with(stock: &'a Image, fps: u32, texts: &[(&str, &str)]) -> Patched<'a> {
+        Patched::new(stock, &rules(stock, fps, texts).unwrap_or_else(|error| panic!("{error}")))
+    }
+
+    fn play(&self, effect: u32) -> playing::Play {
+        playing::patched(&self.image, effect, self.plan.code.address..self.plan.code.address + self.plan.code.size)
+    }
+
+    fn score(&self, effect: u32) -> Score {
+        let ratio = (self.plan.fps / SOURCE_FPS) as usize;
+        let score = judging::score(&playing::stock(self.stock, effect), &self.play(effect), ratio);
+        println!("effect {effect} at {} fps: {score}", self.plan.fps);
+        score
+    }
+}

@@ -1,0 +1,208 @@
+//! Casts one effect in the emulator, from the stand-in's entry point, and notes what reaches the screen.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::ops::Range;
+
+use quarterstep::emulator::{Machine, Register};
+use quarterstep::pe::Image;
+use quarterstep::{Result, Va};
+
+const EFFECT_CALL: Va = Va(0x50093A);
+const TASK_CALL: Va = Va(0x508434);
+const TASK_RETURN: Va = Va(0x50843A);
+const ARM_LATCH_CALL: Va = Va(0x50062D);
+const SHOWN: Va = Va(0x5006E7);
+const LINK_CURSOR: Va = Va(0x1CA8828);
+const ORDERING_TABLE: Va = Va(0x1D8E04C);
+const LINKS: Range<u32> = 0x1C48828..0x1CA8828;
+const LINK_SIZE: u32 = 24;
+const BUCKETS: u32 = 17 + 4386;
+const END_OF_CHAIN: u32 = 0xFF_FFFF;
+/// The stand-in calls these to say what it is drawing.
+const ORACLE_BIRTH: Va = Va(0x40F000);
+const ORACLE_OBJECT: Va = Va(0x40F040);
+const ORACLE_FACE: Va = Va(0x40F080);
+
+/// What a packet truly is. The same identity in two frames is the same thing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Identity {
+    /// The task's node and its sequence number.
+    pub task: (u32, u32),
+    /// The object, its generation and its part.
+    pub object: (u32, u32, u32),
+    /// The mesh or sprite.
+    pub source: u32,
+    pub face: u32,
+    /// How many earlier packets of the frame agree in all the rest.
+    pub repeat: u32,
+}
+
+#[derive(Clone, Debug)]
+pub struct Packet {
+    pub words: Vec<u32>,
+    pub depths: Vec<u32>,
+    pub identity: Identity,
+}
+
+/// One pass in which the effect was called.
+#[derive(Default)]
+pub struct Tick {
+    /// The effect's packets, in the order that the screen gets them.
+    pub packets: Vec<Packet>,
+    /// The instructions run in `counted`.
+    pub cost: u64,
+}
+
+pub struct Play {
+    pub ticks: Vec<Tick>,
+    /// What the stand-in printed: its events and the seed of `rand`.
+    pub output: String,
+}
+
+/// A machine that is ready to run `standin ARGUMENTS --fast` from its entry point.
+pub fn machine<'a>(image: &'a Image, arguments: &str, output: &'a RefCell<String>) -> Machine<'a> {
+    let mut machine = Machine::new(image).unwrap();
+    machine.budget = u64::MAX;
+    let command = machine.allocate(128).unwrap();
+    machine.write(command, format!("standin {arguments} --fast").as_bytes()).unwrap();
+    machine.stub_import("GetCommandLineA", 0, move |_| Ok(command.0));
+    let ignored =
+        [("AddVectoredExceptionHandler", 8), ("GetStdHandle", 4), ("timeBeginPeriod", 4), ("timeEndPeriod", 4)];
+    for (name, pops) in ignored {
+        machine.stub_import(name, pops, |_| Ok(1));
+    }
+    machine.stub_import("WriteFile", 20, |machine| {
+        *output.borrow_mut() += &String::from_utf8_lossy(machine.read(Va(machine.argument(1)?), machine.argument(2)?)?);
+        Ok(1)
+    });
+    machine.stub_import("VirtualProtect", 16, |machine| {
+        machine.unprotect(Va(machine.argument(0)?), machine.argument(1)?);
+        Ok(1)
+    });
+    machine.probe(machine.import_traps("ExitProcess")[0], |machine| {
+        machine.stop();
+        Ok(())
+    });
+    machine
+}
+
+#[derive(Default)]
+struct Oracle {
+    now: Identity,
+    generations: HashMap<u32, u32>,
+    repeats: HashMap<Identity, u32>,
+    /// By the link's address.
+    identities: HashMap<u32, Identity>,
+    named_until: u32,
+}
+
+impl Oracle {
+    fn name_new_links(&mut self, machine: &Machine<'_>) -> Result<()> {
+        let cursor = machine.read_u32(LINK_CURSOR)?;
+        for link in (self.named_until.max(LINKS.start)..cursor).step_by(LINK_SIZE as usize) {
+            let repeats = self.repeats.entry(self.now).or_default();
+            self.identities.insert(link, Identity { repeat: *repeats, ..self.now });
+            *repeats += 1;
+        }
+        self.named_until = cursor;
+        Ok(())
+    }
+
+    fn hear(&mut self, site: Va, machine: &Machine<'_>) -> Result<()> {
+        self.name_new_links(machine)?;
+        let (first, second) = (machine.argument(0)?, machine.argument(1)?);
+        let task = self.now.task;
+        match site {
+            ORACLE_BIRTH => *self.generations.entry(first).or_default() += 1,
+            ORACLE_OBJECT => {
+                let object = (first, self.generations.get(&first).copied().unwrap_or(0), second);
+                self.now = Identity { task, object, ..Identity::default() };
+            }
+            ORACLE_FACE => (self.now.source, self.now.face) = (first, second),
+            TASK_CALL => {
+                let node = machine.register(Register::ESI);
+                self.now = Identity { task: (node, machine.read_u32(Va(node))? >> 16), ..Identity::default() };
+            }
+            _ => self.now = Identity::default(),
+        }
+        Ok(())
+    }
+}
+
+/// The stock game's frames, with the true identity of each packet.
+pub fn stock(image: &Image, effect: u32) -> Play {
+    play(image, effect, None)
+}
+
+/// The patched game's ticks, and what each costs in `code`.
+pub fn patched(image: &Image, effect: u32, code: Range<Va>) -> Play {
+    play(image, effect, Some(code))
+}
+
+fn play(image: &Image, effect: u32, code: Option<Range<Va>>) -> Play {
+    let (output, oracle, ticks) =
+        (RefCell::default(), RefCell::new(Oracle::default()), RefCell::new(Vec::<Tick>::new()));
+    let (first_link, links, counted) = (Cell::new(0), RefCell::new(None), Cell::new(0));
+    let mut machine = machine(image, &format!("cast --effect {effect}"), &output);
+    match code {
+        Some(code) => machine.count_inside(code),
+        None => {
+            for site in [ORACLE_BIRTH, ORACLE_OBJECT, ORACLE_FACE, TASK_CALL, TASK_RETURN] {
+                let oracle = &oracle;
+                machine.probe(site, move |machine| oracle.borrow_mut().hear(site, machine));
+            }
+        }
+    }
+    machine.probe(EFFECT_CALL, |machine| {
+        first_link.set(machine.read_u32(LINK_CURSOR)?);
+        let mut oracle = oracle.borrow_mut();
+        oracle.named_until = first_link.get();
+        oracle.repeats.clear();
+        counted.set(machine.counted());
+        Ok(())
+    });
+    machine.probe(EFFECT_CALL + 5, |machine| {
+        links.replace(Some(first_link.get()..machine.read_u32(LINK_CURSOR)?));
+        ticks.borrow_mut().push(Tick { packets: Vec::new(), cost: machine.counted() - counted.get() });
+        Ok(())
+    });
+    // The late copy of the packets runs just before the table is shown, and counts too.
+    machine.probe(ARM_LATCH_CALL, |machine| {
+        counted.set(machine.counted());
+        Ok(())
+    });
+    machine.probe(SHOWN, |machine| {
+        let Some(links) = links.take() else { return Ok(()) };
+        let mut ticks = ticks.borrow_mut();
+        let tick = ticks.last_mut().expect("the effect was called");
+        tick.cost += machine.counted() - counted.get();
+        tick.packets = shown(machine, &links, &oracle.borrow().identities)?;
+        Ok(())
+    });
+    machine.call(image.entry(), &[]).unwrap_or_else(|fault| panic!("effect {effect}: {fault:?}"));
+    drop(machine);
+    Play { ticks: ticks.take(), output: output.take() }
+}
+
+/// Walks the ordering table as the renderer does, and gives the packets of `links`.
+fn shown(machine: &Machine<'_>, links: &Range<u32>, identities: &HashMap<u32, Identity>) -> Result<Vec<Packet>> {
+    let dwords = |at: u32, count: u32| -> Result<Vec<u32>> {
+        Ok(machine.read(Va(at), 4 * count)?.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect())
+    };
+    let (mut packets, mut at) = (Vec::new(), machine.read_u32(ORDERING_TABLE)? + 4 * (BUCKETS - 1));
+    while at != END_OF_CHAIN {
+        let first = machine.read_u32(Va(at))?;
+        if !LINKS.contains(&at) {
+            at = first;
+            continue;
+        }
+        let tag = machine.read_u32(Va(first))?;
+        if links.contains(&at) {
+            let identity = identities.get(&at).copied().unwrap_or_default();
+            packets.push(Packet { words: dwords(first + 4, tag >> 24)?, depths: dwords(at + 4, 4)?, identity });
+        }
+        at = tag & 0xFF_FFFF | u32::from(machine.read(Va(at + 0x16), 1)?[0]) << 24;
+    }
+    Ok(packets)
+}
