@@ -52,6 +52,8 @@ fn as_named(flow: &Flow, request: &Request<'_>, root: Id, term: &Term) -> Result
         Role::MultiplyBy if named.abs() != term.factor.times => {
             (term.sign, term.factor) = (-term.sign, Fraction::whole(named.abs()));
         }
+        // In a byte, a multiplication by 128 is also one by -128.
+        Role::MultiplyBy if term.factor.times == 1 << (term.bits - 1) => term.sign = named.signum() as i32,
         Role::Add if term.bits < 32 || (named - term.factor.times) as i32 != 0 => term.factor = Fraction::whole(named),
         Role::StepOf if term.bits < 32 => {
             for (view, _) in term.amount.terms.iter_mut().filter(|(view, _)| view.bits == term.bits) {

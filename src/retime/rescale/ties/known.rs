@@ -189,10 +189,9 @@ impl Context<'_> {
     }
 
     /// Constants that are stored in place of the result `root`. `if (x) a = 10; b = a * 8` can store 80.
-    pub(super) fn constant_results_of(&self, root: Id, operand: Id, changed: impl Fn(i64) -> Option<i64>) -> Vec<Tie> {
+    pub(super) fn constant_results_of(&self, root: Id, changed: impl Fn(i64) -> Option<i64>) -> Vec<Tie> {
         let flow = self.flow;
-        let store =
-            destinations(flow, root).into_iter().next().filter(|_| flow.is_optimised && self.is_ever_constant(operand));
+        let store = destinations(flow, root).into_iter().next().filter(|_| flow.is_optimised);
         let Some(store) = store else { return Vec::new() };
         let parts =
             flow.stores_at(store).into_iter().flat_map(|store| flow.choices(flow.nodes[store].inputs[1], store, 8));

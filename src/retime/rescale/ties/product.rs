@@ -11,13 +11,14 @@ impl Context<'_> {
     pub(super) fn product(&self, rescaled: &Rescaled) -> Vec<Tie> {
         let mut ties = self.uses_of_zero_bits(rescaled);
         ties.extend(self.narrowed_factor(rescaled));
+        ties.extend(self.unwrapped_factor(rescaled));
         if self.flow.is_optimised {
             ties.extend(self.multiplied_step(rescaled));
             ties.extend(self.other_multiples(rescaled));
             ties.extend(self.loop_steps(rescaled));
         }
         let (old, new) = (rescaled.term.factor.times, rescaled.new);
-        ties.extend(self.constant_results_of(rescaled.root, rescaled.term.variable.node, |product| {
+        ties.extend(self.constant_results_of(rescaled.root, |product| {
             Some(new.of(product / old, Rounding::TowardZero)).filter(|_| product % old == 0)
         }));
         ties.extend(self.bits_of_product(rescaled));

@@ -14,9 +14,10 @@ impl Context<'_> {
         let mut ties = self.tests_of_quotient(rescaled);
         ties.extend(self.other_divisions(rescaled.term.variable, rescaled.term.factor.over, rescaled.new.over));
         let (old, new) = (rescaled.term.factor.over, rescaled.new.over);
-        ties.extend(self.constant_results_of(rescaled.root, rescaled.term.variable.node, |quotient| {
-            (new % old == 0).then(|| quotient / (new / old))
-        }));
+        ties.extend(
+            self.constant_results_of(rescaled.root, |quotient| (new % old == 0).then(|| quotient / (new / old))),
+        );
+        ties.extend(self.shared_working(rescaled));
         ties.extend(self.masks_of_quotient(rescaled));
         ties.extend(self.narrowed_dividend(rescaled));
         ties.extend(self.lost_sign(rescaled));
@@ -95,6 +96,27 @@ impl Context<'_> {
             _ => None,
         });
         tie.collect()
+    }
+
+    /// In `a / 8 % 6`, gcc takes the quotient's sign from the working of the division.
+    fn shared_working(&self, rescaled: &Rescaled) -> Vec<Tie> {
+        let (flow, Rescaled { root, term, .. }) = (self.flow, rescaled);
+        let results = flow.cone(*root, |_| false);
+        let is_copy =
+            |id: Id| flow.low(id, 8) == flow.low(term.variable.node, 8) || flow.low(id, 8) == flow.low(*root, 8);
+        let working = term.slice.dependants(flow, term.variable.node).into_iter().filter(|&id| !is_copy(id));
+        let is_own = |id: Id| {
+            self.survey.divisions().any(|(view, slice)| view.node == term.variable.node && slice.position(id).is_some())
+        };
+        let readers = working
+            .flat_map(|id| flow.readers(id))
+            .filter(|&id| flow.op(id).is_arithmetic() && !is_own(id) && !results.contains(&id));
+        let rejoins = |&id: &Id| flow.cone(id, |it| flow.op(it) == Op::Select).iter().any(|it| results.contains(it));
+        let tie = |id| {
+            Tie::unclear(id, "uses the division's working beside its result", None)
+                .advising("if it stands for the quotient, use a hook")
+        };
+        readers.filter(rejoins).map(tie).collect()
     }
 
     /// `a >> 2 & 1` compiles as `a & 4`.

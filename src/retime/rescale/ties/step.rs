@@ -29,6 +29,7 @@ impl Context<'_> {
         ties.extend(self.recomputed_sums(stride));
         ties.extend(self.limit(stride));
         ties.extend(self.differences(stride));
+        ties.extend(self.stepped_amounts(stride));
         ties.extend(self.merged_steps(rescaled));
         ties.extend(self.repeated_equalities(stride, rescaled));
         Ok(ties)
@@ -191,7 +192,7 @@ impl Context<'_> {
                 stride.tests.iter().any(is_explained) || self.survey.tests().filter(tests_result).any(brings);
             (!is_limit && self.stands_in_for(part.1, step.root, step.store)).then_some(tie)
         };
-        stored.filter(|_| step.amount.terms.is_empty()).filter_map(tie).collect()
+        stored.filter(|_| step.amount.terms.is_empty() || self.request.role == Role::Add).filter_map(tie).collect()
     }
 
     /// Whether a path through `user` may be one on which the compiler has left out the step `root`.
@@ -203,6 +204,20 @@ impl Context<'_> {
             && !Paths::all(flow).until(store).reached().contains(&flow.nodes[user].at)
             && flow.nodes[user].at != flow.nodes[store].at;
         flow.is_optimised && !is_stepped_later && !is_overwriting
+    }
+
+    /// In `v += 48; a += v`, the 48 is no step of `a`, although it ends up there.
+    fn stepped_amounts(&self, stride: &Stride) -> Vec<Tie> {
+        let amount = &stride.step.amount;
+        let is_stepped = |other: &&Stride| {
+            other.step.is_of_field
+                && other.by() != 0
+                && other.step.root != stride.step.root
+                && amount.factor(other.step.field.node) != 0
+        };
+        let others = self.survey.strides.iter().filter(is_stepped);
+        let others = others.filter(|_| amount.constant != 0 && self.request.role == Role::Add);
+        others.map(|other| Tie::unclear(other.step.root, HOLDS_STEP, None).advising("if it does, use a hook")).collect()
     }
 
     /// `old = a; a += v; moved = a - old` compiles as `moved = v`.

@@ -28,6 +28,25 @@ impl Context<'_> {
             .then(|| self.widened(rescaled, whole, mask(bits + zeros)))
     }
 
+    /// In `++b * 32 & 0xFFF`, the old product cannot show whether the byte `b` has wrapped, so it is not made to.
+    pub(super) fn unwrapped_factor(&self, rescaled: &Rescaled) -> Option<Tie> {
+        let (flow, Rescaled { root, term, new, .. }) = (self.flow, rescaled);
+        let Op::Store { bits } = flow.op(*flow.stores_of(term.variable.node).first()?) else { return None };
+        let used = flow.used_bits(*root);
+        let is_lost = used <= bits + term.factor.times.trailing_zeros() && used > bits + new.times.trailing_zeros();
+        let mut wrapped = rescaled.clone();
+        wrapped.term.whole = Some((
+            View { bits, signed: self.request.scalar.map_or(bits > 8, |it| it.is_signed()), ..term.variable },
+            u32::MAX,
+        ));
+        let tie = Tie::unclear(
+            *root,
+            "may multiply a narrow field without wrapping it",
+            Some(vec![Action::Instead(vec![wrapped])]),
+        );
+        (bits < term.variable.bits && is_lost).then_some(tie)
+    }
+
     fn widened(&self, rescaled: &Rescaled, whole: View, kept: u32) -> Tie {
         let mut widened = rescaled.clone();
         widened.term.whole = Some((whole, kept));
