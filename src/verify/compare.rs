@@ -9,6 +9,7 @@ use super::verdict::{Finding, Focus};
 use crate::Va;
 
 const NOTHING: &str = "nothing";
+const LATE: &str = "the frame's first tick does not show the frame";
 const EARLY: &str = "a draw comes early, or twice, between frames";
 
 /// The first place where two lists differ, with what each has there.
@@ -83,23 +84,49 @@ pub fn tasks(subject: &Subject<'_>, stock: &Tick, patched: &Tick) -> Option<Find
 
 /// On a frame's first tick, the very picture of the frame.
 pub fn picture(subject: &Subject<'_>, stock: &Tick, patched: &Tick) -> Option<Finding> {
-    const PROBLEM: &str = "the frame's first tick does not show the frame";
+    poses(subject, stock, patched).or_else(|| {
+        let (index, ours, theirs) = first_difference(&stock.packets, &patched.packets, is_copy)?;
+        let task = ours.map_or_else(|| patched.task_of(theirs.and_then(|it| it.call)), |it| stock.task_of(it.call));
+        Some(packet_finding(LATE, index, ours, theirs).in_task(task))
+    })
+}
+
+/// On a frame's first tick, the frame's draws with the frame's poses.
+pub fn poses(subject: &Subject<'_>, stock: &Tick, patched: &Tick) -> Option<Finding> {
     let bits = |thing: &Thing| thing.pose.iter().map(|value| value.to_bits()).collect::<Vec<_>>();
     let is_same = |a: &Thing, b: &Thing| a.identity() == b.identity() && (a.pose == b.pose || bits(a) == bits(b));
-    if let Some((index, ours, theirs)) = first_difference(&stock.things, &patched.things, is_same) {
-        let task = ours.or(theirs)?.kind.task;
-        let Some((ours, theirs)) = ours.zip(theirs).filter(|(a, b)| a.identity() == b.identity()) else {
-            let [wanted, found] = [ours, theirs].map(|thing| or_nothing(thing.map(|thing| subject.describe(thing))));
-            return Some(Finding::new(PROBLEM, format!("draw {index}"), wanted, found).in_task(task));
+    let (index, ours, theirs) = first_difference(&stock.things, &patched.things, is_same)?;
+    let task = ours.or(theirs)?.kind.task;
+    let Some((ours, theirs)) = ours.zip(theirs).filter(|(a, b)| a.identity() == b.identity()) else {
+        let [wanted, found] = [ours, theirs].map(|thing| or_nothing(thing.map(|thing| subject.describe(thing))));
+        return Some(Finding::new(LATE, format!("draw {index}"), wanted, found).in_task(task));
+    };
+    let (channel, ..) = first_difference(&bits(ours), &bits(theirs), PartialEq::eq)?;
+    let finding = Finding::new(LATE, subject.name_of_channel(ours, channel), ours.pose[channel], theirs.pose[channel]);
+    Some(finding.in_task(task).about(Focus::Pose(ours.identity(), channel)))
+}
+
+/// In a blended frame, the first tick has all of the frame's packets. The others have those that may be repeated, and on
+/// the last these are the frame's own.
+pub fn blended(subject: &Subject<'_>, stock: &Tick, ticks: &[Tick]) -> Option<(u32, Finding)> {
+    let repeatable = |tick: &Tick| tick.packets.iter().filter(|it| is_repeatable(subject, it)).count();
+    let once = |tick: &Tick| tick.packets.iter().filter(|packet| packet.once).count();
+    let ours: Vec<_> = stock.packets.iter().filter(|packet| is_repeatable(subject, packet)).collect();
+    ticks.iter().zip(0..).find_map(|(tick, number)| {
+        let due_once = if number == 0 { once(stock) } else { 0 };
+        let finding = if once(tick) != due_once {
+            Finding::new("a packet that acts once is lost or repeated", "such packets", due_once, once(tick))
+        } else if repeatable(tick) != ours.len() {
+            Finding::new("a blended picture has other packets", "packets", ours.len(), repeatable(tick))
+        } else if number as usize == ticks.len() - 1 {
+            let theirs: Vec<_> = tick.packets.iter().filter(|packet| is_repeatable(subject, packet)).collect();
+            let (index, wanted, found) = first_difference(&ours, &theirs, |a, b| is_copy(a, b))?;
+            packet_finding("a blended frame's last tick is not the frame", index, wanted.copied(), found.copied())
+        } else {
+            return None;
         };
-        let (channel, ..) = first_difference(&bits(ours), &bits(theirs), PartialEq::eq)?;
-        let field = subject.name_of_channel(ours, channel);
-        let finding = Finding::new(PROBLEM, field, ours.pose[channel], theirs.pose[channel]);
-        return Some(finding.in_task(task).about(Focus::Pose(ours.identity(), channel)));
-    }
-    let (index, ours, theirs) = first_difference(&stock.packets, &patched.packets, is_copy)?;
-    let task = ours.map_or_else(|| patched.task_of(theirs.and_then(|it| it.call)), |packet| stock.task_of(packet.call));
-    Some(packet_finding(PROBLEM, index, ours, theirs).in_task(task))
+        Some((number, finding))
+    })
 }
 
 fn is_copy(a: &Packet, b: &Packet) -> bool {

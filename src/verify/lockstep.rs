@@ -29,6 +29,7 @@ pub struct Played {
     /// The most ticks by which a frame was shown late, unless one was never shown.
     pub lag_ticks: Option<u32>,
     pub was_redrawn: bool,
+    pub was_blended: bool,
     /// The tasks that the stock exe ran.
     pub tasks_run: BTreeSet<Va>,
     /// The code that the patched exe ran.
@@ -121,7 +122,13 @@ pub fn play(subject: &Subject<'_>, trial: &Trial, patch: &Patch<'_>, keep: Optio
         trial: trial.to_string(),
         stock,
         patched,
-        comparer: Comparer { subject, images, unsettled: BTreeSet::new(), copies: BTreeMap::new() },
+        comparer: Comparer {
+            subject,
+            images,
+            blends: patch.blends,
+            unsettled: BTreeSet::new(),
+            copies: BTreeMap::new(),
+        },
         recent: VecDeque::new(),
         crowds: Crowds::new(),
         times: Vec::new(),
@@ -166,7 +173,7 @@ impl Lockstep<'_> {
     fn play_patched(&mut self, frame: u32, stock: &Tick) -> Result<Vec<Tick>> {
         let (subject, ratio) = (self.subject, self.subject.harness.profile.ratio);
         let mut ticks: Vec<Tick> = Vec::new();
-        let mut cost = Cost::default();
+        let (mut cost, mut may_be_blended) = (Cost::default(), self.patch.blends && subject.tolerance.is_none());
         for number in 0..ratio {
             let mut tick = match self.patched.tick(frame, number) {
                 Ok(tick) => tick,
@@ -174,11 +181,13 @@ impl Lockstep<'_> {
             };
             self.diverge(frame, number, compare::registers(stock, &tick));
             if let Some(real) = ticks.first() {
+                let is_redrawn = tick.calls.iter().any(|call| subject.tasks.contains_key(&call.function));
+                may_be_blended &= !is_redrawn;
                 let (replayed, finding) = compare::replay(subject, real, &tick);
-                let lost = compare::redraws(subject, real, &mut tick).or(finding);
+                let lost = compare::redraws(subject, real, &mut tick).or(finding.filter(|_| !may_be_blended));
                 self.report(frame, number, lost);
                 cost.replayed_packets = replayed;
-                self.played.was_redrawn |= tick.calls.iter().any(|call| subject.tasks.contains_key(&call.function));
+                self.played.was_redrawn |= is_redrawn;
             }
             if subject.tolerance.is_none() {
                 self.compare_exactly(frame, number, stock, &tick)?;
@@ -195,6 +204,9 @@ impl Lockstep<'_> {
             cost.instructions = cost.instructions.max(tick.hook_instructions);
             ticks.push(tick);
         }
+        if self.patch.blends && subject.tolerance.is_none() {
+            self.compare_pictures(frame, stock, &ticks, may_be_blended);
+        }
         if subject.tolerance.is_some() {
             self.compare_loosely(frame, stock, &ticks);
         } else if self.played.has_diverged {
@@ -205,10 +217,25 @@ impl Lockstep<'_> {
         Ok(ticks)
     }
 
+    /// With a blender, only the ticks after the first tell whether that one had to show the frame.
+    fn compare_pictures(&mut self, frame: u32, stock: &Tick, ticks: &[Tick], may_be_blended: bool) {
+        let late = compare::picture(self.subject, stock, &ticks[0]);
+        if !may_be_blended {
+            return self.diverge(frame, 0, late);
+        }
+        if late.is_some() {
+            self.played.was_blended = true;
+            self.played.lag_ticks = self.played.lag_ticks.map(|_| ticks.len() as u32 - 1);
+        }
+        if let Some((tick, finding)) = compare::blended(self.subject, stock, ticks) {
+            self.report(frame, tick, Some(finding));
+        }
+    }
+
     fn compare_exactly(&mut self, frame: u32, number: u32, stock: &Tick, patched: &Tick) -> Result<()> {
         let (subject, had_diverged) = (self.subject, self.played.has_diverged && number > 0);
         if number == 0 {
-            let picture = compare::picture(subject, stock, patched);
+            let picture = if self.patch.blends { compare::poses } else { compare::picture }(subject, stock, patched);
             let (events, random) = (compare::events(stock, patched), compare::generators(subject, stock, patched));
             self.diverge(
                 frame,
@@ -291,7 +318,7 @@ impl Lockstep<'_> {
 
     fn link_last(&mut self, next: Option<&mut motion::Frame>) {
         let mut recent = self.recent.iter_mut().rev().map(|frame| &mut frame.patched);
-        if let Some(last) = recent.next().filter(|_| !self.played.has_diverged) {
+        if let Some(last) = recent.next().filter(|_| !self.played.has_diverged && !self.played.was_blended) {
             motion::link(self.subject.harness, &mut self.crowds, recent.next().as_deref(), last, next);
         }
     }
@@ -307,7 +334,7 @@ impl Lockstep<'_> {
             self.played.lag_ticks = self.played.lag_ticks.filter(|_| drifted.is_empty());
             findings.extend(drifted.into_iter().map(|finding| (0, finding)));
         }
-        if !self.played.has_diverged {
+        if !self.played.has_diverged && !self.played.was_blended {
             let [previous, next, after_next] = [previous, next, after_next].map(|it| it.map(|it| &it.patched));
             let window = Window { previous, frame: &frame.patched, next, after_next };
             findings.extend(motion::measure(self.subject, &window, &mut self.played.tallies));

@@ -47,6 +47,7 @@ use self::session::Session;
 use self::subject::{Game, Subject};
 use crate::pe::Image;
 use crate::plan::Plan;
+use crate::retime::packets::Blender;
 use crate::rules::RuleSet;
 use crate::{Error, Result, Va, planner};
 
@@ -82,7 +83,7 @@ pub fn verify(rules: &RuleSet, stock: &Image, patched: &Image, options: &Options
     };
     let plan =
         options.plan.map_or_else(|| planner::plan(rules, stock).map(Cow::Owned), |plan| Ok(Cow::Borrowed(plan)))?;
-    let patch = Patch::new(stock, patched, &plan, limiter_of(rules, stock));
+    let patch = Patch::new(stock, patched, &plan, limiter_of(rules, stock), Blender::of(rules).is_some());
     let trials = if options.trials.is_empty() { default_trials(rules) } else { options.trials.clone() };
     let (done, executed) = (AtomicUsize::new(0), Mutex::new(Executed::default()));
     let outcome = |subject: &Subject<'_>| {

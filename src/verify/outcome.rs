@@ -13,7 +13,9 @@ pub fn sum_up(subject: &Subject<'_>, runs: Vec<Played>) -> Outcome {
     let mut outcome = Outcome { name: subject.name.clone(), id: subject.id, trials: runs.len(), ..Outcome::default() };
     let is_complete = runs.iter().all(|run| !run.has_diverged && run.could_not_verify.is_none());
     let (has_run, was_redrawn) = (runs.iter().any(|run| run.frames > 0), runs.iter().any(|run| run.was_redrawn));
-    outcome.shown = shown(subject, was_redrawn || !has_run && !subject.own_tasks.is_empty());
+    let was_blended = runs.iter().any(|run| run.was_blended);
+    let is_redrawn = was_redrawn || !has_run && !subject.own_tasks.is_empty();
+    outcome.shown = if was_blended { Shown::Blended } else { shown(subject, is_redrawn) };
     let lags = runs.iter().filter(|run| run.frames > 0).map(|run| run.lag_ticks);
     outcome.lag_ticks = lags.collect::<Option<Vec<_>>>().and_then(|lags| lags.into_iter().max());
     outcome.no_lag = outcome.lag_ticks == Some(0);
@@ -39,6 +41,10 @@ pub fn sum_up(subject: &Subject<'_>, runs: Vec<Played>) -> Outcome {
         for (kind, tally) in run.tallies {
             tallies.entry(kind).or_default().absorb(tally);
         }
+    }
+    if was_blended {
+        // Motion is measured from the frame's own draws, which blended copies are not.
+        tallies.clear();
     }
     for (kind, tally) in tallies.into_iter().filter(|(_, tally)| tally.counts.ticks + tally.counts.jumps > 0) {
         for (warning, moment) in advice::warnings(subject, &kind, &tally) {

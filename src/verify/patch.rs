@@ -26,6 +26,8 @@ pub struct Patch<'a> {
     pub follows_plan: bool,
     /// The pacer's site, if the rules have one.
     pub limiter: Option<Va>,
+    /// Whether the rules blend what they do not redraw.
+    pub blends: bool,
 }
 
 /// Whether `patched` has every edit of `plan`, and the game's moved instructions where that puts them.
@@ -39,11 +41,11 @@ pub fn follows(patched: &Image, plan: &Plan) -> bool {
 }
 
 impl<'a> Patch<'a> {
-    pub fn new(stock: &'a Image, patched: &'a Image, plan: &'a Plan, limiter: Option<Va>) -> Patch<'a> {
+    pub fn new(stock: &'a Image, patched: &'a Image, plan: &'a Plan, limiter: Option<Va>, blends: bool) -> Patch<'a> {
         let added =
             patched.sections().iter().find(|section| section.executable && section.range.start >= stock.range().end);
         let new_code = added.map_or(Va(0)..Va(0), |section| section.range.clone());
-        Patch { stock, patched, plan, new_code, follows_plan: follows(patched, plan), limiter }
+        Patch { stock, patched, plan, new_code, follows_plan: follows(patched, plan), limiter, blends }
     }
 
     /// Whether the patched exe is the stock one after all.

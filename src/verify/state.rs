@@ -21,6 +21,8 @@ pub const CHANGES: &str = "the game's state changes between frames";
 pub struct Comparer<'a> {
     pub subject: &'a Subject<'a>,
     pub images: [&'a Image; 2],
+    /// Whether a first tick's picture may be made of blended copies, so that its memory differs too.
+    pub blends: bool,
     /// The pages on which the two have been let differ.
     pub unsettled: BTreeSet<Va>,
     /// For a rule with a tolerance, each page of the patched machine as it was last seen.
@@ -38,7 +40,7 @@ impl Comparer<'_> {
         let harness = self.subject.harness;
         let mut pages: BTreeSet<Va> =
             stock.machine.take_dirty().into_iter().chain(patched.machine.take_dirty()).collect();
-        let output: &[Area] = if is_first_tick { &[] } else { &harness.output };
+        let output: &[Area] = if is_first_tick && !self.blends { &[] } else { &harness.output };
         let ignored =
             harness.scratch.iter().chain(output).map(|area| stock.range_of(area)).collect::<Result<Vec<_>>>()?;
         if is_first_tick {

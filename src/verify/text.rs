@@ -170,7 +170,11 @@ impl Display for Outcome {
             write!(f, "  {} frames, {} mismatch{plural}", self.frames, self.mismatches)?;
         }
         if self.status == Status::Passed {
-            let lag = if self.no_lag { ", no lag" } else { "" };
+            let lag = match self.lag_ticks {
+                None => String::new(),
+                Some(0) => ", no lag".to_owned(),
+                Some(_) => format!(", a lag of {}", self.lag_text()),
+            };
             write!(f, ", smooth share {}{lag}, {}", self.share_text(), self.shown)?;
         }
         writeln!(f)?;

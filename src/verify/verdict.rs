@@ -55,6 +55,8 @@ pub enum Shown {
     Exact,
     /// Its own code runs on every tick, with other constants.
     Rescaled,
+    /// Copies of its packets move from the last frame's to this frame's.
+    Blended,
     /// Each frame's picture is repeated.
     #[default]
     Replayed,

@@ -8,6 +8,7 @@ mod playing;
 mod rules;
 #[path = "../support/mod.rs"]
 mod support;
+mod verifying;
 
 use std::sync::LazyLock;
 
