@@ -90,8 +90,8 @@ pub fn score(stock: &Play, patched: &Play, ratio: usize) -> Score {
     };
     assert_eq!(events(stock), events(patched));
     assert_eq!(patched.ticks.len(), ratio * stock.ticks.len());
-    let mut score = Score::default();
-    score.busiest = patched.ticks.iter().map(|tick| (tick.cost, tick.packets.len())).max().unwrap();
+    let busiest = patched.ticks.iter().map(|tick| (tick.cost, tick.packets.len())).max().unwrap();
+    let mut score = Score { busiest, ..Score::default() };
     let mut earlier = HashMap::new();
     for (number, (frame, ticks)) in zip(&stock.ticks, patched.ticks.chunks(ratio)).enumerate() {
         let now: Vec<_> = frame.packets.iter().map(figure).collect();
