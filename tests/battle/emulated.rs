@@ -16,6 +16,10 @@ const CARDS_CALL: Va = Va(0x47CD8A);
 const BATTLE_INIT: Va = Va(0x47CE10);
 const ENTITIES: Va = Va(0x1D972C0);
 const ENTITY_SIZE: u32 = 0x9C;
+const VIEW: Va = Va(0x1D97778);
+const NUMBER_TASK: Va = Va(0x5069B0);
+const DRAW_SHADOW: Va = Va(0x5088A0);
+const DRAW_STAGE: Va = Va(0x500FD0);
 const LINK_CURSOR: Va = Va(0x1CA8828);
 const EFFECT_CALL: Va = Va(0x50093A);
 const FAST: &str = "standin battle --fast";
@@ -81,6 +85,35 @@ pub fn data_is_restored(stock: &Image, patched: &Image) -> Verdict {
     assert!(wanted.len() >= FRAMES_TO_ATTACK);
     match (0..wanted.len()).find(|&frame| found.get(frame) != Some(&wanted[frame])) {
         Some(frame) => Err(format!("the logic finds other data on frame {frame}")),
+        None => Ok(()),
+    }
+}
+
+/// On every tick, the damage numbers and the entities are drawn with the view that the stage is drawn with.
+pub fn one_view_is_used(patched: &Image) -> Verdict {
+    let (views, ticks, numbers, odd) = (RefCell::new([None, None]), Cell::new(0), Cell::new(0), Cell::new(None));
+    let mut machine = machine(patched);
+    for (slot, site) in [NUMBER_TASK, DRAW_SHADOW].into_iter().enumerate() {
+        let views = &views;
+        machine.probe(site, move |machine| {
+            views.borrow_mut()[slot] = Some(machine.read(VIEW, 32)?.to_vec());
+            Ok(())
+        });
+    }
+    machine.probe(DRAW_STAGE, |machine| {
+        let (others, view) = (views.take(), machine.read(VIEW, 32)?);
+        numbers.set(numbers.get() + u32::from(others[0].is_some()));
+        ticks.set(ticks.get() + 1);
+        if others.iter().flatten().any(|other| other != view) {
+            odd.set(Some(ticks.get()));
+            machine.stop();
+        }
+        Ok(())
+    });
+    machine.call(patched.entry(), &[]).unwrap();
+    match odd.get() {
+        Some(tick) => Err(format!("tick {tick} is drawn with more than one view")),
+        None if numbers.get() == 0 => Err("no damage number was drawn".into()),
         None => Ok(()),
     }
 }

@@ -64,7 +64,8 @@ fn passes_every_check(patched: &Patched) -> Verdict {
     plays_as_stock(patched)?;
     recovers_from_a_stall(patched)?;
     paces_an_unknown_stage(patched)?;
-    emulated::data_is_restored(&STOCK, &patched.image)
+    emulated::data_is_restored(&STOCK, &patched.image)?;
+    emulated::one_view_is_used(&patched.image)
 }
 
 #[track_caller]
