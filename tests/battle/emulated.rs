@@ -92,7 +92,7 @@ pub fn data_is_restored(stock: &Image, patched: &Image) -> Verdict {
 /// On every tick, the damage numbers and the entities are drawn with the view that the stage is drawn with.
 pub fn one_view_is_used(patched: &Image) -> Verdict {
     let (views, ticks, numbers, odd) = (RefCell::new([None, None]), Cell::new(0), Cell::new(0), Cell::new(None));
-    let mut machine = machine(patched);
+    let mut machine = machine(patched, FAST);
     for (slot, site) in [NUMBER_TASK, DRAW_SHADOW].into_iter().enumerate() {
         let views = &views;
         machine.probe(site, move |machine| {
