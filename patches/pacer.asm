@@ -90,12 +90,15 @@ next_deadline:
     mov edx, dword ptr [qs_frequency + 4]
     add eax, dword ptr [qs_remainder]
     adc edx, 0
-    mov ecx, FPS
     cmp dword ptr [qs_rushing], 0
-    je divide
-    mov ecx, RUSHED_FPS
-divide:
+    je one_tick
+    mov ebx, RUSHED_FPS
+    div ebx
+    jmp divided
+one_tick:
+    mov ecx, FPS
     div ecx
+divided:
     mov dword ptr [qs_remainder], edx
     add dword ptr [qs_deadline], eax
     adc dword ptr [qs_deadline + 4], 0
@@ -126,6 +129,12 @@ waited:
     mov esi, qs_now
     mov edi, qs_last_pass
     call milliseconds_between
+    cmp dword ptr [qs_rushing], 0
+    je store
+    push RUSHED_SPEED                   ; what goes by the time that has passed is sped up too
+    fimul dword ptr [esp]
+    pop eax
+store:
     call qs_store_elapsed
     call copy_now
 

@@ -330,7 +330,7 @@ profile:
         0x506CBF, 0x506D1A, 0x506D49, 0x506D9A, 0x5084CB,             # loading
         0x5023D1, 0x50A80C, 0x50AA94, 0x50AF4C, 0x50AF5E, 0x50AF8B,   # casting
         0x6C36CB, 0x6C3810, 0xB588A5, 0xB64C3F,                       # Quezacotl and Leviathan
-        0xB687C0 + 0x18, 0xB687C0 + 0x20, 0xB687C0 + 0x27,            # Scan
+        0xB687D8, 0xB687E0, 0xB687E7,                                 # Scan
         0x4A87BB, 0x45D615, 0x45D1A2, 0x45D288, 0x45D29E,             # the HUD and drawing
         0x470141, 0x40212F,                                           # the limiter
         "[effectInits + 4 * (6 - 1)] + 0x45",

@@ -8,6 +8,8 @@ pub const PHASE: &str = "qs_phase";
 pub const FRAME: &str = "qs_frame";
 /// A dword that is 1 during a paced pass of the loop, and 0 at all other times.
 pub const ACTIVE: &str = "qs_active";
+/// A dword that is 1 during a fast-forwarded pass, which is its frame's first tick and also its last.
+pub const RUSHING: &str = "qs_rushing";
 /// A dword that counts the passes of a frame as the phase does, but also while the game is paused.
 pub const BEAT: &str = "qs_beat";
 /// A dword that is not 0 while this frame's picture holds replayed packets, which are already projected.
@@ -20,7 +22,7 @@ pub const RECORDED_FRAME: &str = "qs_recorded_frame";
 
 /// Adds the clock's variables to the plan.
 pub fn reserve(builder: &mut Builder<'_>) {
-    for label in [PHASE, FRAME, REPLAYING, BLENDING, RECORDED_FRAME] {
+    for label in [PHASE, FRAME, RUSHING, REPLAYING, BLENDING, RECORDED_FRAME] {
         builder.reserve(label, 4);
     }
 }

@@ -15,6 +15,10 @@ use crate::{Patched, compare, emulated, rules, stand_in};
 const TAB: u32 = 0x09;
 const F9: u32 = 0x78;
 const MICROSECONDS: u64 = 1_000_000;
+/// What reading a clock costs.
+const QUERY: u64 = 4;
+/// A battle that has lost a press never ends.
+const PATIENCE: u64 = 60 * MICROSECONDS;
 /// The pacer sleeps in whole milliseconds, each of which is four of the script's.
 const SLACK_MS: i64 = 6;
 
@@ -33,7 +37,7 @@ fn play(patched: &Patched, keyboard: &Keyboard, speed: u64) -> (Trace, u64) {
     let pass = &move |machine: &Machine<'_>, wait: u64| {
         let is_ours = ours.contains(&machine.return_address().unwrap());
         real.set(real.get() + wait);
-        scripted.set(scripted.get() + if is_ours { wait * pace.get() } else { wait });
+        scripted.set(scripted.get() + if is_ours || wait == QUERY { wait * pace.get() } else { wait });
         if is_ours { real.get() } else { scripted.get() }
     };
     let answer = |machine: &mut Machine<'_>, value: u64| {
@@ -41,11 +45,14 @@ fn play(patched: &Patched, keyboard: &Keyboard, speed: u64) -> (Trace, u64) {
     };
     let mut machine = emulated::machine(&patched.image, "standin battle");
     machine.stub_import("QueryPerformanceFrequency", 4, move |machine| answer(machine, MICROSECONDS));
-    machine.stub_import("QueryPerformanceCounter", 4, move |machine| answer(machine, pass(machine, 4)));
-    machine.stub_import("timeGetTime", 0, move |machine| Ok((pass(machine, 4) / 1000) as u32));
+    machine.stub_import("QueryPerformanceCounter", 4, move |machine| answer(machine, pass(machine, QUERY)));
+    machine.stub_import("timeGetTime", 0, move |machine| Ok((pass(machine, QUERY) / 1000) as u32));
     machine.stub_import("Sleep", 4, move |machine| Ok(pass(machine, 1000 * u64::from(machine.argument(0)?)) as u32));
     machine.stub_import("WriteFile", 20, move |machine| {
         printed.borrow_mut().extend(machine.read(Va(machine.argument(1)?), machine.argument(2)?)?);
+        if scripted.get() > PATIENCE {
+            machine.stop();
+        }
         Ok(1)
     });
 

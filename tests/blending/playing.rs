@@ -72,6 +72,7 @@ pub fn machine<'a>(image: &'a Image, arguments: &str, output: &'a RefCell<String
     for (name, pops) in ignored {
         machine.stub_import(name, pops, |_| Ok(1));
     }
+    machine.stub_import("GetModuleHandleA", 4, |_| Ok(0));
     machine.stub_import("WriteFile", 20, |machine| {
         *output.borrow_mut() += &String::from_utf8_lossy(machine.read(Va(machine.argument(1)?), machine.argument(2)?)?);
         Ok(1)

@@ -49,8 +49,9 @@ fn ff8s_addresses_stand_once_in_one_file() {
         let code = text.lines().filter_map(|line| line.split(['#', ';']).next());
         let words = code.flat_map(|line| line.split(|c: char| !c.is_ascii_alphanumeric()));
         let numbers = words.filter_map(|word| u32::from_str_radix(word.strip_prefix("0x")?, 16).ok());
-        // A mask of 24 bits only looks like an address.
-        numbers.filter(|number| (0x40_0000..0x280_0000).contains(number) && *number != 0xFF_FFFF).collect::<Vec<_>>()
+        // A mask of 24 bits, and the Japanese edition's mark, only look like addresses.
+        let is_address = |it: &u32| (0x40_0000..0x280_0000).contains(it) && ![0xFF_FFFF, 0x1B6_E9CC].contains(it);
+        numbers.filter(is_address).collect::<Vec<_>>()
     };
     for source in Source::built_in_files() {
         let mut found = addresses_in(&source);

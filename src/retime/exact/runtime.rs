@@ -111,8 +111,9 @@ impl<'a> Runtime<'a> {
         if self.engine.running.is_some() {
             let last = self.profile.ratio - 1;
             listing.line(format_args!(
-                "cmp dword ptr [{}], {last}\nje last_tick\nmov eax, RUNNING\nlast_tick:",
-                clock::PHASE
+                "cmp dword ptr [{}], {last}\nje last_tick\ncmp dword ptr [{}], 0\njne last_tick\nmov eax, RUNNING\nlast_tick:",
+                clock::PHASE,
+                clock::RUSHING
             ));
         }
         if !is_paced {

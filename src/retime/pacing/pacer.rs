@@ -11,17 +11,8 @@ use crate::rules::{Located, Names, Rule, RuleSet};
 use crate::x86::formula::Listing;
 
 const SOURCE: &str = include_str!("../../../patches/pacer.asm");
-const DWORDS: [&str; 9] = [
-    ACTIVE,
-    BEAT,
-    "qs_aside",
-    "qs_rushing",
-    "qs_idle",
-    "qs_next_phase",
-    "qs_loop_return",
-    "qs_on_schedule",
-    "qs_remainder",
-];
+const DWORDS: [&str; 8] =
+    [ACTIVE, BEAT, "qs_aside", "qs_idle", "qs_next_phase", "qs_loop_return", "qs_on_schedule", "qs_remainder"];
 const COUNTS: [&str; 4] = ["qs_frequency", "qs_now", "qs_deadline", "qs_last_pass"];
 const KERNEL32: [&str; 3] = ["QueryPerformanceCounter", "QueryPerformanceFrequency", "Sleep"];
 /// Lateness of up to this many milliseconds is made up for. It covers two of the steps that Windows sleeps in
@@ -98,6 +89,7 @@ impl<'a> Pacer<'a> {
         let constants = Names::default().with_numbers([
             ("FPS", fps),
             ("RUSHED_FPS", rushed_fps),
+            ("RUSHED_SPEED", fast_forward::speed(ratio)),
             ("RATIO", ratio),
             ("CAN_PAUSE", keys.steps_in.is_some().into()),
             ("LIMITER_POPS", pops.0),
