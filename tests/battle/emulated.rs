@@ -120,8 +120,13 @@ pub fn one_view_is_used(patched: &Image) -> Verdict {
 
 #[test]
 fn the_phase_is_0_outside_a_battle_and_no_tick_costs_too_much() {
-    let stock = stand_in("gcc-speed");
-    let patched = Patched::by_default(&stock, if support::full_sweep() { 60 } else { 30 });
+    let (stock, fps) = (stand_in("gcc-speed"), if support::full_sweep() { 60 } else { 30 });
+    play_within_budget(&Patched::by_default(&stock, fps), 50_000, 60);
+    play_within_budget(&Patched::blending(&stock, fps), 100_000, 600);
+}
+
+/// A tick may cost `budget` instructions, and `a_packet` more for each packet that is replayed or blended.
+fn play_within_budget(patched: &Patched, budget: u64, a_packet: u64) {
     let [phase, next_phase, replaying] = ["qs_phase", "qs_next_phase", "qs_replaying"].map(|name| patched.label(name));
     let (cut_short, card_passes, busiest) = (Cell::new(0), Cell::new(0), Cell::new(0));
     let (counted, first_link, replayed) = (Cell::new(0), Cell::new(0), Cell::new(0));
@@ -147,13 +152,13 @@ fn the_phase_is_0_outside_a_battle_and_no_tick_costs_too_much() {
     machine.probe(FLIP, |machine| {
         assert_eq!(machine.read_u32(phase)?, 0);
         let cost = machine.counted() - counted.replace(machine.counted());
-        busiest.set(busiest.get().max(cost.saturating_sub(600 * u64::from(replayed.take()))));
+        busiest.set(busiest.get().max(cost.saturating_sub(a_packet * u64::from(replayed.take()))));
         Ok(())
     });
     machine.call(patched.image.entry(), &[]).unwrap();
 
     assert!(cut_short.get() > 0, "a battle should end part of the way through a frame");
     assert!(card_passes.get() > 0, "the card game should have been played");
-    println!("the busiest tick costs {} instructions beyond 600 for each blended packet", busiest.get());
-    assert!((1..=100_000).contains(&busiest.get()), "{}", busiest.get());
+    println!("the busiest tick costs {} instructions beyond {a_packet} for each packet", busiest.get());
+    assert!((1..=budget).contains(&busiest.get()), "{}", busiest.get());
 }
