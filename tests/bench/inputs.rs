@@ -13,6 +13,7 @@ use crate::support::{self, TinyPe};
 
 const MEGABYTES_PER_COPY: usize = 22;
 const JUMP_SIZE: u32 = 5;
+const WIDEST_OPERAND: u32 = 16;
 
 /// An exe of CMake's code, with its functions that can be hooked and the bytes that a hook displaces in each.
 pub struct Large {
@@ -38,7 +39,12 @@ impl Large {
         // The later copies lie where CMake's pointers to its data lead, and a hook there would rightly be refused.
         let dwords: HashSet<_> =
             cmake.bytes().windows(4).map(|bytes| u32::from_le_bytes(bytes.try_into().unwrap())).collect();
-        Large { sites: sites.filter(|&(entry, size)| (1..size).all(|at| !dwords.contains(&(entry + at).0))).collect() }
+        let is_free = |&(entry, size): &(Va, u32)| {
+            let is_later = entry >= TinyPe::CODE + code.len() as u32;
+            let first = if is_later { entry.0 - WIDEST_OPERAND } else { entry.0 + 1 };
+            (first..entry.0 + size).all(|address| !dwords.contains(&address))
+        };
+        Large { sites: sites.filter(is_free).collect() }
     }
 
     /// Writes the same `count` hooks, spread over the exe, as a rule and as a list for the baseline.
