@@ -4,10 +4,10 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use quarterstep::Va;
-use quarterstep::emulator::Machine;
 use quarterstep::pe::Image;
 
 use crate::compare::Verdict;
+use crate::support::stand_in_machine;
 use crate::{Patched, stand_in, support};
 
 const LOGIC: Va = Va(0x47D70F);
@@ -26,38 +26,10 @@ const FAST: &str = "standin battle --fast";
 /// Past the first attack, with its run-up and drag.
 const FRAMES_TO_ATTACK: usize = 190;
 
-/// A machine that is ready to run the stand-in from its entry point, with this command line.
-pub fn machine<'a>(image: &'a Image, line: &str) -> Machine<'a> {
-    let mut machine = Machine::new(image).unwrap();
-    machine.budget = u64::MAX;
-    let command = machine.allocate(32).unwrap();
-    machine.write(command, line.as_bytes()).unwrap();
-    machine.stub_import("GetCommandLineA", 0, move |_| Ok(command.0));
-    for (name, pops) in [
-        ("AddVectoredExceptionHandler", 8),
-        ("GetStdHandle", 4),
-        ("WriteFile", 20),
-        ("timeBeginPeriod", 4),
-        ("timeEndPeriod", 4),
-    ] {
-        machine.stub_import(name, pops, |_| Ok(1));
-    }
-    machine.stub_import("GetModuleHandleA", 4, |_| Ok(0));
-    machine.stub_import("VirtualProtect", 16, |machine| {
-        machine.unprotect(Va(machine.argument(0)?), machine.argument(1)?);
-        Ok(1)
-    });
-    machine.probe(machine.import_traps("ExitProcess")[0], |machine| {
-        machine.stop();
-        Ok(())
-    });
-    machine
-}
-
 /// What the blends touch, each time that the battle's logic starts.
 fn seen_by_logic(image: &Image, frames: usize) -> Vec<Vec<u8>> {
     let seen = Rc::new(RefCell::new(Vec::new()));
-    let (mut machine, log) = (machine(image, FAST), seen.clone());
+    let (mut machine, log) = (stand_in_machine(image, FAST), seen.clone());
     machine.probe(LOGIC, move |machine| {
         let mut places = vec![(Va(0xB8B7F0), 16), (Va(0x1D8E038), 2), (Va(0x1D977A2), 2), (Va(0x1D97778), 32)];
         places.extend([(Va(0x1D9771E), 2), (Va(0x209D790), 6)]);
@@ -92,7 +64,7 @@ pub fn data_is_restored(stock: &Image, patched: &Image) -> Verdict {
 /// On every tick, the damage numbers and the entities are drawn with the view that the stage is drawn with.
 pub fn one_view_is_used(patched: &Image) -> Verdict {
     let (views, ticks, numbers, odd) = (RefCell::new([None, None]), Cell::new(0), Cell::new(0), Cell::new(None));
-    let mut machine = machine(patched, FAST);
+    let mut machine = stand_in_machine(patched, FAST);
     for (slot, site) in [NUMBER_TASK, DRAW_SHADOW].into_iter().enumerate() {
         let views = &views;
         machine.probe(site, move |machine| {
@@ -130,7 +102,7 @@ fn play_within_budget(patched: &Patched, budget: u64, a_packet: u64) {
     let [phase, next_phase, replaying] = ["qs_phase", "qs_next_phase", "qs_replaying"].map(|name| patched.label(name));
     let (cut_short, card_passes, busiest) = (Cell::new(0), Cell::new(0), Cell::new(0));
     let (counted, first_link, replayed) = (Cell::new(0), Cell::new(0), Cell::new(0));
-    let mut machine = machine(&patched.image, FAST);
+    let mut machine = stand_in_machine(&patched.image, FAST);
     machine.count_inside(patched.plan.code.address..patched.plan.code.address + patched.plan.code.size);
 
     machine.probe(BATTLE_INIT, |machine| {

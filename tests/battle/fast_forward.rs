@@ -10,7 +10,7 @@ use quarterstep::Va;
 use quarterstep::emulator::Machine;
 
 use crate::trace::Trace;
-use crate::{Patched, compare, emulated, rules, stand_in};
+use crate::{Patched, compare, rules, stand_in, support};
 
 const TAB: u32 = 0x09;
 const F9: u32 = 0x78;
@@ -43,7 +43,7 @@ fn play(patched: &Patched, keyboard: &Keyboard, speed: u64) -> (Trace, u64) {
     let answer = |machine: &mut Machine<'_>, value: u64| {
         machine.write(Va(machine.argument(0)?), &value.to_le_bytes()).map(|()| 1)
     };
-    let mut machine = emulated::machine(&patched.image, "standin battle");
+    let mut machine = support::stand_in_machine(&patched.image, "standin battle");
     machine.stub_import("QueryPerformanceFrequency", 4, move |machine| answer(machine, MICROSECONDS));
     machine.stub_import("QueryPerformanceCounter", 4, move |machine| answer(machine, pass(machine, QUERY)));
     machine.stub_import("timeGetTime", 0, move |machine| Ok((pass(machine, QUERY) / 1000) as u32));

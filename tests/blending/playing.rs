@@ -62,28 +62,10 @@ pub struct Play {
 
 /// A machine that is ready to run `standin ARGUMENTS --fast` from its entry point.
 pub fn machine<'a>(image: &'a Image, arguments: &str, output: &'a RefCell<String>) -> Machine<'a> {
-    let mut machine = Machine::new(image).unwrap();
-    machine.budget = u64::MAX;
-    let command = machine.allocate(128).unwrap();
-    machine.write(command, format!("standin {arguments} --fast").as_bytes()).unwrap();
-    machine.stub_import("GetCommandLineA", 0, move |_| Ok(command.0));
-    let ignored =
-        [("AddVectoredExceptionHandler", 8), ("GetStdHandle", 4), ("timeBeginPeriod", 4), ("timeEndPeriod", 4)];
-    for (name, pops) in ignored {
-        machine.stub_import(name, pops, |_| Ok(1));
-    }
-    machine.stub_import("GetModuleHandleA", 4, |_| Ok(0));
+    let mut machine = crate::support::stand_in_machine(image, &format!("standin {arguments} --fast"));
     machine.stub_import("WriteFile", 20, |machine| {
         *output.borrow_mut() += &String::from_utf8_lossy(machine.read(Va(machine.argument(1)?), machine.argument(2)?)?);
         Ok(1)
-    });
-    machine.stub_import("VirtualProtect", 16, |machine| {
-        machine.unprotect(Va(machine.argument(0)?), machine.argument(1)?);
-        Ok(1)
-    });
-    machine.probe(machine.import_traps("ExitProcess")[0], |machine| {
-        machine.stop();
-        Ok(())
     });
     machine
 }

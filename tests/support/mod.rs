@@ -6,6 +6,7 @@
 mod cache;
 mod compile;
 mod download;
+mod emulated;
 mod structure;
 mod tiny_pe;
 mod wine;
@@ -15,6 +16,7 @@ use std::process::Command;
 
 pub use compile::{Program, VARIANTS, compile_c, game, game_with, stand_in};
 pub use download::{python, python_package, real_program};
+pub use emulated::stand_in_machine;
 pub use structure::{check_structure, trailing_data};
 pub use tiny_pe::TinyPe;
 pub use wine::{wine, wine_programs};
