@@ -380,16 +380,23 @@ harness:
     stride: 24
     data: { at: "[entry] + 4", size: "4 * u8[[entry] + Packet.words]" }
     context: { at: entry + 4, size: 0x12 }    # its depths and mode
+    depths: 4
     buckets:
       table: { at: tableBuffer, size: OrderingTable }
       next: u8[entry + Link.next_top] << 24 | [[entry]] & 0xFFFFFF
     once: u8[[entry] + Packet.command] in 0x80..0xDF or u8[[entry] + Packet.words] and u8[[entry] + Packet.command] == 2
+    # The first command, or the one after a texture mode, sets the drawing area, its offset or its mask.
+    sets_area: >-
+      u8[[entry] + Packet.command] in 0xE3..0xE6 or u8[[entry] + Packet.command] in 0xE1..0xE2
+      and u8[[entry] + Packet.words] > 1 and u8[[entry] + Packet.command + 4] in 0xE3..0xE6
     picture:
-      # Some packets set a mode or a texture window, and may pad that with a zero, before they draw.
-      start: 4 * (u8[[entry] + Packet.command] >= 0xE0) + 4 * (u8[[entry] + Packet.command] >= 0xE0 and [[entry] + 8] == 0)
+      start: 0
       shape: u8[entry + 3] & 0xFC
       units: 8 - 7 * (u16[entry + 0x14] == 1)
       layouts:
+        0x00: &mode "####"
+        0xE0: *mode
+        0xE4: *mode
         0x20: "rgb# xxyy xxyy xxyy"
         0x24: "rgb# xxyy uv## xxyy uv## xxyy uv.."
         0x28: "rgb# xxyy xxyy xxyy xxyy"
@@ -398,8 +405,10 @@ harness:
         0x34: "rgb# xxyy uv## rgb. xxyy uv## rgb. xxyy uv.."
         0x38: "rgb# xxyy rgb. xxyy rgb. xxyy rgb. xxyy"
         0x3C: "rgb# xxyy uv## rgb. xxyy uv## rgb. xxyy uv.. rgb. xxyy uv.."
-        0x40: "rgb# xxyy xxyy"
-        0x50: "rgb# xxyy rgb. xxyy"
+        0x40: &line "rgb# xxyy xxyy"
+        0x44: *line
+        0x50: &shaded_line "rgb# xxyy rgb. xxyy"
+        0x54: *shaded_line
         0x60: "rgb# xxyy wwhh"
         0x64: "rgb# xxyy uv## wwhh"
         0x68: &dot "rgb# xxyy"

@@ -195,6 +195,10 @@ pub struct PacketsRule {
     pub buckets: Option<BucketsRule>,
     /// Whether it acts once, and must not be repeated between frames.
     pub once: Option<Formula>,
+    /// Whether it redirects drawing. In a blended frame it acts once, and so may what lies between two such packets.
+    pub sets_area: Option<Formula>,
+    /// How many i32 depths the context starts with. A blend may move those, and must keep the rest.
+    pub depths: Option<Count>,
     /// How it looks.
     pub picture: Option<PictureRule>,
 }
@@ -213,7 +217,7 @@ pub struct BucketsRule {
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PictureRule {
-    /// How many bytes of the data come before the shape. By default, none.
+    /// How many bytes of the data come before the first shape. If it is given, more shapes may follow that one.
     pub start: Option<Formula>,
     /// Which of `layouts` applies. In this formula, `entry` is the address of the shape's first byte if `start` is given.
     pub shape: Formula,

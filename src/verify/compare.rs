@@ -106,34 +106,11 @@ pub fn poses(subject: &Subject<'_>, stock: &Tick, patched: &Tick) -> Option<Find
     Some(finding.in_task(task).about(Focus::Pose(ours.identity(), channel)))
 }
 
-/// In a blended frame, the first tick has all of the frame's packets. The others have those that may be repeated, and on
-/// the last these are the frame's own.
-pub fn blended(subject: &Subject<'_>, stock: &Tick, ticks: &[Tick]) -> Option<(u32, Finding)> {
-    let repeatable = |tick: &Tick| tick.packets.iter().filter(|it| is_repeatable(subject, it)).count();
-    let once = |tick: &Tick| tick.packets.iter().filter(|packet| packet.once).count();
-    let ours: Vec<_> = stock.packets.iter().filter(|packet| is_repeatable(subject, packet)).collect();
-    ticks.iter().zip(0..).find_map(|(tick, number)| {
-        let due_once = if number == 0 { once(stock) } else { 0 };
-        let finding = if once(tick) != due_once {
-            Finding::new("a packet that acts once is lost or repeated", "such packets", due_once, once(tick))
-        } else if repeatable(tick) != ours.len() {
-            Finding::new("a blended picture has other packets", "packets", ours.len(), repeatable(tick))
-        } else if number as usize == ticks.len() - 1 {
-            let theirs: Vec<_> = tick.packets.iter().filter(|packet| is_repeatable(subject, packet)).collect();
-            let (index, wanted, found) = first_difference(&ours, &theirs, |a, b| is_copy(a, b))?;
-            packet_finding("a blended frame's last tick is not the frame", index, wanted.copied(), found.copied())
-        } else {
-            return None;
-        };
-        Some((number, finding))
-    })
-}
-
-fn is_copy(a: &Packet, b: &Packet) -> bool {
+pub fn is_copy(a: &Packet, b: &Packet) -> bool {
     a.data == b.data && a.context == b.context && a.bucket == b.bucket
 }
 
-fn packet_finding(problem: &str, index: usize, stock: Option<&Packet>, patched: Option<&Packet>) -> Finding {
+pub fn packet_finding(problem: &str, index: usize, stock: Option<&Packet>, patched: Option<&Packet>) -> Finding {
     if let Some((ours, theirs)) = stock.zip(patched).filter(|(a, b)| a.data == b.data && a.context == b.context) {
         let [wanted, found] = [ours, theirs].map(|packet| or_nothing(packet.bucket));
         return Finding::new(problem, format!("the bucket of packet {index}"), wanted, found);

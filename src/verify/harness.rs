@@ -107,6 +107,8 @@ pub struct Packets {
     pub context: Option<Area>,
     pub buckets: Option<Buckets>,
     pub once: Option<Expr>,
+    pub sets_area: Option<Expr>,
+    pub depths: Option<usize>,
     pub picture: Option<Picture>,
 }
 
@@ -304,6 +306,8 @@ fn packets(compiler: &Compiler<'_>, rule: &PacketsRule) -> Result<Packets> {
         data: area(compiler, &rule.data)?,
         context: rule.context.as_ref().map(|context| area(compiler, context)).transpose()?,
         once: compiler.optional(&rule.once)?,
+        sets_area: compiler.optional(&rule.sets_area)?,
+        depths: rule.depths.as_ref().map(|count| count.0 as usize),
         picture: rule.picture.as_ref().map(|rule| picture(compiler, rule)).transpose()?,
     })
 }

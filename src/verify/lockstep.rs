@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet, VecDeque};
 
+use super::blend::Blend;
 use super::coverage::Executed;
 use super::harness::{CASTS, FRAMES};
 use super::motion::{self, Crowds, Scene, Tally, Window};
@@ -10,7 +11,7 @@ use super::recording::{Class, Kind, Tick};
 use super::session::Session;
 use super::state::Comparer;
 use super::verdict::{Cost, Finding, Mismatch, Playback, sort_of};
-use super::{Subject, Trial, compare, drift, laws, rate};
+use super::{Subject, Trial, advice, compare, drift, laws, rate};
 use crate::{Error, Result, Va};
 
 /// A run that has no `frames` is given up after this many.
@@ -91,6 +92,7 @@ struct Lockstep<'a> {
     /// The last few frames, which motion is judged from.
     recent: VecDeque<Frame>,
     crowds: Crowds,
+    blend: Blend,
     /// When each of the patched exe's ticks ended.
     times: Vec<u64>,
     /// How many of those to keep for a report.
@@ -131,6 +133,7 @@ pub fn play(subject: &Subject<'_>, trial: &Trial, patch: &Patch<'_>, keep: Optio
         },
         recent: VecDeque::new(),
         crowds: Crowds::new(),
+        blend: Blend::default(),
         times: Vec::new(),
         kept_ticks: MAX_KEPT_TICKS.max((keep.unwrap_or(0) as usize + 4) * ratio),
         reported: HashSet::new(),
@@ -205,7 +208,7 @@ impl Lockstep<'_> {
             ticks.push(tick);
         }
         if self.patch.blends && subject.tolerance.is_none() {
-            self.compare_pictures(frame, stock, &ticks, may_be_blended);
+            self.compare_pictures(frame, stock, &ticks, may_be_blended)?;
         }
         if subject.tolerance.is_some() {
             self.compare_loosely(frame, stock, &ticks);
@@ -218,18 +221,17 @@ impl Lockstep<'_> {
     }
 
     /// With a blender, only the ticks after the first tell whether that one had to show the frame.
-    fn compare_pictures(&mut self, frame: u32, stock: &Tick, ticks: &[Tick], may_be_blended: bool) {
-        let late = compare::picture(self.subject, stock, &ticks[0]);
+    fn compare_pictures(&mut self, frame: u32, stock: &Tick, ticks: &[Tick], may_be_blended: bool) -> Result<()> {
         if !may_be_blended {
-            return self.diverge(frame, 0, late);
+            self.diverge(frame, 0, compare::picture(self.subject, stock, &ticks[0]));
+        } else if !self.played.has_diverged {
+            let shown = self.blend.add(self.subject, frame, (stock, &self.stock.read(stock)?), ticks);
+            self.played.lag_ticks = self.played.lag_ticks.map(|lag| lag.max(shown.lag));
+            self.played.was_blended |= shown.lag > 0;
+            self.patched.measures = !self.played.was_blended;
+            shown.fault.into_iter().for_each(|(tick, finding)| self.report(frame, tick, Some(finding)));
         }
-        if late.is_some() {
-            self.played.was_blended = true;
-            self.played.lag_ticks = self.played.lag_ticks.map(|_| ticks.len() as u32 - 1);
-        }
-        if let Some((tick, finding)) = compare::blended(self.subject, stock, ticks) {
-            self.report(frame, tick, Some(finding));
-        }
+        Ok(())
     }
 
     fn compare_exactly(&mut self, frame: u32, number: u32, stock: &Tick, patched: &Tick) -> Result<()> {
@@ -363,13 +365,21 @@ impl Lockstep<'_> {
         while !self.recent.is_empty() {
             self.retire();
         }
-        for (kind, mut tally) in std::mem::take(&mut self.played.tallies) {
-            tally.set_trial(&self.trial);
-            if let Some((frame, finding)) = super::advice::not_smoothed(self.subject, &kind, &tally) {
-                self.report(frame, 1, Some(finding));
+        let mut tallies = std::mem::take(&mut self.played.tallies);
+        if self.played.was_blended {
+            // Until the first blended frame, only the ruled tasks could have moved.
+            tallies.retain(|kind, _| self.subject.tasks.contains_key(&kind.task));
+            self.blend.finish(self.subject);
+            for (kind, tally) in std::mem::take(&mut self.blend.tallies) {
+                tallies.entry(kind).or_default().absorb(tally);
             }
-            self.played.tallies.insert(kind, tally);
         }
+        for (kind, tally) in &mut tallies {
+            tally.set_trial(&self.trial);
+            let finding = advice::not_smoothed(self.subject, kind, tally).filter(|_| !self.played.was_blended);
+            finding.into_iter().for_each(|(frame, finding)| self.report(frame, 1, Some(finding)));
+        }
+        self.played.tallies = tallies;
         let is_paced = self.patch.limiter.is_some_and(|site| self.played.executed.touches(&(site..site + 1)));
         if let Some((fps, finding)) = rate::measure(&self.times, self.patch.plan.fps).filter(|_| is_paced) {
             self.played.paced_fps = Some(fps);

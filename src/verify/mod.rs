@@ -3,6 +3,7 @@
 //! How a game is run, and what is recorded, comes wholly from the `harness` key of its profile.
 
 mod advice;
+mod blend;
 mod clock;
 mod compare;
 mod coverage;

@@ -42,12 +42,8 @@ pub fn sum_up(subject: &Subject<'_>, runs: Vec<Played>) -> Outcome {
             tallies.entry(kind).or_default().absorb(tally);
         }
     }
-    if was_blended {
-        // Motion is measured from the frame's own draws, which blended copies are not.
-        tallies.clear();
-    }
     for (kind, tally) in tallies.into_iter().filter(|(_, tally)| tally.counts.ticks + tally.counts.jumps > 0) {
-        for (warning, moment) in advice::warnings(subject, &kind, &tally) {
+        for (warning, moment) in advice::warnings(subject, &kind, &tally, was_blended) {
             outcome.moments.extend(moment.map(|moment| (warning.clone(), moment)));
             outcome.warnings.push(warning);
         }

@@ -95,6 +95,15 @@ impl Layout {
         Layout { is_fixed: is_fixed.collect(), corners, ..Layout::default() }
     }
 
+    pub fn has_corners(&self) -> bool {
+        !self.corners.is_empty()
+    }
+
+    /// In bytes.
+    pub fn size(&self) -> usize {
+        self.is_fixed.len()
+    }
+
     /// Each corner in order round the shape, in pixels, or none where `bytes` ends too soon.
     fn corners<'a>(&'a self, bytes: &'a [u8], units: f32) -> impl Iterator<Item = Option<[f32; 2]>> {
         let point = move |at: usize| {
@@ -111,8 +120,8 @@ impl Layout {
     }
 }
 
-/// A packet whose shape has a layout.
-pub struct Decoded<'a> {
+/// A part of a packet whose shape has a layout.
+pub struct Command<'a> {
     pub layout: &'a Layout,
     pub shape: u32,
     /// Where the layout starts in the packet.
@@ -123,7 +132,26 @@ pub struct Decoded<'a> {
     pub colour: [u8; 3],
 }
 
-impl Decoded<'_> {
+impl Command<'_> {
+    /// The bytes of its packet that hold its corners and colours.
+    pub fn movable(&self) -> impl Iterator<Item = Range<usize>> {
+        let (corners, colours) =
+            (self.layout.corners.iter().map(|at| (at, 4)), self.layout.colours.iter().map(|at| (at, 3)));
+        corners.chain(colours).map(|(at, size)| self.start + at..self.start + at + size)
+    }
+
+    /// Reads four corners and then four colours, as the packet holds them. The last corner is repeated if need be.
+    pub fn read_points(&self, data: &[u8], points: &mut [i32]) {
+        let (bytes, (corners, colours)) =
+            (data.get(self.start..).unwrap_or_default(), points.split_at_mut(2 * MAX_CORNERS));
+        let (mut own, mut last) = (self.layout.corners(bytes, 1.0).flatten(), [0; 2]);
+        for corner in corners.as_chunks_mut().0 {
+            last = own.next().map_or(last, |corner| corner.map(|it| it as i32));
+            *corner = last;
+        }
+        colours.as_chunks_mut().0.iter_mut().zip(self.colours(bytes)).for_each(|(to, it)| *to = it.map(i32::from));
+    }
+
     fn colours(&self, bytes: &[u8]) -> impl Iterator<Item = [u8; 3]> {
         let own = self.layout.colours.iter().filter_map(|&at| bytes.get(at..)?.first_chunk().copied());
         own.chain(self.layout.colours.is_empty().then_some(self.colour))
@@ -181,6 +209,10 @@ impl Polygon {
             Aspect::Centre | Aspect::Outline => self.resolution.max(CORNER_UNIT),
             Aspect::Colour | Aspect::Texture | Aspect::Depth => 1.0,
         }
+    }
+
+    pub fn centre(&self) -> &[f32] {
+        &self.numbers[Aspect::Centre.numbers()]
     }
 
     fn texels(&self) -> &[f32] {

@@ -95,6 +95,9 @@ pub struct Thing {
     pub(super) packets: Range<usize>,
 }
 
+/// A task and one of its nodes.
+pub(super) type Owner = (Va, u32);
+
 /// What is the same about a [`Thing`] in every frame.
 pub type Identity = (Va, Va, u32, u32, u32, bool);
 
@@ -214,6 +217,20 @@ impl Tick {
     /// The task of a call, or 0 for none.
     pub fn task_of(&self, call: Option<usize>) -> Va {
         call.map_or(Va(0), |call| self.calls[call].function)
+    }
+
+    pub(super) fn owner_of(&self, call: Option<usize>) -> Owner {
+        call.map_or((Va(0), 0), |call| (self.calls[call].function, self.calls[call].object))
+    }
+
+    /// For each packet, the index of the thing whose draw made it.
+    pub(super) fn things_of_packets(&self) -> Vec<Option<usize>> {
+        let mut things = vec![None; self.packets.len()];
+        for (index, thing) in self.things.iter().enumerate() {
+            let own = thing.packets.clone().filter(|&at| self.packets.get(at).is_some_and(|it| it.call == thing.call));
+            own.for_each(|at| things[at] = Some(index));
+        }
+        things
     }
 
     /// The tasks that ran, with 0 if anything was drawn outside them.

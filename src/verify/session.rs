@@ -4,10 +4,11 @@ use std::cell::Cell;
 use std::ops::Range;
 use std::rc::Rc;
 
+use super::blend::Reading;
 use super::compare::is_repeatable;
-use super::harness::{Area, CAST, EFFECT, ENTRY, FRAME, Packets, Picture, TICK};
+use super::harness::{Area, CAST, EFFECT, ENTRY, FRAME, Packets, TICK};
 use super::patch::Patch;
-use super::polygon::{Aspect, Decoded, Polygon};
+use super::polygon::{Aspect, Command, Polygon};
 use super::probes::Probes;
 use super::recording::{Packet, Recording, Tick};
 use super::script::Slot;
@@ -28,7 +29,7 @@ pub struct Session<'a> {
     /// Whether all packets get their shape.
     pub paints: bool,
     /// Whether packets get their polygon.
-    measures: bool,
+    pub measures: bool,
     clock: Rc<Cell<u64>>,
 }
 
@@ -157,11 +158,7 @@ impl<'a> Session<'a> {
                 address,
                 context: keys.context.as_ref().map_or(Ok(Vec::new()), |context| self.bytes_of(context))?,
                 once: keys.once.is_some() && variables.holds(&keys.once, machine)?,
-                shape: keys
-                    .picture
-                    .as_ref()
-                    .filter(|_| paints)
-                    .and_then(|picture| self.decode(picture, address)?.shape(&data)),
+                shape: paints.then(|| self.commands(keys, address, &data).next()?.shape(&data)).flatten(),
                 data,
             })
         };
@@ -195,24 +192,47 @@ impl<'a> Session<'a> {
             }
             self.variables().set(ENTRY, (first + keys.stride.wrapping_mul(index as u32)).into());
             let known =
-                keys.picture.as_ref().and_then(|picture| self.decode(picture, packet.address)?.polygon(&packet.data));
+                self.commands(keys, packet.address, &packet.data).next().and_then(|it| it.polygon(&packet.data));
             let polygon = packet.polygon.insert(known.unwrap_or_else(|| Polygon::opaque(&packet.data)));
             polygon.numbers[Aspect::Depth.numbers().start] = packet.bucket.unwrap_or(0) as f32;
         }
         Ok(())
     }
 
-    /// The layout of the entry in hand, whose data lies at `data`.
-    fn decode<'p>(&self, picture: &'p Picture, data: Va) -> Option<Decoded<'p>> {
+    /// What the harness makes of each packet of the tick that has just been played.
+    pub fn read(&self, tick: &Tick) -> Result<Vec<Reading<'a>>> {
+        let Some(keys) = &self.probes.subject.harness.packets else { return Ok(Vec::new()) };
+        let first = self.variables().address(&keys.first, &self.machine)?;
+        let reading = |(index, packet): (usize, &Packet)| {
+            self.variables().set(ENTRY, (first + keys.stride.wrapping_mul(index as u32)).into());
+            let sets_area = keys.sets_area.is_some() && self.variables().holds(&keys.sets_area, &self.machine)?;
+            Ok(Reading { sets_area, commands: self.commands(keys, packet.address, &packet.data).collect() })
+        };
+        tick.packets.iter().enumerate().map(reading).collect()
+    }
+
+    /// The commands with corners of the entry in hand, whose `data` lies at `address`, up to the first with no layout.
+    fn commands<'p>(&self, keys: &'p Packets, address: Va, data: &[u8]) -> impl Iterator<Item = Command<'p>> {
         let eval = |expr| self.variables().eval(expr, &self.machine).ok();
-        let optional = |expr: &'p Option<Expr>| expr.as_ref().map_or(Some(0), |expr| Some(eval(expr)?.address().0));
-        let (start, units) = (optional(&picture.start)?, eval(&picture.units)?.float() as f32);
-        let [red, green, blue, _] = optional(&picture.colour)?.to_le_bytes();
-        if picture.start.is_some() {
-            self.variables().set(ENTRY, (data + start).into());
-        }
-        let shape = eval(&picture.shape)?.int();
-        let (layout, colour) = (picture.layouts.get(&shape.into()).filter(|_| units > 0.0)?, [red, green, blue]);
-        Some(Decoded { layout, shape: shape.cast_unsigned(), start: start as usize, units, colour })
+        let optional =
+            move |expr: &'p Option<Expr>| expr.as_ref().map_or(Some(0), |expr| Some(eval(expr)?.address().0));
+        let common = keys.picture.as_ref().and_then(|picture| {
+            let units = Some(eval(&picture.units)?.float() as f32).filter(|&units| units > 0.0)?;
+            let [red, green, blue, _] = optional(&picture.colour)?.to_le_bytes();
+            Some((picture, optional(&picture.start)? as usize, units, [red, green, blue]))
+        });
+        let (mut next, size) = (common.map(|(_, start, ..)| start), data.len());
+        let commands = std::iter::from_fn(move || {
+            let ((picture, _, units, colour), start) = common.zip(next.take().filter(|&start| start < size))?;
+            if picture.start.is_some() {
+                self.variables().set(ENTRY, (address + start as u32).into());
+            }
+            let shape = eval(&picture.shape)?.int();
+            let layout = picture.layouts.get(&shape.into())?;
+            let is_stream = picture.start.is_some() && picture.knows_words && layout.size() > 0;
+            next = is_stream.then(|| start + layout.size());
+            Some(Command { layout, shape: shape.cast_unsigned(), start, units, colour })
+        });
+        commands.filter(|command| command.layout.has_corners())
     }
 }

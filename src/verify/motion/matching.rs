@@ -10,11 +10,11 @@ use indexmap::IndexMap;
 use super::Frame;
 use super::align::{align, cost_of};
 use super::poses::{change, unit};
-use super::scene::{Owner, Scene};
+use super::scene::Scene;
 use crate::Va;
 use crate::verify::harness::Harness;
 use crate::verify::polygon::{CORNER_UNIT, GEOMETRY, Polygon};
-use crate::verify::recording::Thing;
+use crate::verify::recording::{Owner, Thing};
 
 /// What a pair costs for being drawn from another place in the code, or for another command, palette or page.
 const UNLIKE: f32 = 3.0;
@@ -163,17 +163,17 @@ fn align_draws(
 }
 
 /// A packet as it was last seen, and how far it is expected to move by the next tick.
-struct Track<'a> {
+pub struct Track<'a> {
     last: &'a Polygon,
     velocity: [f32; GEOMETRY.end],
 }
 
 impl<'a> Track<'a> {
-    fn new(from: &Polygon, last: &'a Polygon, ticks: f32) -> Track<'a> {
+    pub fn new(from: &Polygon, last: &'a Polygon, ticks: f32) -> Track<'a> {
         Track { last, velocity: std::array::from_fn(|at| (last.numbers[at] - from.numbers[at]) / ticks) }
     }
 
-    fn cost(&self, other: &Polygon) -> f32 {
+    pub fn cost(&self, other: &Polygon) -> f32 {
         let (mut from_last, mut from_expected) = (0.0, 0.0);
         for at in GEOMETRY {
             let gone = other.numbers[at] - self.last.numbers[at];

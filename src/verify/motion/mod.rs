@@ -13,11 +13,12 @@ mod tally;
 
 use std::collections::{BTreeMap, HashSet};
 
-pub use matching::{Crowds, link};
+pub use align::align;
+pub use matching::{Crowds, Track, link};
 pub use poses::change;
 pub use scene::Scene;
-pub use step::JUMP_FACTOR;
-pub use tally::{Standstill, Tally};
+pub use step::{JUMP_FACTOR, Path, Step};
+pub use tally::{Rough, Standstill, Tally};
 
 use self::matching::Links;
 use super::Subject;

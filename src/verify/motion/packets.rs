@@ -7,12 +7,12 @@ use std::collections::BTreeMap;
 
 use super::Window;
 use super::poses::PoseMotion;
-use super::scene::Owner;
 use super::step::{Path, Step, Stray};
 use super::tally::{Rough, Tally};
 use crate::Va;
 use crate::verify::Subject;
 use crate::verify::polygon::{Aspect, Polygon};
+use crate::verify::recording::Owner;
 use crate::verify::verdict::{Finding, Focus, Moment};
 
 /// A polygon narrower than this many pixels may be culled on one tick and not on the next.

@@ -4,10 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use crate::Va;
 use crate::verify::polygon::Polygon;
-use crate::verify::recording::{Identity, Thing, Tick};
-
-/// A task and one of its nodes.
-pub type Owner = (Va, u32);
+use crate::verify::recording::{Identity, Owner, Thing, Tick};
 
 /// One thing, or else all the packets that a task built itself for one node.
 pub struct Draw {
@@ -31,19 +28,13 @@ pub struct Scene {
 impl Scene {
     pub fn new(tick: Tick) -> Scene {
         let draw = |call: Option<usize>| {
-            let call = call.map(|call| &tick.calls[call]);
-            let owner = call.map_or((Va(0), 0), |call| (call.function, call.object));
-            Draw { owner, frozen: call.is_some_and(|call| call.frozen), packets: Vec::new() }
+            let frozen = call.is_some_and(|call| tick.calls[call].frozen);
+            Draw { owner: tick.owner_of(call), frozen, packets: Vec::new() }
         };
         let mut draws: Vec<Draw> = tick.things.iter().map(|thing| draw(thing.call)).collect();
-        let mut drawn_by = vec![None; tick.packets.len()];
-        for (index, thing) in tick.things.iter().enumerate() {
-            drawn_by.get_mut(thing.packets.clone()).unwrap_or_default().fill(Some(index));
-        }
-        let mut built_by = HashMap::new();
+        let (drawn_by, mut built_by) = (tick.things_of_packets(), HashMap::new());
         for (index, packet) in tick.packets.iter().enumerate().filter(|(_, packet)| packet.polygon.is_some()) {
-            let thing = drawn_by[index].filter(|&thing| tick.things[thing].call == packet.call);
-            let at = thing.unwrap_or_else(|| {
+            let at = drawn_by[index].unwrap_or_else(|| {
                 let own = draw(packet.call);
                 *built_by.entry(own.owner).or_insert_with(|| {
                     draws.push(own);

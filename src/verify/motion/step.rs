@@ -100,9 +100,7 @@ impl Step<'_> {
 
     /// The larger of the steps on either side of it, if one is known.
     pub fn pace(&self) -> Option<f32> {
-        let Path { before, from, to, after, .. } = self.path;
-        let before = before.map(|before| self.distance(before, from));
-        before.into_iter().chain(after.map(|after| self.distance(to, after))).reduce(f32::max)
+        self.neighbours().map(|(start, end)| self.distance(start, end)).reduce(f32::max)
     }
 
     pub fn is_jump(&self) -> bool {
@@ -127,12 +125,23 @@ impl Step<'_> {
 
     /// Whether the step before or after it is much the same, which shows that its two ends are one thing.
     pub fn is_confirmed(&self) -> bool {
+        self.neighbours().any(|(start, end)| self.swerve(start, end) <= 0.4 * self.length + self.unit)
+    }
+
+    /// Whether the step before or after it differs by no more than this part of the longer of the two.
+    pub fn turns_by_at_most(&self, part: f32) -> bool {
+        let allowed = |start, end| part * self.length.max(self.distance(start, end)) + self.unit;
+        self.neighbours().any(|(start, end)| self.swerve(start, end) <= allowed(start, end))
+    }
+
+    /// The ends of the steps on either side of it that are known.
+    fn neighbours(&self) -> impl Iterator<Item = (&[f32], &[f32])> {
         let Path { before, from, to, after, .. } = self.path;
-        let is_like = |start: &[f32], end: &[f32]| {
-            let difference = largest(self.numbers.clone(), |at| (end[at] - start[at] - (to[at] - from[at])).abs());
-            difference <= 0.4 * self.length + self.unit
-        };
-        before.is_some_and(|before| is_like(before, from)) || after.is_some_and(|after| is_like(to, after))
+        before.map(|before| (before, from)).into_iter().chain(after.map(|after| (to, after)))
+    }
+
+    fn swerve(&self, start: &[f32], end: &[f32]) -> f32 {
+        largest(self.numbers.clone(), |at| (end[at] - start[at] - (self.path.to[at] - self.path.from[at])).abs())
     }
 
     /// Whether the ticks go on roughly as the thing was going, or stay behind that. Unknown without the frame before.

@@ -53,7 +53,7 @@ pub struct Rough {
 
 impl Tally {
     /// Counts one thing's or packet's ticks in a frame.
-    pub(super) fn count(&mut self, part: (u32, u32), frame: u32, ticks: u64, is_smooth: bool) {
+    pub fn count(&mut self, part: (u32, u32), frame: u32, ticks: u64, is_smooth: bool) {
         if ticks == 0 {
             return;
         }

@@ -1,0 +1,104 @@
+//! Works out which figure of the last frame each one truly is, and counts those that came from there evenly.
+//!
+//! The ticks are believed where they carry a figure on as it was going. The rest are aligned in the order of drawing.
+//! A step that was not shown counts only if the frames round it bear it out, so births, cuts and random shapes do not.
+
+use std::collections::BTreeMap;
+
+use super::figure::{COLOURS, CORNERS, Figure};
+use crate::verify::motion::{Path, Rough, Step, Tally, Track, align};
+use crate::verify::polygon::{Aspect, Polygon};
+use crate::verify::recording::{Kind, Owner};
+use crate::verify::verdict::{Focus, Moment};
+
+/// What a pair saves for being the one that the ticks show.
+const AS_SHOWN: f32 = 2.0;
+/// How much one step may differ from the next, as a part of the longer. A random shape's seldom differ so little.
+const MAX_SWERVE: f32 = 0.7;
+const BLENDED: [Aspect; 3] = [Aspect::Centre, Aspect::Outline, Aspect::Colour];
+
+fn path<'a>(before: Option<&'a Polygon>, from: &'a Polygon, to: &'a Polygon, after: Option<&'a Polygon>) -> Path<'a> {
+    let [before, after] = [before, after].map(|it| it.map(|polygon| &polygon.numbers[..]));
+    Path { before, from: &from.numbers, ticks: &[], to: &to.numbers, after }
+}
+
+fn step<'a>(path: Path<'a>, of: &Polygon, aspect: Aspect) -> Step<'a> {
+    path.step(aspect.numbers(), of.unit(aspect))
+}
+
+/// Fills in where each figure was in the last frame, and where those of the last frame went.
+pub fn link(last: &mut [Figure], figures: &mut [Figure]) {
+    let (mut pairs, mut is_taken) = (vec![None; figures.len()], vec![false; last.len()]);
+    let mut rest = BTreeMap::<Owner, [Vec<usize>; 2]>::new();
+    for (index, figure) in figures.iter().enumerate() {
+        let is_believed = |&at: &usize| {
+            let from = &last[at];
+            let path = path(from.earlier.as_deref(), &from.polygon, &figure.polygon, None);
+            let centre = step(path, &from.polygon, Aspect::Centre);
+            !is_taken[at] && from.owner == figure.owner && (path.before.is_none() || centre.is_confirmed())
+        };
+        pairs[index] = figure.origin.filter(is_believed);
+        match pairs[index] {
+            Some(at) => is_taken[at] = true,
+            None => rest.entry(figure.owner).or_default()[1].push(index),
+        }
+    }
+    for at in (0..last.len()).filter(|&at| !is_taken[at]) {
+        rest.entry(last[at].owner).and_modify(|[earlier, _]| earlier.push(at));
+    }
+    for [earlier, later] in rest.values() {
+        let tracks = earlier.iter().map(|&at| &last[at]);
+        let tracks: Vec<_> =
+            tracks.map(|it| Track::new(it.earlier.as_deref().unwrap_or(&it.polygon), &it.polygon, 1.0)).collect();
+        let cost = |a: usize, b: usize| {
+            let to = &figures[later[b]];
+            tracks[a].cost(&to.polygon) - if to.origin == Some(earlier[a]) { AS_SHOWN } else { 0.0 }
+        };
+        for (&from, to) in earlier.iter().zip(align(earlier.len(), later.len(), cost)) {
+            to.into_iter().for_each(|to| pairs[later[to]] = Some(from));
+        }
+    }
+    for (figure, at) in figures.iter_mut().zip(pairs) {
+        let Some(from) = at.map(|at| &mut last[at]).filter(|it| it.polygon.corners == figure.polygon.corners) else {
+            continue;
+        };
+        figure.is_smooth = !figure.is_torn && figure.comes_from(0, &from.points[CORNERS.start..COLOURS.end]);
+        (figure.earlier, figure.earliest) = (Some(Box::new(from.polygon.clone())), from.earlier.clone());
+        from.later = Some(Box::new(figure.polygon.clone()));
+    }
+}
+
+/// Adds a frame's steps to the tallies.
+pub fn count(number: u32, ticks: u64, figures: &[Figure], tallies: &mut BTreeMap<Kind, Tally>) {
+    for figure in figures {
+        let Some(from) = figure.earlier.as_deref() else { continue };
+        let path = path(figure.earliest.as_deref(), from, &figure.polygon, figure.later.as_deref());
+        let steps = BLENDED.map(|aspect| step(path, from, aspect));
+        let Some(moving) = steps.iter().position(Step::moves) else { continue };
+        let tally = tallies.entry(Kind { task: figure.owner.0, table: None }).or_default();
+        if steps[0].is_jump() {
+            tally.counts.jumps += 1;
+        } else if figure.is_smooth || is_borne_out(&steps, from.changes_image(&figure.polygon)) {
+            tally.count(figure.part, number, ticks, figure.is_smooth);
+            if !figure.is_smooth && tally.first_rough.is_none() {
+                let (moment, aspect) = (Moment::new(number, 0, Focus::Nothing), BLENDED[moving].name());
+                let (is_held, has_no_pose) = (figure.ticks.is_empty(), figure.has_no_pose);
+                tally.first_rough = Some(Rough { moment, aspect, is_held, has_no_pose });
+            }
+        }
+    }
+}
+
+/// Whether the frames round a step show that it is one thing's motion. A flipbook's outline may change as it likes, and
+/// so may that of a thing that tumbles along a steady path.
+fn is_borne_out([centre, outline, colour]: &[Step<'_>; 3], changes_image: bool) -> bool {
+    let sides = [Path { after: None, ..centre.path }, Path { before: None, ..centre.path }];
+    let is_steady = |side: &Path<'_>| side.step(centre.numbers.clone(), centre.unit).is_confirmed();
+    let shape = if changes_image { &[centre][..] } else { &[centre, outline] };
+    let goes_on = |side: &Path<'_>| {
+        let goes_on = |step: &Step<'_>| side.step(step.numbers.clone(), step.unit).turns_by_at_most(MAX_SWERVE);
+        shape.iter().all(|it| !it.moves() || goes_on(it))
+            && shape.iter().chain([&colour]).any(|it| it.moves() && goes_on(it))
+    };
+    centre.moves() && sides.iter().all(is_steady) || sides.iter().any(goes_on)
+}
