@@ -176,7 +176,7 @@ impl Lockstep<'_> {
     fn play_patched(&mut self, frame: u32, stock: &Tick) -> Result<Vec<Tick>> {
         let (subject, ratio) = (self.subject, self.subject.harness.profile.ratio);
         let mut ticks: Vec<Tick> = Vec::new();
-        let (mut cost, mut may_be_blended) = (Cost::default(), self.patch.blends && subject.tolerance.is_none());
+        let (mut cost, mut may_be_blended) = (Cost::default(), self.moves_packets());
         for number in 0..ratio {
             let mut tick = match self.patched.tick(frame, number) {
                 Ok(tick) => tick,
@@ -207,7 +207,7 @@ impl Lockstep<'_> {
             cost.instructions = cost.instructions.max(tick.hook_instructions);
             ticks.push(tick);
         }
-        if self.patch.blends && subject.tolerance.is_none() {
+        if self.moves_packets() {
             self.compare_pictures(frame, stock, &ticks, may_be_blended)?;
         }
         if subject.tolerance.is_some() {
@@ -220,16 +220,22 @@ impl Lockstep<'_> {
         Ok(ticks)
     }
 
+    /// Whether a frame's ticks may show moved copies of its packets.
+    fn moves_packets(&self) -> bool {
+        (self.patch.blends || self.subject.looks_ahead) && self.subject.tolerance.is_none()
+    }
+
     /// With a blender, only the ticks after the first tell whether that one had to show the frame.
     fn compare_pictures(&mut self, frame: u32, stock: &Tick, ticks: &[Tick], may_be_blended: bool) -> Result<()> {
         if !may_be_blended {
             self.diverge(frame, 0, compare::picture(self.subject, stock, &ticks[0]));
         } else if !self.played.has_diverged {
-            let shown = self.blend.add(self.subject, frame, (stock, &self.stock.read(stock)?), ticks);
-            self.played.lag_ticks = self.played.lag_ticks.map(|lag| lag.max(shown.lag));
-            self.played.was_blended |= shown.lag > 0;
-            self.patched.measures = !self.played.was_blended;
-            shown.fault.into_iter().for_each(|(tick, finding)| self.report(frame, tick, Some(finding)));
+            for (frame, tick, finding) in self.blend.add(self.subject, frame, (stock, &self.stock.read(stock)?), ticks)
+            {
+                self.report(frame, tick, Some(finding));
+            }
+            self.played.lag_ticks = self.played.lag_ticks.map(|lag| lag.max(self.blend.lag));
+            self.patched.measures = !self.blend.has_moved;
         }
         Ok(())
     }
@@ -237,7 +243,7 @@ impl Lockstep<'_> {
     fn compare_exactly(&mut self, frame: u32, number: u32, stock: &Tick, patched: &Tick) -> Result<()> {
         let (subject, had_diverged) = (self.subject, self.played.has_diverged && number > 0);
         if number == 0 {
-            let picture = if self.patch.blends { compare::poses } else { compare::picture }(subject, stock, patched);
+            let picture = if self.moves_packets() { compare::poses } else { compare::picture }(subject, stock, patched);
             let (events, random) = (compare::events(stock, patched), compare::generators(subject, stock, patched));
             self.diverge(
                 frame,
@@ -320,7 +326,7 @@ impl Lockstep<'_> {
 
     fn link_last(&mut self, next: Option<&mut motion::Frame>) {
         let mut recent = self.recent.iter_mut().rev().map(|frame| &mut frame.patched);
-        if let Some(last) = recent.next().filter(|_| !self.played.has_diverged && !self.played.was_blended) {
+        if let Some(last) = recent.next().filter(|_| !self.played.has_diverged && !self.blend.has_moved) {
             motion::link(self.subject.harness, &mut self.crowds, recent.next().as_deref(), last, next);
         }
     }
@@ -336,7 +342,7 @@ impl Lockstep<'_> {
             self.played.lag_ticks = self.played.lag_ticks.filter(|_| drifted.is_empty());
             findings.extend(drifted.into_iter().map(|finding| (0, finding)));
         }
-        if !self.played.has_diverged && !self.played.was_blended {
+        if !self.played.has_diverged && !self.blend.has_moved {
             let [previous, next, after_next] = [previous, next, after_next].map(|it| it.map(|it| &it.patched));
             let window = Window { previous, frame: &frame.patched, next, after_next };
             findings.extend(motion::measure(self.subject, &window, &mut self.played.tallies));
@@ -366,7 +372,8 @@ impl Lockstep<'_> {
             self.retire();
         }
         let mut tallies = std::mem::take(&mut self.played.tallies);
-        if self.played.was_blended {
+        if self.blend.has_moved {
+            (self.played.was_blended, self.played.was_redrawn) = (self.blend.lag > 0, true);
             // Until the first blended frame, only the ruled tasks could have moved.
             tallies.retain(|kind, _| self.subject.tasks.contains_key(&kind.task));
             self.blend.finish(self.subject);
@@ -376,7 +383,7 @@ impl Lockstep<'_> {
         }
         for (kind, tally) in &mut tallies {
             tally.set_trial(&self.trial);
-            let finding = advice::not_smoothed(self.subject, kind, tally).filter(|_| !self.played.was_blended);
+            let finding = advice::not_smoothed(self.subject, kind, tally).filter(|_| !self.blend.has_moved);
             finding.into_iter().for_each(|(frame, finding)| self.report(frame, 1, Some(finding)));
         }
         self.played.tallies = tallies;

@@ -133,17 +133,22 @@ pub struct Command<'a> {
 }
 
 impl Command<'_> {
-    /// The bytes of its packet that hold its corners and colours.
-    pub fn movable(&self) -> impl Iterator<Item = Range<usize>> {
-        let (corners, colours) =
-            (self.layout.corners.iter().map(|at| (at, 4)), self.layout.colours.iter().map(|at| (at, 3)));
-        corners.chain(colours).map(|(at, size)| self.start + at..self.start + at + size)
+    /// The bytes of its packet that hold its corners and colours, or else all that are not fixed.
+    pub fn movable(&self, is_any: bool) -> impl Iterator<Item = Range<usize>> {
+        let Layout { corners, colours, is_fixed, .. } = self.layout;
+        let others = (0..if is_any { is_fixed.len() } else { 0 }).filter(|&at| !is_fixed[at]).map(|at| (at, 1));
+        let parts = corners.iter().map(|&at| (at, 4)).chain(colours.iter().map(|&at| (at, 3))).chain(others);
+        parts.map(|(at, size)| self.start + at..self.start + at + size)
     }
 
-    /// Reads four corners and then four colours, as the packet holds them. The last corner is repeated if need be.
+    /// Reads four corners, four colours and four texels, as the packet holds them. The last corner is repeated if need be.
     pub fn read_points(&self, data: &[u8], points: &mut [i32]) {
         let (bytes, (corners, colours)) =
             (data.get(self.start..).unwrap_or_default(), points.split_at_mut(2 * MAX_CORNERS));
+        let (colours, texels) = colours.split_at_mut(3 * MAX_CORNERS);
+        for (texel, &at) in texels.as_chunks_mut().0.iter_mut().zip(&self.layout.texels) {
+            *texel = bytes.get(at..).and_then(<[u8]>::first_chunk).map_or([0; 2], |texel| texel.map(i32::from));
+        }
         let (mut own, mut last) = (self.layout.corners(bytes, 1.0).flatten(), [0; 2]);
         for corner in corners.as_chunks_mut().0 {
             last = own.next().map_or(last, |corner| corner.map(|it| it as i32));

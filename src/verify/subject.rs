@@ -55,6 +55,8 @@ pub struct Subject<'a> {
     /// Those of the rules that name this effect.
     pub own_tasks: Vec<Va>,
     pub tolerance: Option<&'a ToleranceRule>,
+    /// Whether its packets move towards the next frame's, with no task drawn again.
+    pub looks_ahead: bool,
     pub symbols: BTreeMap<Va, &'a str>,
 }
 
@@ -136,6 +138,7 @@ impl<'a> Game<'a> {
             tasks: rules().flat_map(|(_, effect)| &effect.tasks).map(|task| (task.function, task)).collect(),
             own_tasks: own.iter().flat_map(|(_, effect)| &effect.tasks).map(|task| task.function).collect(),
             tolerance: rules().rev().find_map(|(rule, _)| rule.file.tolerance.as_deref()),
+            looks_ahead: false,
             symbols: crate::game::symbols_of([self.harness.profile].into_iter().chain(rules().map(|(rule, _)| *rule))),
         }
     }

@@ -3,16 +3,18 @@
 use std::ops::Range;
 
 use super::lineup::{Lineup, Reading};
+use super::surfaces::{self, Edge};
 use crate::verify::Subject;
 use crate::verify::polygon::Polygon;
 use crate::verify::recording::{Owner, Packet, Tick};
 use crate::verify::verdict::Focus;
 
-/// Four corners, four colours and four depths, as the packet holds them. A figure with fewer corners repeats its last.
+/// Four corners, four colours, four texels and four depths, as the packet holds them. A figure with fewer corners repeats its last.
 pub type Points = [i32; DEPTHS.end];
 pub const CORNERS: Range<usize> = 0..8;
 pub const COLOURS: Range<usize> = 8..20;
-pub const DEPTHS: Range<usize> = 20..24;
+pub const TEXELS: Range<usize> = 20..28;
+pub const DEPTHS: Range<usize> = 28..32;
 /// A depth past this is stale memory, which the packet does not use.
 const MAX_DEPTH: u32 = 1 << 24;
 
@@ -27,19 +29,22 @@ pub struct Figure {
     /// As the game drew it.
     pub points: Points,
     pub polygon: Polygon,
-    /// As each tick but the last shows it. Empty if it holds.
+    /// As each tick between frames shows it, the furthest from the frame first. Empty if it holds.
     pub ticks: Vec<Points>,
     /// The figure of the last frame that its ticks lead from.
     pub origin: Option<usize>,
     /// A bit for each edge that a neighbour shares.
     pub shared_edges: u8,
+    /// Each of those edges that parts from its neighbour's between frames, with that one.
+    pub partings: Vec<[Edge; 2]>,
     pub is_torn: bool,
     /// What it is taken to have been in the last frame and in the one before, and to be in the next.
     pub earlier: Option<Box<Polygon>>,
     pub earliest: Option<Box<Polygon>>,
     pub later: Option<Box<Polygon>>,
-    /// Whether its ticks lead evenly from `earlier`.
+    /// Whether the ticks lead to it evenly from `earlier`, and whether they do not move at all.
     pub is_smooth: bool,
+    pub is_held: bool,
 }
 
 pub fn read(subject: &Subject<'_>, stock: &Tick, readings: &[Reading<'_>], lineup: &Lineup<'_>) -> Vec<Figure> {
@@ -57,8 +62,7 @@ pub fn read(subject: &Subject<'_>, stock: &Tick, readings: &[Reading<'_>], lineu
                 points
             };
             let Some(polygon) = command.polygon(&packet.data) else { continue };
-            let between = &lineup.ticks[..lineup.ticks.len() - 1];
-            let mut ticks: Vec<Points> = between.iter().map(|packets| points_of(packets[place])).collect();
+            let mut ticks: Vec<Points> = lineup.between.iter().map(|packets| points_of(packets[place])).collect();
             let points = points_of(packet);
             if ticks.iter().chain([&points]).flat_map(|it| &it[DEPTHS]).any(|it| it.unsigned_abs() > MAX_DEPTH) {
                 ticks.iter_mut().for_each(|tick| tick[DEPTHS].copy_from_slice(&points[DEPTHS]));
@@ -76,14 +80,17 @@ pub fn read(subject: &Subject<'_>, stock: &Tick, readings: &[Reading<'_>], lineu
                 ticks,
                 origin: None,
                 shared_edges: 0,
+                partings: Vec::new(),
                 is_torn: false,
                 earlier: None,
                 earliest: None,
                 later: None,
                 is_smooth: false,
+                is_held: false,
             });
         }
     }
+    surfaces::note_shared_edges(&mut figures);
     figures
 }
 
@@ -119,6 +126,7 @@ impl Figure {
     pub fn name_of(&self, number: usize) -> String {
         let (corner, what) = match number {
             _ if CORNERS.contains(&number) => (number / 2, ["x", "y"][number % 2]),
+            _ if TEXELS.contains(&number) => ((number - TEXELS.start) / 2, ["u", "v"][number % 2]),
             _ if DEPTHS.contains(&number) => (number - DEPTHS.start, "depth"),
             _ => ((number - COLOURS.start) / 3, ["red", "green", "blue"][(number - COLOURS.start) % 3]),
         };

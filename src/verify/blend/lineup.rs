@@ -19,8 +19,10 @@ pub struct Reading<'a> {
 pub struct Lineup<'a> {
     /// The packets that are on every tick, by their indices in the stock frame.
     pub repeated: Vec<usize>,
-    /// For each tick, those packets as it shows them.
-    pub ticks: Vec<Vec<&'a Packet>>,
+    /// Those packets as each tick between frames shows them, the furthest from the frame first.
+    pub between: Vec<Vec<&'a Packet>>,
+    /// Whether the first tick is the frame and the others go on from it.
+    pub is_ahead: bool,
     pub lag: u32,
 }
 
@@ -36,7 +38,12 @@ pub fn of<'a>(
         return Err((0, other_packets(stock.packets.len(), first.len()).into()));
     }
     let mut shown: Vec<Vec<&Packet>> = ticks.iter().map(on_screen).collect();
-    let repeated = repeated(subject, stock, readings, &shown[last]).map_err(|finding| (last as u32, finding))?;
+    let due: Vec<usize> = (0..first.len()).filter(|&index| is_repeatable(subject, &stock.packets[index])).collect();
+    let is_ahead = subject.looks_ahead
+        && shown[last].len() == due.len()
+        && stock.packets.iter().zip(first).all(|(ours, theirs)| is_copy(ours, theirs));
+    let repeated =
+        if is_ahead { due } else { repeated(stock, readings, &due, &shown[last]).map_err(|it| (last as u32, it))? };
     shown[0] = repeated.iter().map(|&index| &first[index]).collect();
 
     let mut once = (0..first.len()).filter(|index| repeated.binary_search(index).is_err());
@@ -51,19 +58,23 @@ pub fn of<'a>(
         }
         for (&index, theirs) in repeated.iter().zip(packets).filter(|(at, it)| !is_copy(&stock.packets[**at], it)) {
             let ours = &stock.packets[index];
-            let unmoved = unmoved(subject, ours, &readings[index], theirs);
+            let unmoved = unmoved(subject, ours, &readings[index], theirs, is_ahead);
             if !is_copy(ours, &unmoved) {
                 let finding = packet_finding(OTHER_WORD, index, Some(ours), Some(&unmoved));
                 return Err((tick, finding.in_task(stock.task_of(ours.call)).into()));
             }
-            lag = tick + 1;
+            lag = if is_ahead { 0 } else { tick + 1 };
         }
     }
     if let Some(&index) = repeated.iter().find(|&&index| lag > 0 && readings[index].sets_area) {
         let problem = "a packet that acts once is repeated between frames";
         return Err((1, packet_finding(problem, index, None, Some(&stock.packets[index])).into()));
     }
-    Ok(Lineup { repeated, ticks: shown, lag })
+    if is_ahead {
+        shown.reverse();
+    }
+    shown.pop();
+    Ok(Lineup { repeated, between: shown, is_ahead, lag })
 }
 
 fn other_packets(wanted: usize, found: usize) -> Finding {
@@ -73,17 +84,16 @@ fn other_packets(wanted: usize, found: usize) -> Finding {
 /// The stock packets that the last tick shows. It may leave out only what is drawn into video memory, which is what
 /// lies between packets that set the drawing area.
 fn repeated(
-    subject: &Subject<'_>,
     stock: &Tick,
     readings: &[Reading<'_>],
+    due: &[usize],
     last: &[&Packet],
 ) -> Result<Vec<usize>, Box<Finding>> {
-    let due = (0..stock.packets.len()).filter(|&index| is_repeatable(subject, &stock.packets[index]));
     let turn = |index: usize| (stock.packets[index].bucket, index);
-    let areas = due.clone().filter(|&index| readings[index].sets_area).map(turn);
+    let areas = due.iter().copied().filter(|&index| readings[index].sets_area).map(turn);
     let enclosed = areas.clone().min().zip(areas.max());
     let mut repeated = Vec::with_capacity(last.len());
-    for index in due {
+    for &index in due {
         let (ours, theirs) = (&stock.packets[index], last.get(repeated.len()).copied());
         if theirs.is_some_and(|theirs| is_copy(ours, theirs)) {
             repeated.push(index);
@@ -100,7 +110,7 @@ fn repeated(
 }
 
 /// `theirs`, with the stock packet's bytes wherever a blend may change them.
-fn unmoved(subject: &Subject<'_>, ours: &Packet, reading: &Reading<'_>, theirs: &Packet) -> Packet {
+fn unmoved(subject: &Subject<'_>, ours: &Packet, reading: &Reading<'_>, theirs: &Packet, is_ahead: bool) -> Packet {
     let keys = subject.harness.packets.as_ref().expect("there are packets");
     let knows_words = keys.picture.as_ref().is_some_and(|picture| picture.knows_words);
     let (data, context) = (if knows_words { &theirs.data } else { &ours.data }, &theirs.context);
@@ -111,7 +121,8 @@ fn unmoved(subject: &Subject<'_>, ours: &Packet, reading: &Reading<'_>, theirs: 
             bytes.copy_from_slice(stock);
         }
     };
-    reading.commands.iter().flat_map(Command::movable).for_each(|it| put_back(&mut unmoved.data, &ours.data, it));
+    let movable = reading.commands.iter().flat_map(|command| command.movable(is_ahead));
+    movable.for_each(|it| put_back(&mut unmoved.data, &ours.data, it));
     put_back(&mut unmoved.context, &ours.context, 0..keys.depths.map_or(ours.context.len(), |count| 4 * count));
     unmoved
 }

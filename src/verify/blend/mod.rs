@@ -1,11 +1,14 @@
-//! Judges blended frames, whose ticks go from the last frame's picture to this one's.
+//! Judges frames whose ticks show moved copies of their packets.
 //!
 //! It sees only the stock frames and the packets on the screen. Where a packet comes from is worked out from its ticks.
+//! A blended frame's go from the last frame's picture to its own. Those of a frame that looks ahead go from its own to the
+//! next, and are judged in the same way with time reversed.
 
 mod faults;
 mod figure;
 mod lineup;
 mod origins;
+mod surfaces;
 mod tracking;
 
 use std::collections::BTreeMap;
@@ -18,52 +21,63 @@ use super::motion::Tally;
 use super::recording::{Kind, Tick};
 use super::verdict::Finding;
 
-/// Follows one trial's blended frames.
+/// Follows one trial's frames.
 #[derive(Default)]
 pub struct Blend {
     pub tallies: BTreeMap<Kind, Tally>,
-    /// The last frame's number. Its motion is counted once the next is known.
-    number: u32,
-    last: Vec<Figure>,
+    /// The most ticks that a frame has taken to be shown as the game drew it.
+    pub lag: u32,
+    /// Whether any packet has been moved.
+    pub has_moved: bool,
+    /// Its motion is counted once the next is known.
+    last: Frame,
 }
 
-/// What a frame's ticks came to.
-pub struct Shown {
-    /// The first tick that shows the frame as the game drew it.
-    pub lag: u32,
-    /// The first thing that is wrong, with its tick.
-    pub fault: Option<(u32, Finding)>,
+#[derive(Default)]
+struct Frame {
+    number: u32,
+    is_ahead: bool,
+    figures: Vec<Figure>,
 }
 
 impl Blend {
-    /// `readings` has one for each of the stock frame's packets.
+    /// Gives what is wrong, with its frame and tick. `readings` has one for each of the stock frame's packets.
     pub fn add(
         &mut self,
         subject: &Subject<'_>,
         number: u32,
         (stock, readings): (&Tick, &[Reading<'_>]),
         ticks: &[Tick],
-    ) -> Shown {
-        if number != self.number + 1 {
+    ) -> Vec<(u32, u32, Finding)> {
+        if number != self.last.number + 1 {
             self.finish(subject);
         }
         let lineup = match lineup::of(subject, stock, readings, ticks) {
             Ok(lineup) => lineup,
-            Err((tick, fault)) => return Shown { lag: ticks.len() as u32 - 1, fault: Some((tick, *fault)) },
+            Err((tick, finding)) => return vec![(number, tick, *finding)],
         };
-        let mut figures = figure::read(subject, stock, readings, &lineup);
-        origins::find(&self.last, &mut figures);
-        let fault = faults::find(&self.last, &mut figures);
-        let between = ticks.len() as u64 - 1;
-        tracking::link(&mut self.last, &mut figures);
-        tracking::count(self.number, between, &self.last, &mut self.tallies);
-        (self.number, self.last) = (number, figures);
-        Shown { lag: lineup.lag, fault }
+        let figures = figure::read(subject, stock, readings, &lineup);
+        self.lag = self.lag.max(lineup.lag);
+        self.has_moved |= figures.iter().any(|figure| !figure.ticks.is_empty());
+
+        let (mut frame, last, mut found) =
+            (Frame { number, is_ahead: lineup.is_ahead, figures }, &mut self.last, Vec::new());
+        if last.is_ahead {
+            let fault = faults::find(&frame.figures, &mut last.figures);
+            found.extend(fault.map(|(tick, finding)| (last.number, ticks.len() as u32 - 1 - tick, finding)));
+        }
+        if !frame.is_ahead {
+            found.extend(faults::find(&last.figures, &mut frame.figures).map(|(tick, it)| (number, tick, it)));
+        }
+        tracking::link(last, &mut frame);
+        self.finish(subject);
+        self.last = frame;
+        found
     }
 
-    /// Counts the last frame, which no blended frame follows.
+    /// Counts the last frame, and forgets it.
     pub fn finish(&mut self, subject: &Subject<'_>) {
         let between = u64::from(subject.harness.profile.ratio) - 1;
-        tracking::count(self.number, between, &std::mem::take(&mut self.last), &mut self.tallies);
+        tracking::count(&std::mem::take(&mut self.last), between, &mut self.tallies);
     }
 }

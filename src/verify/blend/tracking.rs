@@ -5,7 +5,8 @@
 
 use std::collections::BTreeMap;
 
-use super::figure::{COLOURS, CORNERS, Figure};
+use super::Frame;
+use super::figure::{COLOURS, CORNERS};
 use crate::verify::motion::{Path, Rough, Step, Tally, Track, align};
 use crate::verify::polygon::{Aspect, Polygon};
 use crate::verify::recording::{Kind, Owner};
@@ -27,7 +28,12 @@ fn step<'a>(path: Path<'a>, of: &Polygon, aspect: Aspect) -> Step<'a> {
 }
 
 /// Fills in where each figure was in the last frame, and where those of the last frame went.
-pub fn link(last: &mut [Figure], figures: &mut [Figure]) {
+pub fn link(last: &mut Frame, frame: &mut Frame) {
+    let (is_ahead, last, figures) = (last.is_ahead, &mut last.figures, &mut frame.figures);
+    let mut shown: Vec<_> = figures.iter().map(|figure| figure.origin).collect();
+    for (at, from) in last.iter().enumerate().filter(|_| is_ahead) {
+        from.origin.into_iter().for_each(|to| shown[to] = Some(at));
+    }
     let (mut pairs, mut is_taken) = (vec![None; figures.len()], vec![false; last.len()]);
     let mut rest = BTreeMap::<Owner, [Vec<usize>; 2]>::new();
     for (index, figure) in figures.iter().enumerate() {
@@ -37,7 +43,7 @@ pub fn link(last: &mut [Figure], figures: &mut [Figure]) {
             let centre = step(path, &from.polygon, Aspect::Centre);
             !is_taken[at] && from.owner == figure.owner && (path.before.is_none() || centre.is_confirmed())
         };
-        pairs[index] = figure.origin.filter(is_believed);
+        pairs[index] = shown[index].filter(is_believed);
         match pairs[index] {
             Some(at) => is_taken[at] = true,
             None => rest.entry(figure.owner).or_default()[1].push(index),
@@ -51,8 +57,8 @@ pub fn link(last: &mut [Figure], figures: &mut [Figure]) {
         let tracks: Vec<_> =
             tracks.map(|it| Track::new(it.earlier.as_deref().unwrap_or(&it.polygon), &it.polygon, 1.0)).collect();
         let cost = |a: usize, b: usize| {
-            let to = &figures[later[b]];
-            tracks[a].cost(&to.polygon) - if to.origin == Some(earlier[a]) { AS_SHOWN } else { 0.0 }
+            tracks[a].cost(&figures[later[b]].polygon)
+                - if shown[later[b]] == Some(earlier[a]) { AS_SHOWN } else { 0.0 }
         };
         for (&from, to) in earlier.iter().zip(align(earlier.len(), later.len(), cost)) {
             to.into_iter().for_each(|to| pairs[later[to]] = Some(from));
@@ -62,14 +68,16 @@ pub fn link(last: &mut [Figure], figures: &mut [Figure]) {
         let Some(from) = at.map(|at| &mut last[at]).filter(|it| it.polygon.corners == figure.polygon.corners) else {
             continue;
         };
-        figure.is_smooth = !figure.is_torn && figure.comes_from(0, &from.points[CORNERS.start..COLOURS.end]);
+        let (moved, other) = if is_ahead { (&*from, &*figure) } else { (&*figure, &*from) };
+        let is_smooth = !moved.is_torn && moved.comes_from(0, &other.points[CORNERS.start..COLOURS.end]);
+        (figure.is_smooth, figure.is_held) = (is_smooth, moved.ticks.is_empty());
         (figure.earlier, figure.earliest) = (Some(Box::new(from.polygon.clone())), from.earlier.clone());
         from.later = Some(Box::new(figure.polygon.clone()));
     }
 }
 
 /// Adds a frame's steps to the tallies.
-pub fn count(number: u32, ticks: u64, figures: &[Figure], tallies: &mut BTreeMap<Kind, Tally>) {
+pub fn count(&Frame { number, ref figures, .. }: &Frame, ticks: u64, tallies: &mut BTreeMap<Kind, Tally>) {
     for figure in figures {
         let Some(from) = figure.earlier.as_deref() else { continue };
         let path = path(figure.earliest.as_deref(), from, &figure.polygon, figure.later.as_deref());
@@ -82,7 +90,7 @@ pub fn count(number: u32, ticks: u64, figures: &[Figure], tallies: &mut BTreeMap
             tally.count(figure.part, number, ticks, figure.is_smooth);
             if !figure.is_smooth && tally.first_rough.is_none() {
                 let (moment, aspect) = (Moment::new(number, 0, Focus::Nothing), BLENDED[moving].name());
-                let (is_held, has_no_pose) = (figure.ticks.is_empty(), figure.has_no_pose);
+                let (is_held, has_no_pose) = (figure.is_held, figure.has_no_pose);
                 tally.first_rough = Some(Rough { moment, aspect, is_held, has_no_pose });
             }
         }
