@@ -1,4 +1,4 @@
-; Reads a packet as a stream of commands. A Layout says how long a command is, and where its corners and colours lie.
+; Reads a packet as a stream of commands. A Layout says how long a command is, and has the code that reads and writes it.
 
 ; Called by the profile's replay code with each copy that it keeps, in the order that they were drawn.
 ;   esi  the first command          ecx  the bytes of commands
@@ -7,30 +7,35 @@
 ;   eax  its scale: its corners are shifted left by this to give the usual units
 ; Gives the ONCE and AREA bits of its commands in eax. Keeps ebx and ebp.
 qs_packet_add:
-    push ebp
+    movzx edi, byte ptr [esi + 3]
+    mov edi, dword ptr [qs_layouts + edi * 4]
+    cmp ecx, dword ptr [edi + Layout.plain_size]
+    jne read_stream
+    jmp dword ptr [qs_shape_reader]     ; most packets are one command that draws
+read_stream:
     push eax
     add ecx, esi
     push ecx
     push 0
     jmp any_command_left
 read_command:
-    movzx ebp, byte ptr [esi + 3]
-    mov ebp, dword ptr [qs_layouts + ebp * 4]
-    mov eax, dword ptr [ebp + Layout.flags]
+    movzx edi, byte ptr [esi + 3]
+    mov edi, dword ptr [qs_layouts + edi * 4]
+    mov eax, dword ptr [edi + Layout.flags]
     or dword ptr [esp], eax
-    mov edi, dword ptr [ebp + Layout.size]
-    add edi, esi
-    cmp edi, dword ptr [esp + 4]
+    mov ecx, dword ptr [edi + Layout.size]
+    add ecx, esi
+    cmp ecx, dword ptr [esp + 4]
     ja read_all                         ; an unknown command, or one that is cut short: the rest stays as it is
-    test eax, dword ptr [qs_shaping]
+    test eax, DRAWS
     jz next_command
-    push edi
-    mov eax, dword ptr [esp + 12]
-    call qs_shape_add
-    pop edi
+    mov eax, dword ptr [esp + 8]
+    push ecx
+    call dword ptr [qs_shape_reader]
+    pop ecx
     mov edx, qs_no_depths               ; the depths belong to the first shape
 next_command:
-    mov esi, edi
+    mov esi, ecx
 any_command_left:
     cmp esi, dword ptr [esp + 4]
     jb read_command
@@ -38,5 +43,4 @@ read_all:
     pop eax
     and eax, ONCE | AREA
     add esp, 8
-    pop ebp
     ret

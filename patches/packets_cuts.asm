@@ -1,121 +1,107 @@
-; Decides which of a group's pairs are motion. A jump, a slot that was filled anew and a random shape are not.
+; Decides which of a group's loose pairs are motion. A jump, a slot that was filled anew and a random shape are not.
 ;
 ; The registers are as in packets_pairs.asm. Anchors have proved themselves, and are only counted.
 
 qs_judge_group:
-    xor eax, eax
-    mov dword ptr [qs_jumps], eax
-    mov dword ptr [qs_swerves], eax
+    mov eax, dword ptr [ebp + Group.count]
     mov dword ptr [qs_pairs], eax
     mov dword ptr [qs_tracked], eax
-    mov esi, ebp
+    mov dword ptr [qs_jumps], 0
+    mov dword ptr [qs_swerves], 0
+    mov dword ptr [qs_lone], 0
+    test dword ptr [ebp + Group.flags], CROWD
+    jz reached
+    call find_reach
+reached:
+    mov esi, dword ptr [qs_no_shape + Shape.later]
 judge_shape:
     mov edi, dword ptr [esi + Shape.partner]
     test edi, edi
-    jz held
-    inc dword ptr [qs_pairs]
-    test dword ptr [esi + Shape.state], ANCHORED
-    jz judge_pair
-    inc dword ptr [qs_tracked]
-    jmp next_shape
-
-judge_pair:
-    movdqa xmm0, [esi + Shape.corners]
-    pshufd xmm1, xmm0, 0x93
-    psubsw xmm1, xmm0
-    call qs_length
-    mov ecx, dword ptr [qs_tuning]
-    mov ebx, dword ptr [ecx + Tuning.jump]
-    movzx ecx, byte ptr [esi + Shape.kind + 1]
-    shl eax, cl
-    lea ebx, [ebx + eax * 2]            ; the longest step, for a shape of this size
-    call qs_take_step
-    cmp dword ptr [edi + Shape.tolerance], 0
-    jl untracked
+    jz unpaired
+    mov ebx, dword ptr [edi + Shape.state]
     mov edx, dword ptr [edi + Shape.speed]
-    test dword ptr [edi + Shape.state], PAIRED
-    jz limited
-    lea ebx, [ebx + edx * 2]
-limited:
+    mov eax, dword ptr [esi + Shape.speed]
+    test ebx, STEPPED
+    jz untracked
 
     ; A shape swerves if its change of step is longer than either step. A flipbook's outline may do so by rights.
-    inc dword ptr [qs_tracked]
-    cmp edx, eax
-    cmovb edx, eax
-    add edx, dword ptr [qs_slack]
-    cmp edx, dword ptr [esi + Shape.error]
-    jae steady
+    mov ecx, eax
+    test ebx, JUMPED
+    jz compare_steps
+    shl ecx, 2
+    cmp ecx, edx
+    jb untracked                        ; it has settled
+    mov ecx, eax
+compare_steps:
+    cmp ecx, edx
+    cmovb ecx, edx
+    add ecx, dword ptr [qs_slack]
+    cmp ecx, dword ptr [esi + Shape.error]
+    jae on_course
     mov ecx, dword ptr [esi + Shape.texel]
     cmp ecx, dword ptr [edi + Shape.texel]
     je swerves
-    test dword ptr [ebp + Shape.flags], IN_PART
-    jnz steady
-    cmp dword ptr [ebp + Shape.count], 3
-    jb steady
+    test dword ptr [ebp + Group.flags], IN_PART
+    jnz on_course
+    cmp dword ptr [ebp + Group.count], 3
+    jb on_course
 swerves:
     inc dword ptr [qs_swerves]
-steady:
-    test dword ptr [ebp + Shape.flags], IN_PART | CROWD
+on_course:
+    test ebx, STEADY
+    jz test_reach
+    test dword ptr [ebp + Group.flags], IN_PART | CROWD
     jz test_length
+    call is_refilled
+    ja jumps
+    jmp test_length
 
-    ; A slot that is filled anew keeps its name, so its middle must keep to its path.
-    psubsw xmm0, [edi + Shape.step]
-    pshufd xmm1, xmm0, 0x4E
-    paddsw xmm0, xmm1
-    pshufd xmm1, xmm0, 0xB1
-    paddsw xmm1, xmm0
-    call qs_length
-    shr eax, 3
-    mov edx, dword ptr [edi + Shape.speed]
-    add edx, dword ptr [qs_slack]
-    cmp eax, edx
-    ja jumps
 untracked:
-    test dword ptr [ebp + Shape.flags], IN_PART | CROWD
+    dec dword ptr [qs_tracked]
+test_reach:
+    xor edx, edx
+    test dword ptr [ebp + Group.flags], CROWD
     jz test_length
-    cmp dword ptr [esi + Shape.texel_step], 0
-    jge test_length
-    cmp dword ptr [edi + Shape.texel_step], 0
-    jge doubted                         ; a flipbook has started again, unless it runs backwards
+    test dword ptr [esi + Shape.state], KNOWN
+    jnz test_length
+    cmp eax, dword ptr [qs_reach]
+    jbe test_length
+    or dword ptr [esi + Shape.state], DOUBTFUL
+
+    ; A large shape, or one that was already moving at the speed edx, may take a longer step.
 test_length:
-    mov eax, dword ptr [esi + Shape.speed]
-    movzx ecx, byte ptr [esi + Shape.kind + 1]
+    mov ecx, dword ptr [esi + Shape.scale]
+    mov ebx, dword ptr [esi + Shape.speed]
+    sub ebx, edx
+    sub ebx, edx
+    shl ebx, cl
+    mov eax, dword ptr [qs_tuning]
+    sub ebx, dword ptr [eax + Tuning.jump]
+    jle test_doubt
+    call outline
     shl eax, cl
-    cmp eax, ebx
+    add eax, eax
+    cmp ebx, eax
     ja jumps
+test_doubt:
     test dword ptr [esi + Shape.state], DOUBTFUL
     jnz doubted
-    or dword ptr [esi + Shape.state], PAIRED | MOVES
-    test dword ptr [ebp + Shape.flags], CROWD
-    jz check_trust
-    or dword ptr [esi + Shape.state], WEAK
-    jmp held
-check_trust:
-    call qs_check_trust
-    jmp next_shape
-jumps:
-    inc dword ptr [qs_jumps]
-doubted:                                ; a step that is in doubt must be borne out closely
-    mov eax, dword ptr [esi + Shape.speed]
-    shr eax, 4
+    or dword ptr [esi + Shape.state], PAIRED | MOVES | STEPPED | STEADY
+    mov ecx, dword ptr [esi + Shape.speed]
+    mov eax, dword ptr [esi + Shape.error]
+    shr ecx, 1
+    add eax, eax
+    cmp eax, ecx
+    cmova eax, ecx
+    shr ecx, 2
+    add eax, ecx
+tolerate:
     add eax, dword ptr [qs_slack]
     mov dword ptr [esi + Shape.tolerance], eax
-held:
-    call qs_ask_for_weld
 next_shape:
-    mov esi, dword ptr [esi + Shape.next]
+    mov esi, dword ptr [esi + Shape.later]
     test esi, esi
     jnz judge_shape
-
-    mov eax, dword ptr [qs_earlier_group]
-    mov eax, dword ptr [eax + Shape.count]
-    cmp eax, dword ptr [ebp + Shape.count]
-    cmova eax, dword ptr [ebp + Shape.count]
-    shr eax, 2
-    cmp eax, dword ptr [qs_pairs]
-    jb sources_serve
-    or dword ptr [ebp + Shape.flags], CHANGES_SOURCES
-sources_serve:
 
     ; An object jumps, or is random, as a whole. One swerve after a calm frame is a bounce.
     mov eax, dword ptr [qs_jumps]
@@ -127,46 +113,93 @@ sources_serve:
     cmp eax, dword ptr [qs_tracked]
     ja swerved
     cmp dword ptr [qs_tracked], 0
+    je moves
+    or dword ptr [ebp + Group.flags], CALM
+moves:
+    cmp dword ptr [ebp + Group.count], 1
     je done
-    or dword ptr [ebp + Shape.flags], CALM
+    cmp dword ptr [qs_lone], 0
+    jne qs_weld
+    mov eax, dword ptr [ebp + Group.flags]
+    and eax, COUNTED | CROWD
+    cmp eax, COUNTED
+    jne qs_weld
 done:
     ret
 swerved:
-    mov eax, dword ptr [qs_earlier_group]
-    test dword ptr [eax + Shape.flags], CALM
-    jnz done
+    mov eax, dword ptr [ebp + Group.earlier]
+    test dword ptr [eax + Group.flags], CALM
+    jnz moves
 hold_group:
-    mov esi, ebp
+    mov esi, dword ptr [ebp + Group.first]
 hold_shape:
-    mov dword ptr [esi + Shape.state], 0
+    and dword ptr [esi + Shape.state], STEPPED | JUMPED
     mov esi, dword ptr [esi + Shape.next]
     test esi, esi
     jnz hold_shape
-    jmp qs_ask_for_weld
+    ret
 
-; A shape whose face was counted, or that is a part of its own, keeps its own motion. Others go with their neighbours.
-qs_check_trust:
-    mov eax, dword ptr [ebp + Shape.flags]
-    test eax, BY_TEXTURE
-    jnz untrusted
-    test eax, IN_PART
-    jnz done
-    test eax, CROWD
-    jnz test_count
-    mov eax, dword ptr [qs_earlier_group]
-    test dword ptr [eax + Shape.flags], CALM
-    jnz done
-test_count:
-    mov eax, dword ptr [esi + Shape.face]
-    cmp eax, 0x10000
-    jae done
-    test eax, 3
-    jnz untrusted
-    mov eax, dword ptr [ebp + Shape.last]
-    mov eax, dword ptr [eax + Shape.face]
-    shr eax, 1
-    cmp eax, dword ptr [ebp + Shape.count]
-    jae done
-untrusted:
-    or dword ptr [esi + Shape.state], UNCOUNTED
-    jmp qs_ask_for_weld
+unpaired:
+    dec dword ptr [qs_pairs]
+    dec dword ptr [qs_tracked]
+    inc dword ptr [qs_lone]
+    pxor xmm0, xmm0
+    movdqa [esi + Shape.step], xmm0
+    jmp next_shape
+jumps:
+    inc dword ptr [qs_jumps]
+    or dword ptr [esi + Shape.state], JUMPED
+doubted:                                ; a step that is in doubt must be borne out closely
+    inc dword ptr [qs_lone]
+    or dword ptr [esi + Shape.state], STEPPED
+    mov eax, dword ptr [esi + Shape.speed]
+    shr eax, 3
+    jmp tolerate
+
+; How far a crowd's shape may be from a partner whose path is not known, going by the anchors' steps.
+find_reach:
+    mov ecx, dword ptr [ebp + Group.count]
+    mov esi, dword ptr [qs_no_shape + Shape.later]
+count_loose:
+    dec ecx
+    mov esi, dword ptr [esi + Shape.later]
+    test esi, esi
+    jnz count_loose
+    mov eax, FAR
+    jecxz note_reach
+    mov eax, dword ptr [qs_anchored_speed]
+    xor edx, edx
+    div ecx
+    add eax, dword ptr [qs_slack]
+    lea eax, [eax + eax * 2]
+note_reach:
+    mov dword ptr [qs_reach], eax
+    ret
+
+; A slot that is filled anew keeps its name, so its middle must keep to its path, and closely if its flipbook has started
+; again. Compares the middle's error with what is allowed. Keeps edx, the earlier speed.
+is_refilled:
+    movdqa xmm0, [esi + Shape.step]
+    psubsw xmm0, [edi + Shape.step]
+    pshufd xmm1, xmm0, 0x4E
+    paddsw xmm0, xmm1
+    pshufd xmm1, xmm0, 0xB1
+    paddsw xmm1, xmm0
+    psraw xmm1, 2
+    call qs_length
+    mov ecx, dword ptr [esi + Shape.texel]
+    cmp ecx, dword ptr [edi + Shape.texel]
+    mov ecx, dword ptr [edi + Shape.tolerance]
+    jb compare_error
+    mov ecx, dword ptr [qs_slack]
+    lea ecx, [edx + ecx * 4]
+compare_error:
+    cmp eax, ecx
+    ret
+
+; Gives the length of the shape's outline in eax.
+outline:
+    movdqa xmm0, [esi + Shape.corners]
+    pshufd xmm1, xmm0, 0x93
+    psubsw xmm1, xmm0
+    jmp qs_length

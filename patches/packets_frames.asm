@@ -43,6 +43,9 @@ open:
     mov eax, dword ptr [eax + Tuning.replay]
     or eax, dword ptr [qs_blending_rule]
     jnz done
+    mov eax, dword ptr [qs_tuning]
+    mov eax, dword ptr [eax + Tuning.held]
+    mov dword ptr [qs_held_tasks], eax
     jmp qs_tags_start
 
 ; These three serve another call, whose Picture is ebx. They keep ebp. This one sets the zero flag if it is not blended.
@@ -124,15 +127,13 @@ no_scenery:
 close:
     call qs_tags_stop
     call qs_lag_note
-    mov dword ptr [qs_shaping], DRAWS
     mov eax, dword ptr [qs_frame]
     inc eax
     xchg eax, dword ptr [qs_shapes_mark]
     cmp eax, dword ptr [qs_shapes_mark]
     je same_frame
 
-    ; The halves take turns. A group table's entries count only under the epoch that they were made in.
-    mov ecx, dword ptr [qs_epoch]
+    ; A group finds its earlier self only in the epoch before its own, so an epoch is left out where nothing carries over.
     inc dword ptr [qs_epoch]
     cmp eax, dword ptr [qs_frame]
     jne nothing_earlier
@@ -142,38 +143,49 @@ close:
     cmp eax, dword ptr [qs_cut_mark]
     jne turn
 nothing_earlier:
-    mov ecx, -1
+    inc dword ptr [qs_epoch]
 turn:
-    mov dword ptr [qs_earlier_epoch], ecx
-    mov eax, dword ptr [qs_epoch]
-    and eax, 1
-    imul ecx, eax, MAX_SHAPES * Shape
-    add ecx, qs_shapes
-    mov dword ptr [qs_first_shape], ecx
-    mov dword ptr [qs_shapes_end], ecx
-    add ecx, MAX_SHAPES * Shape
-    mov dword ptr [qs_shapes_limit], ecx
-    lea ecx, [qs_groups + eax * 8]
-    mov dword ptr [qs_group_table], ecx
-    xor ecx, 8
-    mov dword ptr [qs_earlier_group_table], ecx
+    xor dword ptr [qs_half], MAX_SHAPES
+    imul eax, dword ptr [qs_half], Shape
+    add eax, qs_shapes
+    mov dword ptr [qs_first_shape], eax
+    mov dword ptr [qs_shapes_end], eax
+    imul eax, dword ptr [qs_half], MAX_RUNS / MAX_SHAPES * Group
+    add eax, qs_groups
+    mov dword ptr [qs_groups_end], eax
+    mov dword ptr [qs_frame_runs], 0
 same_frame:
+    mov eax, dword ptr [qs_first_shape]
+    add eax, MAX_SHAPES * Shape
+    mov dword ptr [qs_shapes_limit], eax
     mov eax, dword ptr [qs_shapes_end]
     mov dword ptr [qs_picture_shapes], eax
-    mov dword ptr [qs_first_group], 0
+    mov eax, dword ptr [qs_groups_end]
+    mov dword ptr [qs_picture_groups], eax
+    mov dword ptr [qs_read_run], qs_runs - Run
+    mov dword ptr [qs_run_end], 0
+    mov dword ptr [qs_point], qs_points + 4 * MAX_FACES
+
+    ; The frame's pictures share the room for groups, of which each run may start one.
+    mov eax, dword ptr [qs_run]
+    sub eax, qs_runs - Run
+    add dword ptr [qs_frame_runs], eax
+    cmp dword ptr [qs_frame_runs], (MAX_RUNS - 2) * Run
+    jbe done
+    mov dword ptr [qs_shapes_limit], 0
 done:
     ret
 
 ; Called once the picture's packets have been kept: pairs them, and moves them for the frame's first tick.
+; There is no limit while nothing is being blended, nor once it has been passed. The whole picture then holds.
 qs_packets_blend:
-    cmp dword ptr [qs_shaping], 0
+    cmp dword ptr [qs_shapes_limit], 0
     je done
-    mov dword ptr [qs_shaping], 0
+    mov dword ptr [qs_shapes_limit], 0
     mov eax, pair_and_move
     jmp guarded
 pair_and_move:
     call qs_pair_groups
-    call qs_weld
     mov esi, dword ptr [qs_picture_shapes]
     jmp qs_move_shapes
 

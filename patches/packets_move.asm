@@ -18,6 +18,7 @@ qs_move_shapes:
     cvtdq2ps xmm5, xmm5
     mulps xmm5, [qs_weight_unit]        ; and of each depth
     movdqa xmm4, [qs_ones]
+    pxor xmm3, xmm3
     jmp any_shape_left
 move_shape:
     test dword ptr [esi + Shape.state], MOVES
@@ -26,14 +27,14 @@ move_shape:
     mov ebx, dword ptr [esi + Shape.layout]
     movdqa xmm1, [esi + Shape.motion]
     paddsw xmm1, xmm1
-    paddsw xmm1, xmm1
+    movdqa xmm2, xmm1
     pmulhw xmm1, xmm7
-    paddw xmm1, xmm4                    ; rounds to the nearest
-    psraw xmm1, 1
+    pmullw xmm2, xmm7
+    psrlw xmm2, 15                      ; rounds to the nearest
+    paddw xmm1, xmm2
     movdqa xmm0, [esi + Shape.corners]
     psubsw xmm0, xmm1
-    lea ecx, [ebx + Layout.corners]
-    call scatter
+    call dword ptr [ebx + Layout.write_corners]
     test dword ptr [esi + Shape.state], PAIRED
     jz next_shape
 
@@ -48,8 +49,7 @@ move_shape:
     movdqu [eax], xmm0
 
     movdqa xmm1, [ebp + Shape.colours]
-    movdqa xmm0, [esi + Shape.colours]
-    pcmpeqb xmm1, xmm0
+    pcmpeqb xmm1, [esi + Shape.colours]
     pmovmskb eax, xmm1
     not eax
     test eax, 0x7777
@@ -61,43 +61,31 @@ any_shape_left:
     jb move_shape
     ret
 
+; Two colours at a time, as words.
 fade:
-    movq xmm0, qword ptr [esi + Shape.colours + 8]
-    movq xmm1, qword ptr [ebp + Shape.colours + 8]
-    call mix_colours
-    movdqa xmm3, xmm0
-    movq xmm0, qword ptr [esi + Shape.colours]
-    movq xmm1, qword ptr [ebp + Shape.colours]
-    call mix_colours
-    packuswb xmm0, xmm3
-    lea ecx, [ebx + Layout.colours]
-    call scatter
-    jmp next_shape
-
-; Moves the two colours in xmm0 towards those in xmm1, and leaves them as words.
-mix_colours:
-    pxor xmm2, xmm2
-    punpcklbw xmm0, xmm2
-    punpcklbw xmm1, xmm2
+    movdqa xmm0, [esi + Shape.colours]
+    movdqa xmm1, [ebp + Shape.colours]
+    movdqa xmm2, xmm0
+    punpcklbw xmm0, xmm3
+    punpcklbw xmm1, xmm3
     psubw xmm1, xmm0
     psllw xmm1, 2
     pmulhw xmm1, xmm6
     paddw xmm1, xmm4
     psraw xmm1, 1
     paddw xmm0, xmm1
-    ret
-
-; Writes the dwords of xmm0 to the command at edi, at the four offsets that ecx points to.
-scatter:
-    mov eax, dword ptr [ecx]
-    movd dword ptr [edi + eax], xmm0
-    psrldq xmm0, 4
-    mov eax, dword ptr [ecx + 4]
-    movd dword ptr [edi + eax], xmm0
-    psrldq xmm0, 4
-    mov eax, dword ptr [ecx + 8]
-    movd dword ptr [edi + eax], xmm0
-    psrldq xmm0, 4
-    mov eax, dword ptr [ecx + 12]
-    movd dword ptr [edi + eax], xmm0
-    ret
+    punpckhbw xmm2, xmm3
+    test eax, 0x7700
+    jz faded
+    movdqa xmm1, [ebp + Shape.colours]
+    punpckhbw xmm1, xmm3
+    psubw xmm1, xmm2
+    psllw xmm1, 2
+    pmulhw xmm1, xmm6
+    paddw xmm1, xmm4
+    psraw xmm1, 1
+    paddw xmm2, xmm1
+faded:
+    packuswb xmm0, xmm2
+    call dword ptr [ebx + Layout.write_colours]
+    jmp next_shape

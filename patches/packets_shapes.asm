@@ -1,150 +1,169 @@
 ; Makes a Shape of each command that draws, and files it in the group of its owner.
 ;
-; A shape has four corners and four colours; one with fewer repeats its last. A group is the shapes of one name, in the
-; order that they were drawn, and its first shape holds what is known of it.
+; A shape has four corners; one with fewer repeats its last. A group is the shapes of one name, in the order that they
+; were drawn. A shape's face numbers its run in the group, then its face in that run, then its packet in that face.
 
-; Adds the command at esi, whose Layout is ebp. eax, ebx and edx are as for qs_packet_add. Keeps ebx.
+; Adds the command at esi, whose Layout is edi. eax, ebx and edx are as for qs_packet_add. Gives 0, and keeps ebx and ebp.
 qs_shape_add:
-    mov edi, dword ptr [qs_shapes_end]
-    cmp edi, dword ptr [qs_shapes_limit]
-    jae done
+    mov ecx, dword ptr [qs_shapes_end]
+    cmp ecx, dword ptr [qs_shapes_limit]
+    jae no_room
     add dword ptr [qs_shapes_end], Shape
-    shl eax, 8
-    mov al, byte ptr [esi + 3]
-    mov dword ptr [edi + Shape.kind], eax
-    mov dword ptr [edi + Shape.command], esi
-    mov dword ptr [edi + Shape.layout], ebp
-    mov dword ptr [edi + Shape.depths_at], edx
+    mov dword ptr [ecx + Shape.scale], eax
+    add eax, edi
+    mov dword ptr [ecx + Shape.class], eax
+    mov dword ptr [ecx + Shape.earlier_class], eax
+    mov dword ptr [ecx + Shape.command], esi
+    mov dword ptr [ecx + Shape.layout], edi
+    mov dword ptr [ecx + Shape.depths_at], edx
     movdqu xmm0, [edx]
-    movdqa [edi + Shape.depths], xmm0
+    movdqa [ecx + Shape.depths], xmm0
     pxor xmm0, xmm0
-    movdqa [edi + Shape.step], xmm0
-    movdqa [edi + Shape.next], xmm0     ; and its partner, hint and state
-    mov dword ptr [edi + Shape.tolerance], -1
-    mov dword ptr [edi + Shape.texel_step], 0
+    movdqa [ecx + Shape.step], xmm0
+    movdqa [ecx + Shape.next], xmm0     ; and its partner, state and tolerance
+    call dword ptr [edi + Layout.read]
 
-    mov eax, dword ptr [ebp + Layout.corners]
-    movd xmm0, dword ptr [esi + eax]
-    mov eax, dword ptr [ebp + Layout.corners + 4]
-    movd xmm1, dword ptr [esi + eax]
-    mov eax, dword ptr [ebp + Layout.corners + 8]
-    movd xmm2, dword ptr [esi + eax]
-    mov eax, dword ptr [ebp + Layout.corners + 12]
-    movd xmm3, dword ptr [esi + eax]
-    punpckldq xmm0, xmm1
-    punpckldq xmm2, xmm3
-    punpcklqdq xmm0, xmm2
-    movdqa [edi + Shape.corners], xmm0
-
-    mov eax, dword ptr [ebp + Layout.colours]
-    movd xmm0, dword ptr [esi + eax]
-    pshufd xmm0, xmm0, 0
-    movdqa [edi + Shape.colours], xmm0
-    mov ecx, 3
-    cmp eax, dword ptr [ebp + Layout.colours + 4]
-    je coloured
-read_colour:
-    mov eax, dword ptr [ebp + ecx * 4 + Layout.colours]
-    mov eax, dword ptr [esi + eax]
-    mov dword ptr [edi + ecx * 4 + Shape.colours], eax
-    loop read_colour
-coloured:
-    mov eax, dword ptr [ebp + Layout.texels]
-    movzx eax, word ptr [esi + eax]
-    and eax, dword ptr [ebp + Layout.texel_mask]
-    mov dword ptr [edi + Shape.texel], eax
-
-    mov ecx, dword ptr [qs_face_mark]
-    jmp test_face_mark
-next_face_mark:
-    add ecx, FaceMark
-    mov dword ptr [qs_face_mark], ecx
-test_face_mark:
-    cmp ebx, dword ptr [ecx + FaceMark.until]
-    jae next_face_mark
-    mov eax, dword ptr [ecx + FaceMark.face]
-    mov dword ptr [edi + Shape.face], eax
-    mov eax, dword ptr [ecx + FaceMark.source]
-    mov dword ptr [edi + Shape.source], eax
-    mov edx, dword ptr [qs_name_mark]
-    jmp test_name_mark
-next_name_mark:
-    add edx, NameMark
-    mov dword ptr [qs_name_mark], edx
-test_name_mark:
-    cmp ebx, dword ptr [edx + NameMark.until]
-    jae next_name_mark
-    mov eax, dword ptr [edx + NameMark.surface]
-    mov dword ptr [edi + Shape.surface], eax
-    mov eax, dword ptr [edx + NameMark.name]
-    test dword ptr [edx + NameMark.flags], BY_TEXTURE
-    jnz add_texels
-
-    ; eax is the name, and edx its mark.
-find_group:
-    mov ecx, eax
-    shr ecx, 32 - GROUP_BITS
-probe:
-    mov esi, ecx
-    shl esi, 4
-    add esi, dword ptr [qs_group_table]
-    mov ebp, dword ptr [qs_epoch]
-    cmp ebp, dword ptr [esi + Slot.epoch]
-    jne new_group
-    mov ebp, dword ptr [esi + Slot.group]
-    cmp eax, dword ptr [ebp + Shape.name]
-    je join_group
-    inc ecx
-    and ecx, (1 << GROUP_BITS) - 1
-    jmp probe
-
-new_group:
-    mov dword ptr [esi + Slot.epoch], ebp
-    mov dword ptr [esi + Slot.group], edi
-    mov dword ptr [edi + Shape.name], eax
-    mov dword ptr [edi + Shape.last], edi
-    mov dword ptr [edi + Shape.count], 1
-    mov eax, dword ptr [edx + NameMark.flags]
-    mov dword ptr [edi + Shape.flags], eax
-    mov eax, dword ptr [edx + NameMark.start]
-    mov dword ptr [edi + Shape.start], eax
-    sub dword ptr [edi + Shape.face], eax
-    mov eax, edi
-    xchg eax, dword ptr [qs_first_group]
-    mov dword ptr [edi + Shape.next_group], eax
+test_run:
+    cmp ebx, dword ptr [qs_run_end]
+    jb in_run
+    call qs_next_run
+    jmp test_run
+in_run:
+    mov eax, dword ptr [qs_counter]
+    cmp ebx, dword ptr [eax - 4]
+    jb counted
+count_face:
+    sub eax, 4
+    cmp ebx, dword ptr [eax - 4]
+    jae count_face
+    mov dword ptr [qs_counter], eax
+counted:
+    mov edx, dword ptr [qs_run_face]
+    sub edx, eax
+    mov eax, dword ptr [qs_source_faces]
+    and eax, edx
+    add eax, dword ptr [qs_run_source]
+    mov dword ptr [ecx + Shape.source], eax
+    mov edi, dword ptr [qs_group]
+    inc dword ptr [edi + Group.count]
+    mov esi, dword ptr [edi + Group.last]
+    mov dword ptr [edi + Group.last], ecx
+    mov dword ptr [esi + Shape.next], ecx
+    mov eax, dword ptr [esi + Shape.face]
+    inc eax                             ; packets that no tag counted are numbered as they come
+    cmp edx, eax
+    cmovb edx, eax
+    mov dword ptr [ecx + Shape.face], edx
+    call dword ptr [qs_sourcing]
+added:
+    xor eax, eax
 done:
     ret
+no_room:
+    mov dword ptr [qs_shapes_limit], 0
+    jmp added
 
-; Faces rise along a group. Packets that no tag counted are numbered as they come.
-join_group:
-    inc dword ptr [ebp + Shape.count]
-    mov eax, dword ptr [edx + NameMark.start]
-    cmp eax, dword ptr [ebp + Shape.start]
-    je same_call
-    or dword ptr [ebp + Shape.flags], REPEATED
-same_call:
-    mov esi, dword ptr [ebp + Shape.last]
-    mov dword ptr [ebp + Shape.last], edi
-    mov dword ptr [esi + Shape.next], edi
-    mov eax, dword ptr [edi + Shape.face]
-    sub eax, dword ptr [ebp + Shape.start]
-    mov ecx, dword ptr [esi + Shape.face]
-    inc ecx
-    cmp eax, ecx
-    cmovb eax, ecx
-    mov dword ptr [edi + Shape.face], eax
+hash_texels:
+    mov esi, dword ptr [ecx + Shape.command]
+    mov edi, dword ptr [ecx + Shape.layout]
+    call dword ptr [edi + Layout.hash_texels]
+    mov dword ptr [ecx + Shape.source], eax
     ret
 
-; Where no tag counts the faces, their texels name them.
-add_texels:
-    mov ecx, 4
-add_texel:
-    push eax
-    mov eax, dword ptr [ebp + ecx * 4 + Layout.texels - 4]
-    movzx eax, word ptr [esi + eax]
-    and eax, dword ptr [ebp + Layout.texel_mask]
-    add eax, dword ptr [esp]
-    imul eax, eax, HASH
-    add esp, 4
-    loop add_texel
-    jmp find_group
+; Moves on to the next run, and adds it to its group, whether or not it has drawn. Keeps ebx, ecx and ebp.
+qs_next_run:
+    mov esi, dword ptr [qs_read_run]
+    add esi, Run
+    mov dword ptr [qs_read_run], esi
+    mov eax, dword ptr [esi + Run + Run.start]
+    mov dword ptr [qs_run_end], eax
+
+    ; A slot counts in the epoch that it was filled in and the next, in which it gives the group's earlier self.
+    mov eax, dword ptr [esi + Run.name]
+    mov edx, eax
+    shr edx, 32 - NAME_BITS
+    shl edx, 4
+probe:
+    mov edi, dword ptr [qs_epoch]
+    sub edi, dword ptr [qs_names + edx + Slot.epoch]
+    cmp edi, 1
+    ja unknown_name
+    cmp eax, dword ptr [qs_names + edx + Slot.name]
+    jne next_slot
+    test edi, edi
+    mov edi, dword ptr [qs_names + edx + Slot.group]
+    jz join_group
+new_group:
+    mov eax, dword ptr [qs_epoch]
+    mov dword ptr [qs_names + edx + Slot.epoch], eax
+    mov eax, edi
+    mov edi, dword ptr [qs_groups_end]
+    add dword ptr [qs_groups_end], Group
+    mov dword ptr [qs_names + edx + Slot.group], edi
+    pxor xmm0, xmm0
+    movdqa [edi + Group.flags], xmm0    ; and its count, extent and runs
+    mov dword ptr [edi + Group.earlier], eax
+    mov dword ptr [edi + Group.first], ecx
+    mov dword ptr [edi + Group.last], qs_no_shape
+    mov edx, dword ptr [esi + Run.flags]
+
+    ; edx has the flags that the run gives the group.
+choose_counter:
+    mov dword ptr [qs_group], edi
+    mov dword ptr [qs_sourcing], done
+    mov eax, dword ptr [esi + Run.faces]
+    cmp eax, dword ptr [esi + Run + Run.faces]
+    je count_subfaces
+    or edx, dword ptr [edi + Group.flags]
+    or edx, COUNTED
+    mov dword ptr [edi + Group.flags], edx
+    mov edx, eax
+    sub edx, dword ptr [esi + Run + Run.faces]
+start_counting:
+    add dword ptr [edi + Group.extent], edx
+    mov dword ptr [qs_counter], eax
+    mov edx, dword ptr [edi + Group.runs]
+    add edx, eax
+    mov dword ptr [qs_run_face], edx
+    mov eax, dword ptr [esi + Run.source]
+    mov dword ptr [qs_run_source], eax
+    mov dword ptr [qs_source_faces], 0
+    test dword ptr [esi + Run.flags], IN_DRAW
+    jz done
+    mov dword ptr [qs_source_faces], RUN_FACES - 1      ; in a draw, a face is a source too
+    test dword ptr [esi + Run.flags], BY_TEXTURE
+    jz done
+    mov dword ptr [qs_sourcing], hash_texels
+    ret
+
+count_subfaces:
+    or dword ptr [edi + Group.flags], edx
+    mov eax, dword ptr [esi + Run.subfaces]
+    mov edx, eax
+    sub edx, dword ptr [esi + Run + Run.subfaces]
+    jz uncounted
+    or dword ptr [edi + Group.flags], COUNTED
+    jmp start_counting
+uncounted:
+    mov dword ptr [qs_sourcing], qs_trace_corners
+    mov dword ptr [qs_batch], edx
+    jmp start_counting
+
+join_group:
+    cmp dword ptr [edi + Group.count], 0
+    jne has_first
+    mov dword ptr [edi + Group.first], ecx
+has_first:
+    add dword ptr [edi + Group.runs], RUN_FACES
+    mov edx, REPEATED
+    cmp dword ptr [esi + Run.source], 0
+    je choose_counter
+    mov edx, REPEATED | SOURCED
+    jmp choose_counter
+unknown_name:
+    mov dword ptr [qs_names + edx + Slot.name], eax
+    xor edi, edi
+    jmp new_group
+next_slot:
+    add edx, 16                         ; the table has room to run over its end
+    jmp probe

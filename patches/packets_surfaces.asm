@@ -1,133 +1,99 @@
-; Gives corners that are equal in this frame one motion, so that a surface cannot crack.
+; Gives the corners of the group in ebp that are equal in this frame one motion, so that a surface cannot crack.
 ;
-; A surface is all that one task draws. The surest shapes enter their corners in a table first. The rest take what they
-; find there, and add their own. A shape with no partner follows its known corners, or else holds.
-
-; Notes that the surface of the group in ebp needs this.
-qs_ask_for_weld:
-    mov eax, dword ptr [ebp + Shape.surface]
-    shr eax, 32 - SURFACE_BITS
-    mov ecx, dword ptr [qs_epoch]
-    mov dword ptr [qs_surfaces + eax * 4], ecx
-    mov dword ptr [qs_wants_weld], ecx
-    ret
+; The surest shapes enter their corners in a table first. The rest take what they find there, and add their own. A shape
+; with no partner follows its known corners, or else holds. edx is the table's epoch.
 
 qs_weld:
-    cmp dword ptr [qs_wants_weld], 0
-    je done
-    xor eax, eax
-    mov dword ptr [qs_wants_weld], eax
-    mov dword ptr [qs_weak_shapes], eax
-    mov dword ptr [qs_lone_shapes], eax
-    inc dword ptr [qs_corner_epoch]
-    mov ebp, dword ptr [qs_corner_epoch]
-    ; Backwards, which leaves the two lists in the order of drawing.
-    mov esi, dword ptr [qs_shapes_end]
-    jmp any_shape_left
-sort_shape:
-    mov eax, dword ptr [esi + Shape.surface]
-    shr eax, 32 - SURFACE_BITS
-    mov eax, dword ptr [qs_surfaces + eax * 4]
-    cmp eax, dword ptr [qs_epoch]
-    jne any_shape_left
-    mov eax, dword ptr [esi + Shape.state]
-    mov ecx, qs_lone_shapes
-    test eax, PAIRED
-    jz put_off
-    mov ecx, qs_weak_shapes
-    test eax, WEAK | UNCOUNTED
-    jnz put_off
-    call enter_corners
-    jmp any_shape_left
-put_off:
-    mov eax, dword ptr [ecx]
-    mov dword ptr [esi + Shape.hint], eax
-    mov dword ptr [ecx], esi
-any_shape_left:
-    sub esi, Shape
-    cmp esi, dword ptr [qs_picture_shapes]
-    jae sort_shape
-
-    mov esi, dword ptr [qs_weak_shapes]
-    jmp any_weak_left
-weld_weak:
+    inc dword ptr [qs_table_epoch]
+    mov edx, dword ptr [qs_table_epoch]
+    mov eax, dword ptr [ebp + Group.flags]
+    and eax, COUNTED | CROWD
+    cmp eax, COUNTED
+    mov ebx, PAIRED                     ; faces that were counted keep their own motion, even where they meet by chance
+    mov ecx, Shape.unshown
+    je weld_sure
+    mov ebx, ANCHORED
+    mov ecx, Shape.motion
+weld_sure:
+    mov dword ptr [qs_shared_into], ecx
+    mov esi, dword ptr [ebp + Group.first]
+test_sure:
+    test dword ptr [esi + Shape.state], ebx
+    jz next_sure
     call share_corners
-    mov esi, dword ptr [esi + Shape.hint]
-any_weak_left:
+next_sure:
+    mov esi, dword ptr [esi + Shape.next]
     test esi, esi
-    jnz weld_weak
+    jnz test_sure
 
-    mov esi, dword ptr [qs_lone_shapes]
-    jmp any_lone_left
+    mov dword ptr [qs_shared_into], Shape.motion
+    cmp ebx, PAIRED
+    je weld_lone
+    mov esi, dword ptr [qs_no_shape + Shape.later]
+test_paired:
+    test dword ptr [esi + Shape.state], PAIRED
+    jz next_paired
+    call share_corners
+next_paired:
+    mov esi, dword ptr [esi + Shape.later]
+    test esi, esi
+    jnz test_paired
+
 weld_lone:
+    mov esi, dword ptr [qs_no_shape + Shape.later]
+test_lone:
+    test dword ptr [esi + Shape.state], PAIRED
+    jnz next_lone
     pxor xmm0, xmm0
-    mov ebx, 12
+    mov ecx, dword ptr [esi + Shape.layout]
+    mov ecx, dword ptr [ecx + Layout.corner_count]
 find_known:
-    call find_corner
-    jne not_known
-    movd xmm0, dword ptr [edi + Corner.motion]
+    mov eax, dword ptr [esi + ecx * 4 + Shape.corners - 4]
+    call qs_find_entry
+    loopne find_known
+    jne follow
+    movd xmm0, dword ptr [edi + Entry.value]
     pshufd xmm0, xmm0, 0
     or dword ptr [esi + Shape.state], MOVES
-    jmp follow
-not_known:
-    sub ebx, 4
-    jns find_known
 follow:
     movdqa [esi + Shape.motion], xmm0
     call share_corners
-    mov esi, dword ptr [esi + Shape.hint]
-any_lone_left:
+next_lone:
+    mov esi, dword ptr [esi + Shape.later]
     test esi, esi
-    jnz weld_lone
-done:
+    jnz test_lone
     ret
 
-enter_corners:
-    mov ebx, dword ptr [esi + Shape.layout]
-    mov ebx, dword ptr [ebx + Layout.last_corner]
-enter_corner:
-    call find_corner
-    je entered
-    call add_corner
-entered:
-    sub ebx, 4
-    jns enter_corner
-    ret
-
+; Enters the corners of the shape at esi. The motion of one that is there already goes to qs_shared_into in the shape.
 share_corners:
-    mov ebx, 12
+    push ebx
+    mov ebx, dword ptr [qs_shared_into]
+    add ebx, esi
+    mov ecx, dword ptr [esi + Shape.layout]
+    mov ecx, dword ptr [ecx + Layout.corner_count]
 share_corner:
-    call find_corner
-    jne own_corner
-    mov eax, dword ptr [edi + Corner.motion]
-    mov dword ptr [esi + ebx + Shape.motion], eax
-    jmp shared
-own_corner:
-    call add_corner
-shared:
-    sub ebx, 4
-    jns share_corner
-    ret
-
-; Points edi at the entry of the corner that lies ebx bytes into the shape. The zero flag says whether it is in use.
-find_corner:
-    mov eax, dword ptr [esi + ebx + Shape.corners]
-    xor eax, dword ptr [esi + Shape.surface]
+    mov eax, dword ptr [esi + ecx * 4 + Shape.corners - 4]
     imul edi, eax, HASH
-    shr edi, 32 - CORNER_BITS
-    lea edi, [edi + edi * 2]
-    lea edi, [qs_corners + edi * 4]
-probe_next:
-    cmp ebp, dword ptr [edi + Corner.epoch]
-    jne done
-    cmp eax, dword ptr [edi + Corner.key]
-    je done
-    add edi, Corner                     ; the table has room to run over its end
-    jmp probe_next
-
-add_corner:
-    mov dword ptr [edi + Corner.epoch], ebp
-    mov dword ptr [edi + Corner.key], eax
-    mov eax, dword ptr [esi + ebx + Shape.motion]
-    mov dword ptr [edi + Corner.motion], eax
+    shr edi, 32 - TABLE_BITS
+    shl edi, 4
+probe:
+    cmp edx, dword ptr [qs_table + edi + Entry.epoch]
+    jne add_corner
+    cmp eax, dword ptr [qs_table + edi + Entry.key]
+    jne next_entry
+    mov eax, dword ptr [qs_table + edi + Entry.value]
+    mov dword ptr [ebx + ecx * 4 - 4], eax
+    loop share_corner
+    pop ebx
     ret
+add_corner:
+    mov dword ptr [qs_table + edi + Entry.epoch], edx
+    mov dword ptr [qs_table + edi + Entry.key], eax
+    mov eax, dword ptr [esi + ecx * 4 + Shape.motion - 4]
+    mov dword ptr [qs_table + edi + Entry.value], eax
+    loop share_corner
+    pop ebx
+    ret
+next_entry:
+    add edi, Entry
+    jmp probe

@@ -1,87 +1,96 @@
 ; Notes who draws each packet, and which face of its source it shows. The hooks only watch.
 ;
 ; An owner's name is a hash of what the tags know of it: its task, the object in that task, the part of that object, and
-; the draw. One counter of faces runs through the whole picture. Its high half counts faces, and its low half subfaces
-; in fours, which leaves room to number the packets of one face. Just before the name or the counter changes, what has
-; been drawn under it is logged as a mark, which holds the drawing position that it ends at.
+; the draw. A run is what one owner draws under one transform. Runs are logged with the drawing position that they start
+; at. So are faces, subfaces and points, each in a log that grows downwards.
 
 ; Starts a picture, whose own name is in ecx. Only the engine's tick has objects to watch.
 qs_tags_start:
     mov dword ptr [qs_tagging], 1
+    mov eax, qs_faces + 4 * MAX_FACES
+    mov dword ptr [qs_face_log], eax
+    mov dword ptr [qs_runs + Run.faces], eax
+    mov eax, qs_subfaces + 4 * MAX_FACES
+    mov dword ptr [qs_subface_log], eax
+    mov dword ptr [qs_runs + Run.subfaces], eax
+    mov dword ptr [qs_point_log], qs_points + 4 * MAX_FACES
+    mov dword ptr [qs_run], qs_runs
+    mov dword ptr [qs_running], qs_queues
     mov eax, dword ptr [POSITION]
-    mov dword ptr [qs_named_until], eax
-    mov dword ptr [qs_counted_until], eax
-    mov dword ptr [qs_name_marks_end], qs_name_marks
-    mov dword ptr [qs_face_marks_end], qs_face_marks
-    mov dword ptr [qs_name_mark], qs_name_marks
-    mov dword ptr [qs_face_mark], qs_face_marks
+    mov dword ptr [qs_runs + Run.start], eax
     xor eax, eax
-    mov dword ptr [qs_face], eax
-    mov dword ptr [qs_queue_depth], eax
-    mov dword ptr [qs_object_is_watched], eax
+    mov dword ptr [qs_runs + Run.source], eax
+    mov dword ptr [qs_watches_part], eax
+    imul edi, ecx, HASH
+    mov dword ptr [qs_picture_name], edi
     cmp ecx, dword ptr [qs_casts]
     je watch
-    mov dword ptr [qs_picture_name], ecx
     call qs_tag_watch_start
-    mov ecx, dword ptr [qs_picture_name]
     jmp named_picture
 watch:
     cmp dword ptr [qs_watch_is_live], eax
     je named_picture
     mov dword ptr [qs_watched_object], eax
 named_picture:
-    mov dword ptr [qs_picture_name], ecx
-    imul edi, ecx, HASH
+    mov edi, dword ptr [qs_picture_name]
     xor esi, esi
     jmp name_task
 
-; Ends both logs with a mark that covers all the rest.
+; Ends the logs with a position that no packet reaches.
 qs_tags_stop:
-    mov dword ptr [qs_tagging], 0
-    or eax, -1
-    mov ecx, dword ptr [qs_face_marks_end]
-    call write_face_mark
-    mov ecx, dword ptr [qs_name_marks_end]
-    jmp write_name_mark
-
-qs_tag_face:
-    call mark_faces
-    or dword ptr [qs_face], 0xFFFF
-    inc dword ptr [qs_face]
     xor eax, eax
-    xchg eax, dword ptr [qs_source]
-    mov dword ptr [qs_face_source], eax
-    ret
-
-; edi is a hash of the tag's values.
-qs_tag_source:
-    add dword ptr [qs_source], edi
-    ret
-
-qs_tag_subface:
-    call mark_faces
-    add dword ptr [qs_face], 4
-    ret
-
-mark_faces:
-    mov eax, dword ptr [POSITION]
-    cmp eax, dword ptr [qs_counted_until]
-    je done
-    mov dword ptr [qs_counted_until], eax
-    mov ecx, dword ptr [qs_face_marks_end]
-    cmp ecx, qs_face_marks + (MAX_MARKS - 1) * FaceMark
-    jae done
-    add dword ptr [qs_face_marks_end], FaceMark
-write_face_mark:
-    mov dword ptr [ecx + FaceMark.until], eax
-    mov edx, dword ptr [qs_face]
-    mov dword ptr [ecx + FaceMark.face], edx
-    mov edx, dword ptr [qs_face_source]
-    mov dword ptr [ecx + FaceMark.source], edx
+    xchg eax, dword ptr [qs_tagging]
+    test eax, eax
+    jz done
+    mov ecx, dword ptr [qs_run]
+    mov dword ptr [ecx + Run + Run.start], -1
+    mov eax, dword ptr [qs_face_log]
+    mov dword ptr [ecx + Run + Run.faces], eax
+    mov dword ptr [eax - 4], -1
+    mov eax, dword ptr [qs_subface_log]
+    mov dword ptr [ecx + Run + Run.subfaces], eax
+    mov dword ptr [eax - 4], -1
+    mov eax, dword ptr [qs_point_log]
+    mov dword ptr [eax - 4], -1
+    mov dword ptr [qs_face_log], 0
+    mov dword ptr [qs_point_log], 0
+    mov dword ptr [qs_open_tags], 0
 done:
     ret
 
+; A run whose faces are counted has no use for subfaces.
+qs_tag_subface:
+    mov ecx, dword ptr [qs_run]
+    mov eax, dword ptr [qs_face_log]
+    cmp eax, dword ptr [ecx + Run.faces]
+    jne close_subfaces
+    mov ecx, dword ptr [qs_subface_log]
+    sub ecx, 4
+    cmp ecx, qs_subfaces
+    jbe close_subfaces
+    mov dword ptr [qs_subface_log], ecx
+    mov eax, dword ptr [POSITION]
+    mov dword ptr [ecx], eax
+    ret
+close_subfaces:
+    and dword ptr [qs_open_tags], -1 - SUBFACES
+    ret
+
 ; Each of these takes a hash of the tag's values in edi, and its flags in esi. ebp points at the call's return address.
+; A source's flag is its bit of qs_open_tags. It is not heard twice running, so a mesh has only that of its first face.
+qs_tag_source:
+    push edi
+    push esi
+    mov ecx, dword ptr [qs_run]
+    mov edi, dword ptr [ecx + Run.name]
+    mov esi, dword ptr [ecx + Run.flags]
+    call name_run
+    pop eax
+    xor dword ptr [qs_open_tags], eax
+    pop eax
+    add dword ptr [ecx + Run.source], eax
+    ret
+
 qs_tag_object:
     add edi, dword ptr [qs_task_name]
     imul edi, edi, HASH
@@ -91,11 +100,13 @@ qs_tag_object:
 qs_tag_part:
     add edi, dword ptr [qs_object_name]
     imul edi, edi, HASH
-    mov eax, dword ptr [POSITION]
-    mov dword ptr [qs_part_start], eax
-    or esi, dword ptr [qs_task_flags]
+    mov dword ptr [qs_part_name], edi
+    mov esi, dword ptr [qs_task_flags]
     or esi, IN_PART
-    jmp name_part
+    call name_run
+    mov dword ptr [ecx + Run.source], 0
+    mov dword ptr [qs_open_tags], SUBFACES
+    ret
 
 qs_tag_draw:
     mov dword ptr [qs_draw_slot], ebp
@@ -103,14 +114,16 @@ qs_tag_draw:
     mov dword ptr [qs_draw_return], eax
     add edi, dword ptr [qs_part_name]
     imul edi, edi, HASH
-    mov eax, dword ptr [qs_owner_flags]
+    mov ecx, dword ptr [qs_run]
+    mov eax, dword ptr [ecx + Run.flags]
     and eax, IN_PART | HELD
     lea esi, [esi + eax + IN_DRAW]
-    jmp name_draw
+    jmp name_run
 
-; A new transform ends a part that has drawn, and a draw that has returned.
+; A new transform starts a run. It ends a part that has drawn, and a draw that has returned.
 qs_tag_transform:
-    mov esi, dword ptr [qs_owner_flags]
+    mov ecx, dword ptr [qs_run]
+    mov esi, dword ptr [ecx + Run.flags]
     test esi, IN_DRAW
     jz outside_draw
     mov eax, dword ptr [qs_draw_slot]
@@ -121,80 +134,57 @@ qs_tag_transform:
     jne end_part
     ret
 outside_draw:
+    mov edi, dword ptr [ecx + Run.name]
     test esi, IN_PART
-    jz done
+    jz name_run
     mov eax, dword ptr [POSITION]
-    cmp eax, dword ptr [qs_part_start]
-    je done
+    cmp eax, dword ptr [ecx + Run.start]
+    jne end_part
+    mov eax, dword ptr [qs_face_log]
+    cmp eax, dword ptr [ecx + Run.faces]
+    jne end_part
+    ret
 end_part:
     mov edi, dword ptr [qs_object_name]
-    inc edi                             ; the faces since the object began do not count
-    imul edi, edi, HASH
     mov esi, dword ptr [qs_task_flags]
     jmp name_part
 
 ; A queue starts to run, and edi is its first task. The tags follow the queue as it runs, on a stack of their own.
+; The stack's first entry has no task.
 qs_tag_queue:
-    mov ebx, dword ptr [qs_queue_depth]
-    cmp ebx, MAX_QUEUE_DEPTH
-    jae too_deep
-    imul ebx, ebx, Running
-    mov eax, dword ptr [ebp]
-    add eax, dword ptr [qs_runner_name]
-    imul eax, eax, HASH
-    mov dword ptr [qs_queues + ebx + Running.resumed_name], eax
+    mov ebx, dword ptr [qs_running]
+    mov dword ptr [qs_running], qs_queues
+    cmp ebx, qs_queues + MAX_QUEUE_DEPTH * Running
+    jae done                            ; the queues that are running are no longer followed
+    add ebx, Running
+    mov dword ptr [qs_running], ebx
     mov eax, dword ptr [qs_runner_name]
-    mov dword ptr [qs_queues + ebx + Running.runner_name], eax
+    mov dword ptr [ebx + Running.runner_name], eax
+    add eax, dword ptr [ebp]
+    imul eax, eax, HASH
+    mov dword ptr [ebx + Running.resumed_name], eax
     mov eax, dword ptr [qs_task_flags]
-    mov dword ptr [qs_queues + ebx + Running.flags], eax
-    inc dword ptr [qs_queue_depth]
-    jmp qs_tag_next_task
-too_deep:
-    mov dword ptr [qs_queue_depth], -1  ; no task is followed for the rest of the picture
-    ret
-
-; A task has returned eax. Gives its node in eax, or 0, and its place on the stack in ebx.
-qs_tag_task_returned:
-    mov ecx, eax
-    xor eax, eax
-    mov ebx, dword ptr [qs_queue_depth]
-    dec ebx
-    js done
-    imul ebx, ebx, Running
-    mov eax, dword ptr [qs_queues + ebx + Running.node]
-    test ecx, ENDED
-    jz done
-    movzx ecx, ax
-    inc byte ptr [qs_generations + ecx] ; the next task in this node is another one
-    ret
+    mov dword ptr [ebx + Running.flags], eax
 
 ; edi is the next task of the queue whose place on the stack is ebx, or 0.
 qs_tag_next_task:
     test edi, edi
     jz end_queue
-    mov dword ptr [qs_queues + ebx + Running.node], edi
+    mov dword ptr [ebx + Running.node], edi
     mov edx, dword ptr [edi + FUNCTION_AT]
     movzx eax, di
-    movzx eax, byte ptr [qs_generations + eax]
+    add edi, dword ptr [qs_generations + eax * 4]
     add edi, dword ptr [qs_picture_name]
     imul edi, edi, HASH
     add edi, edx
     imul edi, edi, HASH
-    add edi, eax
-    imul edi, edi, HASH
-    mov ecx, dword ptr [qs_tuning]
-    mov ecx, dword ptr [ecx + Tuning.held]
+    mov ecx, dword ptr [qs_held_tasks]
     xor esi, esi
 find_held:
     mov eax, dword ptr [ecx]
     test eax, eax
-    jz name_task
-    add ecx, 4
-    cmp eax, edx
-    jne find_held
-    mov esi, HELD
+    jnz test_held
 name_task:
-    mov dword ptr [qs_source], 0
     mov dword ptr [qs_runner_name], edi
 resume_task:
     mov dword ptr [qs_task_name], edi
@@ -203,42 +193,52 @@ name_object:
     mov dword ptr [qs_object_name], edi
 name_part:
     mov dword ptr [qs_part_name], edi
-name_draw:
+
+; Gives in ecx a run with the name edi and the flags esi. One that has neither drawn nor counted a face is used again.
+name_run:
+    mov ecx, dword ptr [qs_run]
+    mov edx, dword ptr [qs_face_log]
+    mov ebx, dword ptr [qs_subface_log]
     mov eax, dword ptr [POSITION]
-    cmp eax, dword ptr [qs_named_until]
+    cmp eax, dword ptr [ecx + Run.start]
+    jne next_run
+    cmp edx, dword ptr [ecx + Run.faces]
+    jne next_run
+    cmp ebx, dword ptr [ecx + Run.subfaces]
     je rename
-    mov dword ptr [qs_named_until], eax
-    mov ecx, dword ptr [qs_name_marks_end]
-    cmp ecx, qs_name_marks + (MAX_MARKS - 1) * NameMark
+next_run:
+    cmp ecx, qs_runs + (MAX_RUNS - 2) * Run
     jae rename
-    add dword ptr [qs_name_marks_end], NameMark
-    call write_name_mark
+    add ecx, Run
+    mov dword ptr [qs_run], ecx
+    mov dword ptr [ecx + Run.start], eax
+    mov dword ptr [ecx + Run.faces], edx
+    mov dword ptr [ecx + Run.subfaces], ebx
+    mov dword ptr [ecx + Run.source], 0
 rename:
-    mov dword ptr [qs_owner_name], edi
-    mov dword ptr [qs_owner_flags], esi
-    mov eax, dword ptr [qs_face]
-    mov dword ptr [qs_owner_start], eax
-    mov eax, dword ptr [qs_task_name]
-    mov dword ptr [qs_owner_surface], eax
+    mov dword ptr [ecx + Run.name], edi
+    mov dword ptr [ecx + Run.flags], esi
+    mov dword ptr [qs_open_tags], -1
     ret
+
+test_held:
+    add ecx, 4
+    cmp eax, edx
+    jne find_held
+    mov esi, HELD
+    jmp name_task
 
 ; What the queue's caller draws from here on is named after the call.
 end_queue:
-    dec dword ptr [qs_queue_depth]
-    mov eax, dword ptr [qs_queues + ebx + Running.runner_name]
+    sub dword ptr [qs_running], Running
+    mov eax, dword ptr [ebx + Running.runner_name]
     mov dword ptr [qs_runner_name], eax
-    mov edi, dword ptr [qs_queues + ebx + Running.resumed_name]
-    mov esi, dword ptr [qs_queues + ebx + Running.flags]
+    mov edi, dword ptr [ebx + Running.resumed_name]
+    mov esi, dword ptr [ebx + Running.flags]
     jmp resume_task
 
-write_name_mark:
-    mov dword ptr [ecx + NameMark.until], eax
-    mov edx, dword ptr [qs_owner_name]
-    mov dword ptr [ecx + NameMark.name], edx
-    mov edx, dword ptr [qs_owner_flags]
-    mov dword ptr [ecx + NameMark.flags], edx
-    mov edx, dword ptr [qs_owner_start]
-    mov dword ptr [ecx + NameMark.start], edx
-    mov edx, dword ptr [qs_owner_surface]
-    mov dword ptr [ecx + NameMark.surface], edx
+; The task in esi has ended, so the next task in its node is another one.
+qs_tag_task_ended:
+    movzx eax, si
+    add dword ptr [qs_generations + eax * 4], HASH
     ret

@@ -2,10 +2,16 @@
 ;
 ; Each packet that is drawn gets a Link in an arena, at the head of one bucket's chain, so what a call draws lies between
 ; the arena's cursor before and after it. qs_kept_links and qs_notes mirror the arena: one offset finds a link, its copy
-; and its Note. Each packet is copied twice, and the blender moves the second copy.
+; and its Note. Each packet is copied twice, and the blender moves the first copy.
 
 qs_replay_begin:
     mov dword ptr [qs_cleared_count], 0
+    mov dword ptr [qs_awaited_end], 0
+    ret
+
+; Frees the room of the copies that have been kept. They can be drawn until more are.
+qs_replay_forget:
+    mov dword ptr [qs_kept_mark], 0
     mov dword ptr [qs_awaited_end], 0
     ret
 
@@ -23,139 +29,212 @@ qs_replay_survey:
     mov dword ptr [qs_awaited_start], ebx
     mov dword ptr [qs_awaited_end], ebp
 forget:
+    pxor xmm0, xmm0
     mov eax, ebx
 forget_link:
     mov dword ptr [qs_notes + eax + Note.bucket], -1
-    mov dword ptr [qs_notes + eax + Note.original], 0
+    movq qword ptr [qs_notes + eax + Note.flags], xmm0    ; and its original
     add eax, Link
     cmp eax, ebp
     jb forget_link
+    mov eax, walk_chain
+    jmp each_bucket
 
-    mov edx, ebp
-    sub edx, ebx
-    add ebx, linkArena
-    mov esi, dword ptr [orderingTable]
-    mov ecx, OrderingTable / 4
-scan_bucket:
-    lodsd
-    sub eax, ebx
-    cmp eax, edx
+; Follows the chain from the link at offset eax, for as long as it stays in the span.
+walk_chain:
+    cmp dword ptr [qs_notes + eax + Note.bucket], -1
+    jne done
+    mov dword ptr [qs_notes + eax + Note.bucket], edi
+    call next_link
+    mov dword ptr [qs_notes + edx + Note.next], eax
+    sub eax, linkArena
+    cmp eax, ebx
+    jb done
+    cmp eax, ebp
     jb walk_chain
-bucket_done:
-    loop scan_bucket
 done:
     ret
-walk_chain:
-    lea edi, [esi - 4]
-    sub edi, dword ptr [orderingTable]
-walk_link:
-    lea ebp, [ebx + eax]
-    sub ebp, linkArena
-    cmp dword ptr [qs_notes + ebp + Note.bucket], -1
-    jne bucket_done
-    mov dword ptr [qs_notes + ebp + Note.bucket], edi
-    mov eax, dword ptr [linkArena + ebp + Link.packet]
+
+; Gives in eax the address that follows the link at offset eax, and moves that offset to edx.
+next_link:
+    mov edx, eax
+    mov eax, dword ptr [linkArena + edx + Link.packet]
     mov eax, dword ptr [eax]
     shl eax, 8
-    mov al, byte ptr [linkArena + ebp + Link.next_top]
+    mov al, byte ptr [linkArena + edx + Link.next_top]
     ror eax, 8
-    mov dword ptr [qs_notes + ebp + Note.next], eax
+    ret
+
+; Calls the routine in eax for each bucket whose head is a link from the offset ebx up to ebp, perhaps more than once.
+; It gets that link's offset in eax and the bucket's in edi, and keeps ebx, ebp, esi and edi. 16 buckets are tested at once.
+each_bucket:
+    push eax
+    mov eax, 0x80000000
     sub eax, ebx
-    cmp eax, edx
-    jb walk_link
-    jmp bucket_done
+    lea edx, [eax + ebp - 1]
+    sub eax, linkArena
+    movd xmm4, eax
+    pshufd xmm4, xmm4, 0                ; makes the span's first link the lowest signed number
+    movd xmm5, edx
+    pshufd xmm5, xmm5, 0
+    mov esi, dword ptr [orderingTable]
+    add esi, OrderingTable - 64
+test_buckets:
+    movdqu xmm0, [esi]
+    movdqu xmm1, [esi + 16]
+    movdqu xmm2, [esi + 32]
+    movdqu xmm3, [esi + 48]
+    paddd xmm0, xmm4
+    paddd xmm1, xmm4
+    paddd xmm2, xmm4
+    paddd xmm3, xmm4
+    pcmpgtd xmm0, xmm5
+    pcmpgtd xmm1, xmm5
+    pcmpgtd xmm2, xmm5
+    pcmpgtd xmm3, xmm5
+    packssdw xmm0, xmm1
+    packssdw xmm2, xmm3
+    packsswb xmm0, xmm2
+    pmovmskb eax, xmm0
+    xor eax, 0xFFFF
+    jnz visit_bucket
+tested_buckets:
+    sub esi, 64
+    cmp esi, dword ptr [orderingTable]
+    jae test_buckets
+    add esi, 64
+    cmp esi, dword ptr [orderingTable]
+    mov esi, dword ptr [orderingTable]
+    jne test_buckets
+    pop eax
+    ret
+visit_bucket:
+    bsf edi, eax
+    btr eax, edi
+    push eax
+    lea edi, [esi + edi * 4]
+    mov eax, dword ptr [edi]
+    sub eax, linkArena
+    sub edi, dword ptr [orderingTable]
+    call dword ptr [esp + 4]
+    pop eax
+    test eax, eax
+    jnz visit_bucket
+    jmp tested_buckets
 
 ; Copies the links from esi up to edi, and their packets: the game reuses both.
 qs_replay_keep:
     call span_offsets
     jae done
+    push ebp
+    mov ebp, ebx
     add ebx, linkArena
-    add ebp, linkArena
 keep_link:
-    mov edx, ebx
-    sub edx, linkArena
-    cmp dword ptr [qs_notes + edx + Note.bucket], -1
-    je keep_next
     movdqu xmm0, [ebx + Link.depths]
-    movdqu [qs_kept_links + edx + Link.depths], xmm0
+    movdqu [qs_kept_links + ebp + Link.depths], xmm0
     mov eax, dword ptr [ebx + Link.mode]
-    mov dword ptr [qs_kept_links + edx + Link.mode], eax
+    mov dword ptr [qs_kept_links + ebp + Link.mode], eax
+    cmp dword ptr [qs_notes + ebp + Note.bucket], -1
+    je keep_next
     mov esi, dword ptr [ebx + Link.packet]
     call copy_packet
     jc no_room
-    push edx
-    lea edx, [qs_kept_links + edx + Link.depths]
+    lea edx, [qs_kept_links + ebp + Link.depths]
     xor eax, eax
-    cmp word ptr [ebx + Link.mode], 1   ; whole pixels, and not eighths
-    sete al
-    lea eax, [eax + eax * 2]
+    cmp word ptr [ebx + Link.mode], 1
+    jne add_packet
+    mov eax, 3                          ; whole pixels, and not eighths
+add_packet:
     call qs_packet_add
-    pop edx
-    mov dword ptr [qs_notes + edx + Note.flags], eax
+note_flags:
+    mov dword ptr [qs_notes + ebp + Note.flags], eax
     or dword ptr [qs_has_areas], eax
 keep_next:
     add ebx, Link
-    cmp ebx, ebp
+    add ebp, Link
+    cmp ebp, dword ptr [esp]
     jb keep_link
+    pop ebp
     ret
 no_room:
-    mov dword ptr [qs_notes + edx + Note.flags], ONCE
-    or dword ptr [qs_has_areas], ONCE
-    jmp keep_next
+    mov eax, ONCE
+    jmp note_flags
 
-; Copies the packet at esi for the link at offset edx. Leaves the copy's commands at esi and their size in ecx, or sets
-; the carry if there is no room.
+; Copies the packet at esi for the link at offset ebp. Leaves the copy's commands at esi and their size in ecx, or sets
+; the carry if there is no room. The copy that does not move lies in the second half of qs_kept_packets.
 copy_packet:
     movzx ecx, byte ptr [esi + Packet.words]
+    shl ecx, 2
     mov edi, dword ptr [qs_kept_size]
-    lea eax, [edi + ecx * 8 + 4]
-    cmp eax, KeptPackets
+    lea eax, [edi + ecx + 4]
+    cmp eax, KeptPackets / 2
     ja full
     mov dword ptr [qs_kept_size], eax
     add edi, qs_kept_packets
-    mov dword ptr [qs_notes + edx + Note.original], esi
-    mov dword ptr [qs_notes + edx + Note.unmoved], edi
+    mov dword ptr [qs_notes + ebp + Note.original], esi
+    mov dword ptr [qs_kept_links + ebp + Link.packet], edi
     mov eax, ecx
-    add esi, 4
-    rep movsd
-    mov dword ptr [qs_kept_links + edx + Link.packet], edi
-    lea ecx, [eax + 1]
-    mov esi, dword ptr [qs_notes + edx + Note.original]
-    rep movsd
-    lea ecx, [eax * 4]
-    mov esi, edi
-    sub esi, ecx
+    sub eax, 12
+    jb copy_words
+    jz copy_first
+copy_block:                             ; from the end, so that nothing past the packet is read
+    movdqu xmm0, [esi + eax]
+    movdqu [edi + eax], xmm0
+    movdqu [edi + eax + KeptPackets / 2], xmm0
+    sub eax, 16
+    ja copy_block
+copy_first:
+    movdqu xmm0, [esi]
+    movdqu [edi], xmm0
+    movdqu [edi + KeptPackets / 2], xmm0
+copied:
+    lea esi, [edi + 4]
+    clc
     ret
+copy_words:
+    mov edx, dword ptr [esi + eax + 12]
+    mov dword ptr [edi + eax + 12], edx
+    mov dword ptr [edi + eax + 12 + KeptPackets / 2], edx
+    sub eax, 4
+    cmp eax, -12
+    jge copy_words
+    jmp copied
 full:
     stc
     ret
 
-; Leaves out of the other ticks what must happen once. If eax is not 0, the frame is blended: the links from esi up to
-; edi then show the copies, and what is drawn into video memory happens once too.
+; Leaves out of the other ticks what must happen once. If eax is not 0, the frame is blended, and the links from esi up
+; to edi then show the copies.
 qs_replay_settle:
     push eax
     call span_offsets
     jae settled
+    cmp dword ptr [qs_has_areas], 0
+    je left_out
     test dword ptr [qs_has_areas], AREA
     jz areas_marked
-    cmp dword ptr [esp], 0
-    je areas_marked
     call mark_enclosed
 areas_marked:
-    mov eax, dword ptr [qs_has_areas]
-    or eax, dword ptr [esp]
-    jz settled
+    mov eax, ebx
+test_once:
+    test dword ptr [qs_notes + eax + Note.flags], ONCE
+    jz next_once
+    mov dword ptr [qs_notes + eax + Note.bucket], -1
+    mov dword ptr [qs_notes + eax + Note.original], 0
+next_once:
+    add eax, Link
+    cmp eax, ebp
+    jb test_once
+left_out:
+    cmp dword ptr [esp], 0
+    je settled
 settle_link:
     cmp dword ptr [qs_notes + ebx + Note.original], 0
-    je leave_out
-    test dword ptr [qs_notes + ebx + Note.flags], ONCE
-    jnz leave_out
-    cmp dword ptr [esp], 0
     je settle_next
-    mov eax, dword ptr [qs_kept_links + ebx + Link.packet]
-    mov dword ptr [linkArena + ebx + Link.packet], eax
-    movdqu xmm0, [qs_kept_links + ebx + Link.depths]
-    movdqu [linkArena + ebx + Link.depths], xmm0
+    movdqu xmm0, [qs_kept_links + ebx]
+    movdqu [linkArena + ebx], xmm0
+    mov eax, dword ptr [qs_kept_links + ebx + 16]
+    mov dword ptr [linkArena + ebx + 16], eax
 settle_next:
     add ebx, Link
     cmp ebx, ebp
@@ -163,10 +242,6 @@ settle_next:
 settled:
     pop eax
     ret
-leave_out:
-    mov dword ptr [qs_notes + ebx + Note.bucket], -1
-    mov dword ptr [qs_notes + ebx + Note.original], 0
-    jmp settle_next
 
 ; What lies between two commands that set the drawing area is drawn into video memory. This walks the links from ebx up
 ; to ebp in the order of drawing, and chains them in that order. edi is the last one that set the area, or -1.
@@ -225,40 +300,37 @@ enclosed_bucket:
 
 ; Some summons' packets change between the effect's tick and the screen. Those are copied again, and hold.
 qs_replay_refresh:
-    mov edx, dword ptr [qs_awaited_start]
-    mov ebp, dword ptr [qs_awaited_end]
+    mov ebp, dword ptr [qs_awaited_start]
+    mov ebx, dword ptr [qs_awaited_end]
     mov dword ptr [qs_awaited_end], 0
 refresh_link:
-    mov esi, dword ptr [qs_notes + edx + Note.original]
+    mov esi, dword ptr [qs_notes + ebp + Note.original]
     test esi, esi
     jz refresh_next
-    mov ebx, dword ptr [qs_kept_links + edx + Link.packet]
-    movzx ecx, byte ptr [ebx + Packet.words]
-    mov edi, dword ptr [qs_notes + edx + Note.unmoved]
-    cmp cl, byte ptr [esi + Packet.words]
-    jne changed
-    lodsd
+    mov edi, dword ptr [qs_kept_links + ebp + Link.packet]
+    add edi, KeptPackets / 2
+    movzx ecx, byte ptr [edi + Packet.words]
+    inc ecx
     repe cmpsd
     jne changed
 refresh_next:
-    add edx, Link
-    cmp edx, ebp
+    add ebp, Link
+    cmp ebp, ebx
     jb refresh_link
     ret
 changed:
-    mov esi, dword ptr [qs_notes + edx + Note.original]
-    cmp ebx, dword ptr [linkArena + edx + Link.packet]
+    mov esi, dword ptr [qs_notes + ebp + Note.original]
+    mov eax, dword ptr [qs_kept_links + ebp + Link.packet]
+    cmp eax, dword ptr [linkArena + ebp + Link.packet]
     jne copy_again
-    mov dword ptr [linkArena + edx + Link.packet], esi
+    mov dword ptr [linkArena + ebp + Link.packet], esi
 copy_again:
     call copy_packet
     jc refresh_next
-    push edx
     call qs_packet_add
-    pop edx
     test eax, ONCE
     jz refresh_next
-    mov dword ptr [qs_notes + edx + Note.bucket], -1
+    mov dword ptr [qs_notes + ebp + Note.bucket], -1
     jmp refresh_next
 
 ; A cinematic effect hides the scene by clearing the ordering table, and must do so on every tick.
@@ -307,27 +379,21 @@ drawn:
 
 ; Takes the links from esi on out of the picture again. Their packets may be half written.
 qs_replay_drop:
-    mov edx, dword ptr [linkCursor]
+    mov edi, dword ptr [linkCursor]
     mov dword ptr [linkCursor], esi
-    sub edx, esi
-    mov edi, dword ptr [orderingTable]
-    mov ecx, OrderingTable / 4
-drop_head:
-    mov ebx, dword ptr [edi]
-    mov eax, ebx
-    sub eax, esi
-    cmp eax, edx
-    jae drop_next
-    mov eax, dword ptr [ebx + Link.packet]
-    mov eax, dword ptr [eax]
-    mov dword ptr [edi], eax
-    mov al, byte ptr [ebx + Link.next_top]
-    mov byte ptr [edi + 3], al
-    cmp dword ptr [edi], ebx            ; each link leads to an earlier one, unless a packet was linked twice
-    jb drop_head
-drop_next:
-    add edi, 4
-    loop drop_head
+    call span_offsets
+    jae drawn
+    mov eax, drop_chain
+    jmp each_bucket
+drop_chain:
+    call next_link
+    mov ecx, dword ptr [orderingTable]
+    mov dword ptr [ecx + edi], eax
+    sub eax, linkArena
+    cmp eax, ebx
+    jb drawn
+    cmp eax, edx                        ; each link leads to an earlier one, unless a packet was linked twice
+    jb drop_chain
     ret
 
 ; Turns the links in esi and edi into offsets in ebx and ebp, within the arena, and compares them.

@@ -97,8 +97,10 @@ symbols:
   scriptObject: 0x27973E8      # points to the one that is being run or drawn
   scriptWorkspace: 0x2797624
   MeasureWinding: 0x45EE10
+  FacesFront: 0x510680      # of a skeletal model
   LoadTriangle: 0x45DFE0   # (a, b, c)
   ProjectTriangle: 0x45FE10
+  ProjectPoint: 0x45FAA0
   PlayKeyframes: 0x701970   # (player, callback, argument, paused)
   TaskReturned: 0x50843A   # in QueueRun
   stageNumber: 0x1D287DC   # the first byte of the encounter's record

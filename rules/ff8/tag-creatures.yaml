@@ -7,6 +7,6 @@ needs: [blending]
 expect:
   - { function: DrawEntity }
 
-# This draw links its packets itself, and calls nothing for a face that it leaves out.
+# This draw links its packets itself, and calls nothing for a face that it clips.
 tags:
   - { name: creatures, marks: draw, function: DrawEntity, is: [caller, arg0], by_texture: true }

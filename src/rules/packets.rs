@@ -55,7 +55,7 @@ pub struct TagRule {
     pub marks: Mark,
     /// The function whose entry marks it.
     pub function: Option<Formula>,
-    /// For an `object` or a `part`: a value that is read at each `subface` and `link`, and marks it by changing.
+    /// For an `object` or a `part`: a value that is read at each `draw`, `subface` and `link`, and marks it by changing.
     pub watch: Option<Formula>,
     /// The watched value is read only while this holds.
     #[serde(rename = "if")]
@@ -66,6 +66,8 @@ pub struct TagRule {
     /// For a `draw` whose faces no tag counts: each face keeps its place in the texture.
     #[serde(default)]
     pub by_texture: bool,
+    /// For a `point`: the address at which the function leaves it, as two `i16`.
+    pub result: Option<Formula>,
     /// For `task`: how the function walks its queue.
     pub queue: Option<Located<QueueRule>>,
 }
@@ -84,12 +86,14 @@ pub enum Mark {
     Draw,
     /// A new transform, which ends a part that has drawn and a draw that has returned.
     Transform,
-    /// Memory that the next face is made from. It tells faces apart once it has been seen to stay the same.
+    /// Memory that the next faces are made from. It tells them from others wherever it stays the same.
     Source,
     /// A face of a model, before any is culled.
     Face,
-    /// Likewise, counted from the last `face`.
+    /// Likewise, where no `face` has been counted since the last transform or owner.
     Subface,
+    /// The projection of one vertex. Faces that no tag counts are known by these.
+    Point,
     /// A packet. It only has the watched values read.
     Link,
 }

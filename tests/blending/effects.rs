@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs;
+use std::ops::Range;
 
 use quarterstep::Va;
 use quarterstep::pe::Image;
@@ -55,12 +56,10 @@ fn with_no_tags_nothing_tears_and_most_still_moves() {
     assert!(total.cracks == 0 && total.share() > 0.5, "{total}");
 }
 
-#[test]
-fn generated_effects_are_smooth() {
-    let seeds: Vec<u64> = (7000..if full_sweep() { 7100 } else { 7010 }).collect();
-    let source: String = seeds.iter().map(|&seed| generator::effect(seed)).collect();
-    let exe =
-        support::game_with("ff8", VARIANTS[0], Some(&(include_str!("../suggest/generated.h").to_owned() + &source)));
+/// The stand-in with an effect for each seed, and their ids.
+pub fn generated(variant: &str, seeds: Range<u64>) -> (Image, Vec<u32>) {
+    let source: String = seeds.clone().map(generator::effect).collect();
+    let exe = support::game_with("ff8", variant, Some(&(include_str!("../suggest/generated.h").to_owned() + &source)));
     let map = fs::read_to_string(exe.with_extension("map")).unwrap();
     let symbols: HashMap<_, _> =
         map.lines().filter_map(|line| line.split_once(' ')).map(|(at, name)| (name, at)).collect();
@@ -68,12 +67,17 @@ fn generated_effects_are_smooth() {
     let [inits, loaders] = TABLES.map(|table| image.file_offset(table).unwrap());
     let mut bytes = image.bytes().to_vec();
     // The ids from 200 up are free.
-    for (index, seed) in (199..).zip(&seeds) {
+    for (index, seed) in (199..).zip(seeds.clone()) {
         let init = u32::from_str_radix(symbols[format!("effect_{seed}_init").as_str()], 16).unwrap();
         bytes[inits + 4 * index..][..4].copy_from_slice(&init.to_le_bytes());
         bytes[loaders + 4 * index..][..4].fill(0);
     }
-    let (stock, effects) = (Image::parse(bytes).unwrap(), (200..).take(seeds.len()).collect::<Vec<_>>());
+    (Image::parse(bytes).unwrap(), (200..).zip(seeds).map(|(id, _)| id).collect())
+}
+
+#[test]
+fn generated_effects_are_smooth() {
+    let (stock, effects) = generated(VARIANTS[0], 7000..if full_sweep() { 7100 } else { 7010 });
     let scores = scores(&Patched::with(&stock, 60, &[]), &effects);
     let rough = scores.iter().filter(|score| score.share() < SMOOTH).count();
     println!("{rough} of {} are below {SMOOTH}", scores.len());

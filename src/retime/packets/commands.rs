@@ -14,27 +14,30 @@ const UNKNOWN_SIZE: u32 = 0x1_0000;
 
 /// Adds `qs_packet_add`.
 pub fn install(commands: &[Located<CommandRule>], builder: &mut Builder<'_>) -> Result<()> {
-    builder.reserve("qs_shaping", 4);
     builder.reserve("qs_no_depths", 16);
+    builder.add_data(builder.assemble(&Names::default(), "qs_shape_reader:\ndd qs_shape_add")?);
     builder.add_text(&layout::with_layout(Names::default()), &(SOURCE.to_owned() + &tables(commands)?))
 }
 
-/// A Layout for each entry, and for each code a pointer to its own.
+/// A Layout for each entry with its routines, and for each code a pointer to its own.
 pub fn tables(commands: &[Located<CommandRule>]) -> Result<String> {
-    let mut text = format!("align 4\nunknown_layout:\ndd {UNKNOWN_SIZE}, 0\n");
+    let mut text = format!("align 4\nunknown_layout:\ndd {UNKNOWN_SIZE}, {UNKNOWN_SIZE}, 0\n");
+    let mut code = String::new();
     let mut by_code = [None; 256];
     for (index, keys) in commands.iter().enumerate() {
-        text += &format!("layout_{index}:\n{}\n", row(keys).map_err(|error| keys.blame(error))?);
+        check(keys).map_err(|error| keys.blame(error))?;
+        text += &row(index, keys);
+        code += &routines(index, keys);
         let [first, last] = keys.codes.map(|code| code.0 as usize);
         let free = by_code.get_mut(first..=last).filter(|codes| first <= last && codes.iter().all(Option::is_none));
         let error = || Error::invalid("these `codes` are not a range of bytes that no other entry has");
         free.ok_or_else(|| keys.blame(error().help("write them like `[0x20, 0x23]`")))?.fill(Some(index));
     }
     let pointer = |index: Option<usize>| index.map_or("dd unknown_layout\n".into(), |it| format!("dd layout_{it}\n"));
-    Ok(text + "qs_layouts:\n" + &by_code.map(pointer).concat())
+    Ok(code + &text + "qs_layouts:\n" + &by_code.map(pointer).concat())
 }
 
-fn row(keys: &CommandRule) -> Result<String> {
+fn check(keys: &CommandRule) -> Result<()> {
     let words = keys.words.map_or(0, |words| words.0);
     let lists = [&keys.corners, &keys.colours, &keys.texels];
     if keys.words.is_some() && !(1..=MAX_WORDS).contains(&words) {
@@ -46,14 +49,54 @@ fn row(keys: &CommandRule) -> Result<String> {
         return Err(Error::invalid("`corners`, `colours` or `texels` does not fit this command")
             .help(format!("list up to {MAX_CORNERS} of its `words`, counted from 0")));
     }
+    Ok(())
+}
+
+fn row(index: usize, keys: &CommandRule) -> String {
+    let flags = [(keys.once, ONCE), (keys.sets_area, AREA), (!keys.corners.is_empty(), DRAWS)];
+    let flags = flags.into_iter().filter(|(given, _)| *given).fold(0, |all, (_, bits)| all | bits);
+    let size = keys.words.map_or(UNKNOWN_SIZE, |words| 4 * words.0);
+    let plain_size = if flags == DRAWS { size } else { UNKNOWN_SIZE };
+    let row = format!("layout_{index}:\ndd {size}, {plain_size}, {flags}, {}", keys.corners.len());
+    if keys.corners.is_empty() {
+        return row + "\n";
+    }
     let offsets = |list: &Vec<Count>| {
         let offset = |index| list.get(index).or(list.last()).map_or(0, |word| 4 * word.0);
         (0..MAX_CORNERS).map(|index| format!(", {}", offset(index))).collect::<String>()
     };
-    let flags = [(keys.once, ONCE), (keys.sets_area, AREA), (!keys.corners.is_empty(), DRAWS)];
-    let flags = flags.into_iter().filter(|(given, _)| *given).fold(0, |all, (_, bits)| all | bits);
-    let size = keys.words.map_or(UNKNOWN_SIZE, |words| 4 * words.0);
-    let last_corner = 4 * keys.corners.len().saturating_sub(1);
-    let texel_mask = if keys.texels.is_empty() { 0 } else { u16::MAX };
-    Ok(format!("dd {size}, {flags}, {last_corner}, {texel_mask}{}", lists.map(offsets).concat()))
+    let offsets = [&keys.corners, &keys.colours, &keys.texels].map(offsets).concat();
+    let routines = ["read", "hash_texels", "write_corners", "write_colours"].map(|name| format!(", {name}_{index}"));
+    format!("{row}{}{offsets}, {}\n", routines.concat(), if keys.texels.is_empty() { 0 } else { u16::MAX })
+}
+
+/// `read` fills the Shape at ecx from the command at esi, and `hash_texels` gives a hash in eax. The other two write the
+/// dwords of xmm0 to the command at edi.
+fn routines(index: usize, keys: &CommandRule) -> String {
+    if keys.corners.is_empty() {
+        return String::new();
+    }
+    let colours = if keys.colours.is_empty() { &[Count(0)][..] } else { &keys.colours };
+    let load = |word: &Count| format!("mov eax, dword ptr [esi + {}]\n", 4 * word.0);
+    let store = |field: &str, slot: usize| format!("mov dword ptr [ecx + Shape.{field} + {}], eax\n", 4 * slot);
+    let load_texel = |to: &str, word: &Count| format!("movzx {to}, word ptr [esi + {}]\n", 4 * word.0);
+    let write = |words: &[Count]| {
+        let each = words.iter().map(|word| format!("movd dword ptr [edi + {}], xmm0\n", 4 * word.0));
+        each.collect::<Vec<_>>().join("psrldq xmm0, 4\n")
+    };
+
+    let mut read = format!("movd xmm1, dword ptr [esi + {}]\nmovdqa [ecx + Shape.colours], xmm1\n", 4 * colours[0].0);
+    read.extend(colours.iter().enumerate().skip(1).map(|(slot, word)| load(word) + &store("colours", slot)));
+    read.extend(keys.corners.iter().enumerate().map(|(slot, word)| load(word) + &store("corners", slot)));
+    read.extend((keys.corners.len()..MAX_CORNERS).map(|slot| store("corners", slot)));
+    read += &keys.texels.first().map_or("xor eax, eax\n".into(), |word| load_texel("eax", word));
+    read += &store("texel", 0);
+    let hash = keys.texels.iter().map(|word| load_texel("edx", word) + "add eax, edx\nimul eax, eax, HASH\n");
+    format!(
+        "read_{index}:\n{read}ret\nhash_texels_{index}:\nxor eax, eax\n{}ret\n\
+         write_corners_{index}:\n{}ret\nwrite_colours_{index}:\n{}ret\n",
+        hash.collect::<String>(),
+        write(&keys.corners),
+        write(colours)
+    )
 }

@@ -3,15 +3,16 @@
 use crate::plan::Builder;
 use crate::rules::Names;
 
-/// The most commands that are blended in one frame. Any more hold.
+/// The most commands that are blended in one frame. A picture that passes it holds.
 const MAX_SHAPES: u32 = 8192;
-/// Each shape may come with a mark, and so may a packet that draws nothing.
-const MAX_MARKS: u32 = 2 * MAX_SHAPES + 1;
+/// Each shape may start a run, and so may what is culled. A picture that passes this holds too.
+const MAX_RUNS: u32 = 2 * MAX_SHAPES;
+/// The dwords of each log. A face takes one, and a point two.
+const MAX_FACES: u32 = 0x1_0000;
 const MAX_QUEUE_DEPTH: u32 = 16;
 /// The hash tables have at least twice as many entries as they can be given.
-const GROUP_BITS: u32 = 15;
-const CORNER_BITS: u32 = 16;
-const SURFACE_BITS: u32 = 14;
+const NAME_BITS: u32 = 16;
+const TABLE_BITS: u32 = 16;
 
 /// Bits of `Layout.flags`.
 pub const ONCE: u32 = 1;
@@ -19,6 +20,8 @@ pub const AREA: u32 = 2;
 pub const DRAWS: u32 = 4;
 /// A bit of an owner's flags.
 pub const BY_TEXTURE: u32 = 1;
+/// The bit of `qs_open_tags` that lets subfaces be counted. Each source has one of the others.
+pub const SUBFACES: u32 = 1;
 
 /// The fields that are named "" continue the one before them, which makes it 16 bytes.
 #[rustfmt::skip]
@@ -26,55 +29,69 @@ const SHAPE: [&str; 44] = [
     "corners", "", "", "",
     "step", "", "", "",     // from its partner, even if that is not shown
     "motion", "", "", "",   // what is shown
+    "unshown", "", "", "",
     "colours", "", "", "",
     "depths", "", "", "",
-    "next", "partner", "hint", "state",
-    "command", "layout", "depths_at", "kind", "texel", "face", "surface", "speed", "tolerance", "error", "rival",
-    "source", "texel_step",
-    // Only the first shape of a group has these.
-    "name", "flags", "start", "last", "count", "next_group", "",
+    "next", "partner", "state", "tolerance",
+    "command", "layout", "depths_at", "scale", "texel", "face", "source",
+    "class", "earlier_class",   // as this frame sees it, and as the next does
+    "error", "speed", "later", "gap", "rival", "", "",
 ];
-const LAYOUT: [&str; 16] =
-    ["size", "flags", "last_corner", "texel_mask", "corners", "", "", "", "colours", "", "", "", "texels", "", "", ""];
-const NAME_MARK: [&str; 5] = ["until", "name", "flags", "start", "surface"];
-const FACE_MARK: [&str; 3] = ["until", "face", "source"];
+const GROUP: [&str; 8] = ["flags", "count", "extent", "runs", "first", "last", "earlier", ""];
+#[rustfmt::skip]
+const LAYOUT: [&str; 21] = [
+    "size", "plain_size", "flags", "corner_count", "read", "hash_texels", "write_corners", "write_colours",
+    "corners", "", "", "", "colours", "", "", "", "texels", "", "", "", "texel_mask",
+];
+const RUN: [&str; 6] = ["start", "name", "flags", "source", "faces", "subfaces"];
 const RUNNING: [&str; 4] = ["node", "runner_name", "resumed_name", "flags"];
-const CORNER: [&str; 3] = ["epoch", "key", "motion"];
+const SLOT: [&str; 4] = ["epoch", "name", "group", ""];
+const ENTRY: [&str; 4] = ["epoch", "key", "value", "taker"];
 
-const NUMBERS: [(&str, u32); 29] = [
+const NUMBERS: [(&str, u32); 36] = [
     ("MAX_SHAPES", MAX_SHAPES),
-    ("MAX_MARKS", MAX_MARKS),
+    ("MAX_RUNS", MAX_RUNS),
+    ("MAX_FACES", MAX_FACES),
     ("MAX_QUEUE_DEPTH", MAX_QUEUE_DEPTH),
-    ("GROUP_BITS", GROUP_BITS),
-    ("CORNER_BITS", CORNER_BITS),
-    ("SURFACE_BITS", SURFACE_BITS),
+    ("NAME_BITS", NAME_BITS),
+    ("TABLE_BITS", TABLE_BITS),
+    ("SUBFACES", SUBFACES),
+    // How far apart the faces of two runs are numbered.
+    ("RUN_FACES", 4 * MAX_FACES),
     // Fibonacci hashing.
     ("HASH", 0x9E37_79B1),
-    ("UNLIKE", 0x1000_0000),
-    // The ration of comparisons, and the most that one shape may use.
-    ("FIRST_PROBES", 1024),
-    ("PROBES_PER_SHAPE", 2),
+    // Further than any length.
+    ("FAR", 0x1000_0000),
+    // The probes that a picture starts with and gets for each shape, and the most that one shape may use.
+    ("FIRST_RATION", 512),
+    ("RATION", 3),
+    // The fewest points that are taken for the vertices of a mesh.
+    ("MIN_BATCH", 8),
     ("MAX_SEARCH", 160),
     ("MAX_GAP", 24),
-    // An owner's flags, and so its group's.
+    // A group's flags. The first four are its owner's.
     ("BY_TEXTURE", BY_TEXTURE),
     ("IN_PART", 2),
     ("IN_DRAW", 4),
     ("HELD", 8),
-    ("CROWD", 0x10),
-    ("CALM", 0x20),
-    ("REPEATED", 0x40),
+    ("COUNTED", 0x10),
+    ("REPEATED", 0x20),
+    ("SOURCED", 0x40),
     ("CERTAIN", 0x80),
-    ("CHANGES_SOURCES", 0x100),
-    // A shape's state. The last two are set on it by the next frame.
+    ("CROWD", 0x100),
+    ("CALM", 0x200),
+    // A shape's state. It has a step if STEPPED, which is believed if STEADY. The next frame sets the last two.
     ("MOVES", 1),
     ("PAIRED", 2),
     ("ANCHORED", 4),
-    ("DOUBTFUL", 8),
-    ("WEAK", 0x10),
-    ("UNCOUNTED", 0x20),
-    ("CLAIMED", 0x40),
-    ("COURTED", 0x80),
+    ("KNOWN", 8),
+    ("DOUBTFUL", 0x10),
+    ("STEPPED", 0x20),
+    ("STEADY", 0x40),
+    ("JUMPED", 0x80),
+    ("CLAIMED", 0x100),
+    ("COURTED", 0x200),
+    ("DRAWS", DRAWS),
 ];
 
 /// What the SSE code loads. The floats are 1 / 0x8000.
@@ -85,14 +102,16 @@ qs_weight_unit:
 dd 0x38000000, 0x38000000, 0x38000000, 0x38000000";
 
 /// The dwords, without their `qs_`, file by file.
-const VARIABLES: [&str; 4] = [
-    "tuning cast_mark cast_effect cast_is_blended casts scenery_mark shapes_mark epoch earlier_epoch first_shape \
-     shapes_end shapes_limit picture_shapes group_table earlier_group_table first_group moved_tick",
-    "tagging picture_name runner_name task_name task_flags object_name part_name part_start draw_slot draw_return \
-     owner_name owner_flags owner_start owner_surface face source face_source named_until counted_until name_marks_end face_marks_end \
-     name_mark face_mark queue_depth watch_is_live object_is_watched watched_object watched_part",
-    "previous_shape probes_left comparisons_left anchored_speed reach source_mask slack earlier_group unanchored shift search_from runner_up jumps swerves pairs tracked",
-    "wants_weld weak_shapes lone_shapes corner_epoch",
+const VARIABLES: [&str; 7] = [
+    "tuning held_tasks cast_mark cast_effect cast_is_blended casts scenery_mark shapes_mark moved_tick epoch half \
+     first_shape picture_shapes picture_groups frame_runs",
+    "tagging open_tags run running face_log subface_log point_log picture_name runner_name task_name task_flags object_name \
+     part_name draw_slot draw_return watch_is_live watches_part watched_object watched_part",
+    "shapes_end shapes_limit groups_end group read_run run_end run_face run_source source_faces counter sourcing point batch",
+    "table_epoch shared_into",
+    "ration slack gap last_loose anchored_speed",
+    "follower hint runner_up bound",
+    "pairs tracked jumps swerves lone reach",
 ];
 
 /// `names`, with the bits that `qs_packet_add` gives.
@@ -104,16 +123,15 @@ pub fn with_flags(names: Names) -> Names {
 pub fn with_layout(names: Names) -> Names {
     with_flags(names)
         .with_dwords("Shape", &SHAPE)
+        .with_dwords("Group", &GROUP)
         .with_dwords("Layout", &LAYOUT)
-        .with_dwords("NameMark", &NAME_MARK)
-        .with_dwords("FaceMark", &FACE_MARK)
+        .with_dwords("Run", &RUN)
         .with_dwords("Running", &RUNNING)
-        .with_dwords("Corner", &CORNER)
-        .with_dwords("Slot", &["epoch", "group"])
+        .with_dwords("Slot", &SLOT)
+        .with_dwords("Entry", &ENTRY)
         .with_dwords("Tuning", &["effect", "jump", "slack", "replay", "held"])
         .with_dwords("Picture", &["start", "stop", "mark"])
         .with_numbers(NUMBERS)
-        .with_numbers([("DRAWS", DRAWS)])
 }
 
 /// Adds the blender's memory.
@@ -123,13 +141,16 @@ pub fn reserve(builder: &mut Builder<'_>) {
     }
     for (label, count, dwords) in [
         ("qs_shapes", 2 * MAX_SHAPES, SHAPE.len()),
-        ("qs_groups", 2 << GROUP_BITS, 2),
-        ("qs_corners", (1 << CORNER_BITS) + 4 * MAX_SHAPES, CORNER.len()),
-        ("qs_surfaces", 1 << SURFACE_BITS, 1),
-        ("qs_name_marks", MAX_MARKS, NAME_MARK.len()),
-        ("qs_face_marks", MAX_MARKS, FACE_MARK.len()),
-        ("qs_queues", MAX_QUEUE_DEPTH, RUNNING.len()),
-        ("qs_generations", 0x4000, 1),
+        ("qs_no_shape", 1, SHAPE.len()),
+        ("qs_groups", 2 * MAX_RUNS, GROUP.len()),
+        ("qs_names", (1 << NAME_BITS) + 2 * MAX_RUNS, SLOT.len()),
+        ("qs_table", (1 << TABLE_BITS) + 4 * MAX_SHAPES, ENTRY.len()),
+        ("qs_runs", MAX_RUNS, RUN.len()),
+        ("qs_faces", MAX_FACES, 1),
+        ("qs_subfaces", MAX_FACES, 1),
+        ("qs_points", MAX_FACES, 1),
+        ("qs_queues", 1 + MAX_QUEUE_DEPTH, RUNNING.len()),
+        ("qs_generations", 0x1_0000, 1),
     ] {
         builder.reserve(label, 4 * count * dwords as u32);
     }

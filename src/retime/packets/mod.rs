@@ -15,13 +15,16 @@ use crate::rules::packets::BlendingRule;
 use crate::rules::{Count, Located, Names, Rule, RuleSet};
 use crate::{Error, Result};
 
-pub use layout::with_flags;
+pub use layout::{with_flags, with_layout};
 
-const SOURCES: [&str; 7] = [
+const SOURCES: [&str; 10] = [
     include_str!("../../../patches/packets_frames.asm"),
     include_str!("../../../patches/packets_tags.asm"),
     include_str!("../../../patches/packets_shapes.asm"),
+    include_str!("../../../patches/packets_points.asm"),
+    include_str!("../../../patches/packets_sources.asm"),
     include_str!("../../../patches/packets_pairs.asm"),
+    include_str!("../../../patches/packets_crowds.asm"),
     include_str!("../../../patches/packets_cuts.asm"),
     include_str!("../../../patches/packets_surfaces.asm"),
     include_str!("../../../patches/packets_move.asm"),
@@ -31,7 +34,7 @@ const ENTRIES: [&str; 5] =
     ["qs_packets_open_effect", "qs_packets_choose", "qs_packets_blend", "qs_packets_move", "qs_shape_add"];
 const DEFAULT_JUMP: u32 = 256;
 const DEFAULT_SLACK: u32 = 6;
-/// A corner's step is an `i16` that is multiplied by 4.
+/// The blender's lengths stop at 65,534.
 const MAX_LENGTH: u32 = 0x1FFF;
 /// The blender adds a length up over the two coordinates of four corners.
 const COORDINATES: u32 = 8;
@@ -134,7 +137,7 @@ pub fn install_reader(replay: &ReplayRule, builder: &mut Builder<'_>) -> Result<
 pub fn plan(rules: &RuleSet, profile: &Rule, runtime: &Names, builder: &mut Builder<'_>) {
     let Some(blender) = Blender::of(rules) else {
         let labels = ENTRIES.map(|entry| format!("{entry}:\n")).concat();
-        return builder.attempt(&profile.name, |builder| builder.add_text(runtime, &(labels + "ret")));
+        return builder.attempt(&profile.name, |builder| builder.add_text(runtime, &(labels + "xor eax, eax\nret")));
     };
     builder.attempt(&blender.rule.name, |builder| blender.install(runtime, builder));
     builder.attempt(&blender.rule.name, |builder| tags::plan(blender, &blender.names(runtime)?, builder));

@@ -3,7 +3,7 @@
 //! Games read locals that they never set, so the hooks work on the runtime's own stack. There, ebp points at the game's.
 
 use super::Blender;
-use super::layout::BY_TEXTURE;
+use super::layout::{BY_TEXTURE, SUBFACES};
 use crate::expr::{Expr, Scalar, argument_number};
 use crate::intercept::{Site, recovery};
 use crate::plan::Builder;
@@ -23,10 +23,13 @@ const IT: Expr = Expr::Register("esi");
 struct Tag<'a> {
     rule: &'a Rule,
     keys: &'a Located<TagRule>,
+    /// Its place among all tags.
+    index: u32,
 }
 
 fn all(rules: &RuleSet) -> impl Iterator<Item = Tag<'_>> {
-    rules.rules.iter().flat_map(|rule| rule.file.tags.iter().map(move |keys| Tag { rule, keys }))
+    let tags = rules.rules.iter().flat_map(|rule| rule.file.tags.iter().map(move |keys| (rule, keys)));
+    tags.zip(0..).map(|((rule, keys), index)| Tag { rule, keys, index })
 }
 
 fn watching(rules: &RuleSet, mark: Mark) -> impl Iterator<Item = Tag<'_>> {
@@ -65,6 +68,9 @@ fn check_keys(keys: &TagRule) -> Result<()> {
     if (keys.marks == Mark::Task) != keys.queue.is_some() {
         return Err(Error::invalid("`marks: task` and `queue` go together").help("give both, or neither"));
     }
+    if (keys.marks == Mark::Point) != keys.result.is_some() {
+        return Err(Error::invalid("`marks: point` and `result` go together").help("give both, or neither"));
+    }
     let is_owner = matches!(keys.marks, Mark::Object | Mark::Part);
     for (key, given, fits, with) in [
         ("watch", keys.watch.is_some(), is_owner, "`object` or `part`"),
@@ -87,7 +93,7 @@ fn check_keys(keys: &TagRule) -> Result<()> {
 /// `qs_tag_watch`, which marks an object or a part whose value has changed, and `qs_tag_watch_start`.
 ///
 /// A value may be left over from another effect, so it counts only once it has changed during this one. A part is
-/// watched only inside an object that was.
+/// watched only inside an object that was, and only for as long as it has a value.
 fn watches(rules: &RuleSet) -> Result<String> {
     let (mut listing, [object, part]) =
         (Listing::default(), [Mark::Object, Mark::Part].map(|it| watching(rules, it).next()));
@@ -96,16 +102,18 @@ fn watches(rules: &RuleSet) -> Result<String> {
     object.read_watched(&mut listing)?;
     listing.line("mov dword ptr [qs_watched_object], eax\nunchanged:\nret\nqs_tag_watch:");
     object.read_watched(&mut listing)?;
-    listing.line("xchg eax, dword ptr [qs_watched_object]\nmov esi, dword ptr [qs_watched_object]");
-    listing.line("cmp eax, esi\nje same_object\ntest esi, esi\njz unchanged");
-    listing.line("mov dword ptr [qs_watch_is_live], 1\nmov dword ptr [qs_object_is_watched], 1");
+    listing.line("cmp eax, dword ptr [qs_watched_object]\njne new_object");
+    listing.line("cmp dword ptr [qs_watches_part], 0\njne watch_part\nret\nnew_object:");
+    listing.line("mov dword ptr [qs_watched_object], eax\nmov dword ptr [qs_watches_part], 0");
+    listing.line("mov esi, eax\ntest eax, eax\njz unchanged\nmov dword ptr [qs_watch_is_live], 1");
     object.name_owner(&mut listing)?;
-    listing.line("same_object:");
+    listing.line("watch_part:");
     if let Some(part) = part {
-        listing.line("cmp dword ptr [qs_object_is_watched], 0\nje unchanged");
         part.read_watched(&mut listing)?;
-        listing.line("mov esi, eax\ntest eax, eax\njz unchanged\nxchg eax, dword ptr [qs_watched_part]\ncmp eax, esi");
-        listing.line("jne new_part\ntest dword ptr [qs_owner_flags], IN_PART\njnz unchanged\nnew_part:");
+        listing.line("mov dword ptr [qs_watches_part], eax\nmov esi, eax\ntest eax, eax\njz unchanged");
+        listing.line("cmp eax, dword ptr [qs_watched_part]\njne new_part\nmov ecx, dword ptr [qs_run]");
+        listing.line("test dword ptr [ecx + Run.flags], IN_PART\njnz unchanged");
+        listing.line("new_part:\nmov dword ptr [qs_watched_part], eax");
         part.name_owner(&mut listing)?;
     }
     Ok(listing.text + "ret")
@@ -113,16 +121,17 @@ fn watches(rules: &RuleSet) -> Result<String> {
 
 impl Tag<'_> {
     fn install(self, blender: Blender<'_>, names: &Names, builder: &mut Builder<'_>) -> Result<()> {
-        let Tag { rule, keys } = self;
+        let Tag { rule, keys, .. } = self;
         builder.begin(&rule.name, &keys.name, &keys.origin);
         builder.explain(self.meaning());
         recovery::add_record(builder, &rule.name)?;
         let Some(function) = &keys.function else { return Ok(()) };
+        keys.result.iter().try_for_each(|result| builder.address(&rule.names, result).map(drop))?;
         let (mut listing, label) = (Listing::default(), builder.label(&format!("tag {} hook", keys.name)));
         let next = Site::Entry(builder.address(&rule.names, function)?).attach(builder, &label)?;
-        listing.line(format_args!("{label}:\ncmp dword ptr [qs_tagging], 0\nje {next}\n{ENTER}"));
+        listing.line(format_args!("{label}:\n{}", self.unless_heard(&next)));
         self.at_entry(&mut listing)?;
-        listing.line(format_args!("{LEAVE}\njmp {next}"));
+        listing.line(format_args!("jmp {next}"));
         builder.add_text(names, &listing.text)?;
 
         let Some(queue) = &keys.queue else { return Ok(()) };
@@ -134,22 +143,57 @@ impl Tag<'_> {
         builder.before(builder.address(&rule.names, &queue.after_each)?, code)
     }
 
+    /// Code that jumps to `label` while the tag has nothing to say.
+    fn unless_heard(self, label: &str) -> String {
+        match self.keys.marks {
+            Mark::Face => format!("cmp dword ptr [qs_face_log], qs_faces + 4\njbe {label}"),
+            Mark::Point => format!("cmp dword ptr [qs_point_log], qs_points + 8\njbe {label}"),
+            Mark::Subface | Mark::Source => format!("test dword ptr [qs_open_tags], {}\njz {label}", self.flags()),
+            _ => format!("cmp dword ptr [qs_tagging], 0\nje {label}"),
+        }
+    }
+
+    fn flags(self) -> u32 {
+        match self.keys.marks {
+            Mark::Subface => SUBFACES,
+            Mark::Source => SUBFACES << (1 + self.index % (u32::BITS - 1)),
+            _ if self.keys.by_texture => BY_TEXTURE,
+            _ => 0,
+        }
+    }
+
     fn at_entry(self, listing: &mut Listing) -> Result<()> {
+        // These are the most frequent, so their hooks only push onto a log.
+        if let Mark::Face | Mark::Point = self.keys.marks {
+            let log = format!("qs_{:?}_log", self.keys.marks).to_lowercase();
+            listing.line(format_args!("mov dword ptr [qs_game_stack], esp\nmov esp, dword ptr [{log}]"));
+            listing.line("push dword ptr [POSITION]");
+            if let Some(result) = &self.keys.result {
+                listing.line(format_args!("push dword ptr [offset {}]", self.rule.names.address(result)?));
+            }
+            listing.line(format_args!("mov dword ptr [{log}], esp\nmov esp, dword ptr [qs_game_stack]"));
+            return Ok(());
+        }
+        listing.line(ENTER);
+        if matches!(self.keys.marks, Mark::Draw | Mark::Subface | Mark::Link) {
+            listing.line("call qs_tag_watch");
+        }
         match (self.keys.marks, &self.keys.queue) {
             (_, Some(queue)) => self.follow_queue(listing, &queue.first, "qs_tag_queue")?,
             (Mark::Transform, _) => listing.line("call qs_tag_transform"),
-            (Mark::Face, _) => listing.line("call qs_tag_face"),
-            (Mark::Subface, _) => listing.line("call qs_tag_watch\ncall qs_tag_subface"),
-            (Mark::Link, _) => listing.line("call qs_tag_watch"),
+            (Mark::Subface, _) => listing.line("call qs_tag_subface"),
+            (Mark::Link, _) => {}
             _ => self.name_owner(listing)?,
         }
+        listing.line(LEAVE);
         Ok(())
     }
 
     fn after_task(self, queue: &QueueRule) -> Result<String> {
         let mut listing = Listing::default();
-        listing.line(format_args!("cmp dword ptr [qs_tagging], 0\nje untagged\n{ENTER}"));
-        listing.line("call qs_tag_task_returned\nmov esi, eax\ntest eax, eax\njz unfollowed");
+        listing.line(format_args!("{}\n{ENTER}\nmov ebx, dword ptr [qs_running]", self.unless_heard("untagged")));
+        listing.line("mov esi, dword ptr [ebx + Running.node]\ntest esi, esi\njz unfollowed");
+        listing.line("test eax, ENDED\njz follow\ncall qs_tag_task_ended\nfollow:");
         self.follow_queue(&mut listing, &queue.next, "qs_tag_next_task")?;
         listing.line(format_args!("unfollowed:\n{LEAVE}\nuntagged:"));
         Ok(listing.text)
@@ -173,8 +217,7 @@ impl Tag<'_> {
                 listing.line("add edi, eax\nimul edi, edi, HASH");
             }
             let routine = format!("qs_tag_{:?}", self.keys.marks).to_lowercase();
-            listing
-                .line(format_args!("mov esi, {}\ncall {routine}", if self.keys.by_texture { BY_TEXTURE } else { 0 }));
+            listing.line(format_args!("mov esi, {}\ncall {routine}", self.flags()));
             Ok(())
         })
     }
@@ -227,9 +270,10 @@ impl Tag<'_> {
             Mark::Part => "starts a part of the object",
             Mark::Draw if keys.by_texture => "starts a draw whose faces are known by their texels",
             Mark::Draw => "starts a draw",
-            Mark::Source => "notes what the next face is made from",
-            Mark::Transform => "ends a part that has drawn, and a draw that has returned",
+            Mark::Source => "notes what the next faces are made from",
+            Mark::Transform => "sets a transform, which ends a part or a draw",
             Mark::Face | Mark::Subface => "counts a face, whether or not it is then drawn",
+            Mark::Point => "notes a projected vertex",
             Mark::Link => "has the watched values read",
         };
         let when = keys.watch.as_ref().map_or("each call".to_owned(), |value| format!("each change of {value}"));

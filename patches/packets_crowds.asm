@@ -1,0 +1,153 @@
+; Finds partners for the loose shapes of a crowd. The registers are as in packets_pairs.asm.
+;
+; A shape's partner lies in the gap between the partners of the anchors on either side, and is the one there that was
+; heading nearest to it. If another is about as near, or another shape wants the same one, the pair is doubtful. Such a
+; pair is not shown, but its step is kept, and the next frame may bear it out.
+
+; ebx is where to start looking, and qs_follower the shape after the last clear pair's partner.
+qs_pair_crowd:
+    mov dword ptr [qs_gap], -1
+    mov esi, dword ptr [qs_no_shape + Shape.later]
+pair_shape:
+    test dword ptr [esi + Shape.state], KNOWN
+    jnz next_shape
+    mov eax, dword ptr [esi + Shape.gap]
+    cmp eax, dword ptr [qs_gap]
+    je in_gap
+    mov dword ptr [qs_gap], eax
+    mov ebx, eax
+    mov dword ptr [qs_follower], 0
+in_gap:
+    mov edi, dword ptr [qs_follower]
+    test edi, edi
+    jz take_hint
+    mov eax, dword ptr [esi + Shape.class]
+    cmp eax, dword ptr [edi + Shape.earlier_class]
+    je test_hint
+take_hint:
+    mov edi, dword ptr [esi + Shape.partner]
+test_hint:
+    mov edx, FAR                        ; the best distance
+    mov dword ptr [qs_runner_up], edx
+    mov dword ptr [qs_bound], edx
+    test edi, edi
+    jz hinted
+    test dword ptr [edi + Shape.state], CLAIMED
+    jnz unhinted
+    call distance
+    mov edx, eax
+    shr edx, 1                          ; the order counts for something
+    mov dword ptr [qs_bound], eax
+    jmp hinted
+unhinted:
+    xor edi, edi
+hinted:
+    mov dword ptr [esi + Shape.partner], edi
+    mov dword ptr [qs_hint], edi
+    mov ecx, dword ptr [qs_ration]
+    shr ecx, 3
+    add ecx, 3
+    cmp ecx, MAX_GAP
+    jbe rationed
+    mov ecx, MAX_GAP
+rationed:
+    push ecx
+    mov edi, ebx
+    test edi, edi
+    jz scanned
+compare:
+    test dword ptr [edi + Shape.state], CLAIMED
+    jnz scanned
+    mov eax, dword ptr [esi + Shape.class]
+    cmp eax, dword ptr [edi + Shape.earlier_class]
+    je compare_closely
+compared:
+    mov edi, dword ptr [edi + Shape.next]
+    test edi, edi
+    loopne compare
+scanned:
+    pop eax
+    sub ecx, eax
+    add dword ptr [qs_ration], ecx
+    jns paid
+    mov dword ptr [qs_ration], 0
+paid:
+    mov dword ptr [qs_follower], 0
+    mov edi, dword ptr [esi + Shape.partner]
+    test edi, edi
+    jz next_shape
+    lea edx, [edx + edx * 2]
+    cmp edx, dword ptr [qs_runner_up]
+    jb clear_winner
+    or dword ptr [esi + Shape.state], DOUBTFUL
+    mov eax, dword ptr [qs_hint]
+    test eax, eax
+    jz court
+    mov edi, eax
+    mov dword ptr [esi + Shape.partner], edi
+    jmp follow
+clear_winner:
+    mov eax, dword ptr [edi + Shape.next]
+    mov dword ptr [qs_follower], eax
+follow:
+    mov ecx, 2                          ; the start follows slowly, in case this pair is false
+follow_on:
+    cmp ebx, edi
+    jae court
+    test ebx, ebx
+    jz court
+    mov ebx, dword ptr [ebx + Shape.next]
+    loop follow_on
+
+court:
+    call qs_measure
+    mov ecx, dword ptr [edi + Shape.rival]
+    test dword ptr [edi + Shape.state], COURTED
+    jz win
+    mov edx, dword ptr [ecx + Shape.error]
+    add eax, eax
+    cmp eax, edx
+    jb beat_rival
+    shl edx, 2
+    cmp edx, eax
+    jb lose
+    or dword ptr [esi + Shape.state], DOUBTFUL
+    or dword ptr [ecx + Shape.state], DOUBTFUL
+    jmp next_shape
+lose:
+    mov dword ptr [esi + Shape.partner], 0
+    jmp next_shape
+beat_rival:
+    mov dword ptr [ecx + Shape.partner], 0
+win:
+    or dword ptr [edi + Shape.state], COURTED
+    mov dword ptr [edi + Shape.rival], esi
+next_shape:
+    mov esi, dword ptr [esi + Shape.later]
+    test esi, esi
+    jnz pair_shape
+    ret
+
+compare_closely:
+    cmp edi, dword ptr [qs_hint]
+    je compared
+    sub dword ptr [qs_ration], 2
+    call distance
+    cmp eax, edx
+    jae not_best
+    xchg eax, edx
+    mov dword ptr [esi + Shape.partner], edi
+not_best:
+    cmp eax, dword ptr [qs_runner_up]
+    jae compared
+    mov dword ptr [qs_runner_up], eax
+    jmp compared
+
+; How far the shape is from where edi was heading, or from where it was if its step is not believed.
+distance:
+    movdqa xmm1, [esi + Shape.corners]
+    psubsw xmm1, [edi + Shape.corners]
+    test dword ptr [edi + Shape.state], STEADY
+    jz qs_length
+    psubsw xmm1, [edi + Shape.step]
+    jmp qs_length
