@@ -26,6 +26,7 @@ qs_tick:
     mov dword ptr [qs_recording], 1
     call qs_replay_begin
     call qs_packets_open_effect
+    call qs_look_ahead
     call start_span
     mov dword ptr [qs_picture_start], eax
     popad
@@ -42,6 +43,7 @@ tick_returned:
     mov dword ptr [esi], eax
     mov dword ptr [qs_recording], 0
     call qs_end_span
+    call qs_ahead_choose
     call qs_packets_choose
     cmp dword ptr [qs_replaying], 0
     je nothing_to_keep

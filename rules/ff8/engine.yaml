@@ -55,6 +55,57 @@ engine:
     - { at: geometryControl, size: 0xF0 }
     - { at: billboardState, size: 0x20 }
 
+  look_ahead:
+    runners: [QueueRun]
+    skips:
+      Sound: {}
+      Sound3D: {}
+      StreamSound: {}
+      Voice: { returns: 0x100 + arg1 }
+      DrawSound: {}
+      Sound_1: {}
+      Sound_2: {}
+      Sound_3: {}
+      Sound_4: {}
+      Sound_5: {}
+      Sound_6: {}
+      Sound_7: {}
+      Sound_8: {}
+      Sound_9: {}
+      Sound_10: {}
+      Damage: {}
+      DamageAll: {}
+      Reaction_1: {}
+      Reaction_2: {}
+      LendAnimations: {}
+      RequestFeedback: {}
+      CameraTrack: {}
+      UploadTim: {}
+      UploadRect: {}
+      CopyRect: {}
+      RestoreTexture: {}
+      LoadFile: { returns: arg1 }
+      RequestFile: {}
+      ReadFile: {}
+      RequestStream: {}
+      Free: {}
+      Engine_1: {}
+      Engine_2: {}
+      Engine_3: {}
+      Engine_4: {}
+      Engine_5: {}
+      Engine_6: {}
+      Engine_7: {}
+    queries: [ThreadData, IsSoundIdle]
+    cursors: [{ at: frameCursor, size: 4 }]
+    view:
+      - { at: camera, size: 0x20 }
+      - { at: projectionZoom, size: 4 }
+      - { at: entities, size: 0x444 }
+    # A corner counts eighths of a pixel.
+    jump: 256
+    slack: 16
+
   replay:
     position: linkCursor
     file: replay.asm

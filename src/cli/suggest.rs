@@ -6,11 +6,10 @@ use std::path::{Path, PathBuf};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{PlanArgs, print, say};
-use crate::error::ErrorKind;
 use crate::expr::parse_number;
 use crate::output::{check_destination, write_file};
 use crate::pe::Image;
-use crate::suggest::{Entry, Grade, Suggester, suggest_all};
+use crate::suggest::{Entry, Grade, NoRule, Suggester, Wanted, suggest_all};
 use crate::{Error, Result};
 
 /// Write an effect's rule by watching it run, and verify it
@@ -22,10 +21,10 @@ use crate::{Error, Result};
 pub struct Args {
     #[command(flatten)]
     plan: PlanArgs,
-    /// The effect's id
-    #[arg(long, value_name = "ID", group = "which", value_parser = id)]
-    effect: Option<u32>,
-    /// Every effect that the exe has. Those that have a file in the folder are skipped
+    /// The effect's id, or a scenario's name
+    #[arg(long, value_name = "ID|NAME", group = "which", value_parser = wanted)]
+    effect: Option<Wanted>,
+    /// Every effect that the exe has, and every scenario. Those that have a file in the folder are skipped
     #[arg(long, group = "which", requires = "output")]
     all: bool,
     /// The rule's file, or with --all a folder. Without it, the rule is printed
@@ -36,51 +35,51 @@ pub struct Args {
     force: bool,
 }
 
-fn id(text: &str) -> Result<u32, String> {
-    parse_number(text).map_err(|error| error.message)?.try_into().map_err(|_| "an id is not negative".to_owned())
+fn wanted(text: &str) -> Result<Wanted, &'static str> {
+    let Ok(id) = parse_number(text) else { return Ok(Wanted::Scenario(text.to_owned())) };
+    id.try_into().map(Wanted::Effect).map_err(|_| "an id is not negative")
 }
 
 pub fn run(args: &Args) -> Result<()> {
     let image = Image::open(&args.plan.exe)?;
     let suggester = Suggester::new(&image, &args.plan.selection())?;
-    match (args.effect, &args.output) {
-        (Some(id), _) => one(args, &suggester, id),
+    match (&args.effect, &args.output) {
+        (Some(wanted), _) => one(args, &suggester, wanted),
         (None, folder) => all(&suggester, folder.as_ref().expect("--all requires it"), args.force),
     }
 }
 
-fn one(args: &Args, suggester: &Suggester<'_>, id: u32) -> Result<()> {
+fn one(args: &Args, suggester: &Suggester<'_>, wanted: &Wanted) -> Result<()> {
     let inputs: Vec<_> = suggester.inputs.iter().chain([&args.plan.exe]).cloned().collect();
     args.output.iter().try_for_each(|file| check_destination(file, &inputs, args.force))?;
-    let suggestion = suggester.suggest(id).map_err(|error| match (error.kind, &error.help) {
-        (ErrorKind::Refused, None) => Error::refused(format!("effect {id} could not run: {}", error.message))
-            .help("it needs something that the harness lacks; without a rule, a patch replays it at the right speed"),
-        _ => error,
+    let suggestion = suggester.suggest(wanted)?.map_err(|NoRule { grade, reason }| {
+        let what = if grade == Grade::CouldNotRun { "could not run" } else { "gets no rule" };
+        Error::refused(format!("effect {wanted} {what}: {reason}")).help("a patch still blends it, at the right speed")
     })?;
     match &args.output {
         Some(file) => write_file(file, suggestion.text.as_bytes(), &inputs, args.force)?,
         None => print(&suggestion.text)?,
     }
-    say(format!("effect {id}: {}", suggestion.summary));
-    suggestion.left.iter().for_each(|why| say(format!("  at the original rate: {why}")));
+    say(format!("effect {wanted}: {}", suggestion.summary));
+    suggestion.left.iter().for_each(|why| say(format!("  not smooth: {why}")));
     args.output.iter().for_each(|file| say(format!("wrote {}", file.display())));
     Ok(())
 }
 
 fn all(suggester: &Suggester<'_>, folder: &Path, force: bool) -> Result<()> {
-    let ids = suggester.effects()?;
+    let all = suggester.everything()?;
     let style =
         ProgressStyle::with_template("suggesting {bar:30} {pos}/{len} effects, {eta} left").expect("it is well formed");
-    let bar = ProgressBar::new(ids.len() as u64).with_style(style);
+    let bar = ProgressBar::new(all.len() as u64).with_style(style);
     let progress = |entry: &Entry| {
         bar.inc(1);
         if entry.is_kept {
             bar.reset_eta();
         } else if bar.is_hidden() {
-            say(format!("[{}/{}] effect {}: {}", bar.position(), ids.len(), entry.id, grade_of(entry)));
+            say(format!("[{}/{}] effect {}: {}", bar.position(), all.len(), entry.wanted, grade_of(entry)));
         }
     };
-    let entries = suggest_all(suggester, &ids, folder, force, &progress);
+    let entries = suggest_all(suggester, &all, folder, force, &progress);
     bar.finish_and_clear();
     let entries = entries?;
     print(&table(&entries))?;
@@ -100,7 +99,7 @@ fn grade_of(entry: &Entry) -> String {
 fn table(entries: &[Entry]) -> String {
     let mut text = String::from("effect  result\n");
     for entry in entries {
-        let _ = writeln!(text, "{:6}  {:13}  {}", entry.id, grade_of(entry), entry.remark);
+        let _ = writeln!(text, "{:>6}  {:13}  {}", entry.wanted, grade_of(entry), entry.remark);
     }
     text.push('\n');
     for grade in Grade::ALL {

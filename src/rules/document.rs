@@ -200,6 +200,7 @@ pub(super) fn depends_on_the_rate(file: &RuleFile) -> bool {
     file.pacer.is_some()
         || file.fast_forward.is_some()
         || file.blending.is_some()
+        || file.look_ahead.is_some()
         || !file.tags.is_empty()
         || !(file.tasks.is_empty() && file.scale.is_empty() && file.postprocess.is_empty() && file.pacing.is_empty())
 }

@@ -179,6 +179,28 @@ pub struct EngineRule {
     pub restore: Vec<Located<RegionRule>>,
     /// How to repeat what was drawn outside any ruled task.
     pub replay: Option<ReplayRule>,
+    /// What a copy of an effect's code needs to know, for rules that `look_ahead`.
+    pub look_ahead: Option<Located<LookAheadRule>>,
+}
+
+/// How an effect is played ahead in a copy of its code.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct LookAheadRule {
+    /// The functions whose calls through a pointer are calls of tasks.
+    pub runners: Vec<Formula>,
+    /// Functions that the copy does not run, because they reach outside the game's memory.
+    pub skips: Named<MuteRule>,
+    /// Functions that change nothing, and so are called as they are, even if they ask the system.
+    pub queries: Vec<Formula>,
+    /// Memory that the engine sets anew for each frame, such as the cursor of its own packets.
+    pub cursors: Vec<Located<RegionRule>>,
+    /// Memory that effects draw by and that may change between frames, such as the camera.
+    pub view: Vec<Located<RegionRule>>,
+    /// How far a new shape may move in its first frame before that is suspected of being a jump, in corners' units.
+    pub jump: Count,
+    /// Likewise for any other shape, beyond three times its recent steps.
+    pub slack: Count,
 }
 
 /// Where the engine's tick is hooked.

@@ -63,6 +63,9 @@ pub struct RuleFile {
 
     /// The functions that draw the effect, and the laws that move them.
     pub tasks: Named<TaskRule>,
+    /// Instead of `tasks`: moves what the effect draws towards its next frame, which a copy of its code plays ahead.
+    /// It lists the functions that the effect reaches through pointers, such as its tasks.
+    pub look_ahead: Option<Located<Vec<Formula>>>,
     /// The global that holds the effect's own packet cursor.
     pub cursor: Option<Formula>,
     /// The global that holds the end of the effect's packet buffer, if the effect checks it.

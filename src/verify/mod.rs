@@ -31,7 +31,6 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use indexmap::IndexMap;
-pub(crate) use motion::JUMP_FACTOR;
 pub(crate) use patch::follows;
 use rayon::prelude::*;
 pub use recording::{

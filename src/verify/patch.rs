@@ -2,12 +2,14 @@
 //!
 //! A detour may mute a function or change its arguments, so a probe or stub on the entry would miss that or undo it.
 
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
 use iced_x86::{Code, Instruction};
 
 use crate::pe::Image;
 use crate::plan::{Content, Edit, Plan};
+use crate::retime::exact::ahead;
 use crate::x86::decode;
 use crate::{Error, Result, Va};
 
@@ -69,6 +71,13 @@ impl<'a> Patch<'a> {
                  give the --rules, --without and --fps that it was made with"
             ))
         })
+    }
+
+    /// Where the patch has a copy, for looking ahead, of each of these functions that it has one of.
+    pub fn copies_of<'f, T>(&self, functions: &'f BTreeMap<Va, T>) -> Vec<(Va, &'f T)> {
+        let by_label: HashMap<_, _> = functions.iter().map(|(&entry, it)| (ahead::label_of(entry), it)).collect();
+        let labels = self.plan.symbols.range(self.new_code.clone()).filter(|_| self.follows_plan);
+        labels.filter_map(|(&copy, label)| Some((copy, *by_label.get(label)?))).collect()
     }
 
     fn moved(&self, address: Va) -> Option<Va> {

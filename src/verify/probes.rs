@@ -1,6 +1,6 @@
 //! Records tasks, draws and events as the game's functions are reached, and answers for those that are stubs.
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
@@ -20,13 +20,9 @@ use crate::{Error, Result, Va};
 const MAX_RECORDS: usize = 100_000;
 const MAX_FILE_NAME: u32 = 64;
 
-/// Sees each watched function entered, with its node if it is a task. Tells whether it has answered for the function.
-pub type Observer<'a> = Box<dyn Fn(&Rc<Probes<'a>>, &mut Machine<'a>, Va, Option<Va>) -> Result<bool> + 'a>;
-
 pub struct Probes<'a> {
     pub subject: &'a Subject<'a>,
     pub variables: Variables,
-    pub observer: OnceCell<Observer<'a>>,
     patch: Option<&'a Patch<'a>>,
     /// Whether a function that poses or draws is running.
     is_drawing: Cell<bool>,
@@ -55,17 +51,14 @@ impl<'a> Probes<'a> {
         patch: Option<&'a Patch<'a>>,
         machine: &mut Machine<'a>,
     ) -> Rc<Probes<'a>> {
-        let probes = Rc::new(Probes {
-            subject,
-            variables,
-            observer: OnceCell::new(),
-            patch,
-            is_drawing: Cell::new(false),
-            state: RefCell::default(),
-        });
+        let probes =
+            Rc::new(Probes { subject, variables, patch, is_drawing: Cell::new(false), state: RefCell::default() });
         probes.take_tick();
         for &entry in subject.harness.functions.keys().chain(subject.tasks.keys()) {
             probes.watch(machine, entry, false);
+        }
+        for (copy, function) in patch.iter().flat_map(|patch| patch.copies_of(&subject.harness.functions)) {
+            probes.stub_copy(machine, copy, function);
         }
         for (name, function) in &subject.harness.imports {
             for trap in machine.import_traps(name) {
@@ -105,13 +98,28 @@ impl<'a> Probes<'a> {
         Ok((size / packets.stride) as usize)
     }
 
-    /// Shows the observer each call of a function.
-    pub fn watch_function(self: &Rc<Self>, machine: &mut Machine<'a>, entry: Va) {
-        self.watch(machine, entry, self.state.borrow().spawned_tasks.contains(&entry));
+    /// A copy that looks ahead has to meet the same stubs, but what it does is undone and so is not recorded.
+    /// Only a stub's condition may need its steps: any other would outlast the undoing.
+    fn stub_copy(self: &Rc<Self>, machine: &mut Machine<'a>, copy: Va, function: &'a Function) {
+        let Some(result) =
+            function.returns.as_ref().filter(|_| function.generator.is_none() && function.event.is_none())
+        else {
+            return;
+        };
+        let probes = self.clone();
+        machine.probe(copy, move |machine| {
+            if function.stubbed_if.is_some() {
+                probes.variables.run(&function.steps, machine)?;
+            }
+            if probes.variables.holds(&function.stubbed_if, machine)? {
+                machine.leave(probes.variables.address(result, machine)?.0, function.pops)?;
+            }
+            Ok(())
+        });
     }
 
     /// Records the calls of a function as a task's.
-    pub fn watch_task(self: &Rc<Self>, machine: &mut Machine<'a>, entry: Va) {
+    fn watch_task(self: &Rc<Self>, machine: &mut Machine<'a>, entry: Va) {
         if self.state.borrow_mut().spawned_tasks.insert(entry) {
             self.watch(machine, entry, true);
         }
@@ -122,10 +130,8 @@ impl<'a> Probes<'a> {
         let (function, ruled) = (subject.harness.functions.get(&entry), subject.tasks.get(&entry).copied());
         let declared = function.and_then(|function| function.task.as_ref());
         machine.probe(self.patch.and_then(|patch| patch.body(entry).ok()).unwrap_or(entry), move |machine| {
-            let is_task = is_spawned || ruled.is_some() || declared.is_some();
-            let node = is_task.then(|| probes.task_entered(machine, entry, ruled, declared)).transpose()?;
-            if probes.observer.get().map_or(Ok(false), |observer| observer(&probes, machine, entry, node))? {
-                return Ok(());
+            if is_spawned || ruled.is_some() || declared.is_some() {
+                probes.task_entered(machine, entry, ruled, declared)?;
             }
             function.map_or(Ok(()), |function| probes.function_reached(machine, entry, function))
         });
@@ -137,7 +143,7 @@ impl<'a> Probes<'a> {
         function: Va,
         ruled: Option<&'a Task>,
         declared: Option<&(Expr, u32)>,
-    ) -> Result<Va> {
+    ) -> Result<()> {
         let harness = self.subject.harness;
         let node = match (declared, ruled.map_or(harness.passing, |task| task.passing)) {
             (Some((node, _)), _) => self.variables.address(node, machine)?,
@@ -188,16 +194,10 @@ impl<'a> Probes<'a> {
             call.drew = state.tick.things.len() > things || !call.packets.is_empty();
             call.forecast = call.forecast.take().or_else(|| forecast(machine, Order::MoveThenDraw));
             Ok(())
-        })?;
-        Ok(node)
+        })
     }
 
-    /// Whether a function that poses or draws is running.
-    pub fn is_drawing(&self) -> bool {
-        self.is_drawing.get()
-    }
-
-    pub fn reset_pose(&self) {
+    fn reset_pose(&self) {
         for &slot in &self.subject.harness.pose {
             self.variables.set(slot, Value::Int(0));
         }
@@ -327,7 +327,7 @@ impl<'a> Probes<'a> {
     }
 
     /// The pose as it stands, and a bit for each of its floats.
-    pub fn pose(&self) -> (Vec<f32>, u32) {
+    fn pose(&self) -> (Vec<f32>, u32) {
         let slots = &self.subject.harness.pose;
         let (mut pose, mut floats) = (Vec::with_capacity(slots.len()), 0);
         for &slot in slots {

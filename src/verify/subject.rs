@@ -138,7 +138,7 @@ impl<'a> Game<'a> {
             tasks: rules().flat_map(|(_, effect)| &effect.tasks).map(|task| (task.function, task)).collect(),
             own_tasks: own.iter().flat_map(|(_, effect)| &effect.tasks).map(|task| task.function).collect(),
             tolerance: rules().rev().find_map(|(rule, _)| rule.file.tolerance.as_deref()),
-            looks_ahead: false,
+            looks_ahead: rules().any(|(_, effect)| effect.look_ahead.is_some()),
             symbols: crate::game::symbols_of([self.harness.profile].into_iter().chain(rules().map(|(rule, _)| *rule))),
         }
     }

@@ -1,4 +1,4 @@
-/* Effects that cannot run, or cannot be wholly smoothed, and shapes that the generator does not make. */
+/* Effects that cannot run or cannot be played ahead, and shapes that the generator does not make. */
 
 typedef struct {
     Task task;
@@ -59,7 +59,7 @@ CODE u32 shaking_tick(Mote *mote) {
 }
 EFFECT(shaking, add_mote(shaking_tick, at), add_mote(plain_tick, at))
 
-/* Its law changes with the seed 3, which no run that is learnt from has. */
+/* It moves otherwise with the seed 3, which the trial that is watched does not have. */
 static u32 first_seed;
 CODE u32 fickle_tick(Mote *mote) {
     draw_at(&mote->pos);
@@ -68,7 +68,7 @@ CODE u32 fickle_tick(Mote *mote) {
 }
 EFFECT(fickle, first_seed = thread_data()->seed, add_mote(fickle_tick, at))
 
-/* With that seed it counts in a global, which a redraw must not do. */
+/* With that seed it counts in a global. */
 static u32 tally;
 CODE u32 sly_tick(Mote *mote) {
     draw_at(&mote->pos);
@@ -127,3 +127,73 @@ CODE u32 book_tick(Book *book) {
     return book->frame >= 12 ? TASK_END : 0;
 }
 EFFECT(book, Book *book = queue_add(&queue, book_tick); book->page = pages, book->frame = book->x = 0)
+
+/* It makes stores of every awkward kind, and each would show in the game's state if it outlived a look ahead. */
+static struct {
+    u8 odd, text[23], floats[108];
+    double sum;
+    long double product;
+    u32 swapped;
+} scribbles;
+CODE u32 scribbling_tick(Mote *mote) {
+    void *to = scribbles.text + 20, *from = scribbles.text + 18;
+    u32 words = 9, turn = mote->c;
+    scribbles.text[1] += 7, *(volatile u32 *)&scribbles.text[3] += 0x01010101, scribbles.odd++;
+    __asm__ volatile("std; rep movsw; cld" : "+D"(to), "+S"(from), "+c"(words) : : "memory");
+    __asm__ volatile("xchg %0, %1" : "+r"(turn), "+m"(scribbles.swapped));
+    __asm__ volatile("fnsave %0; frstor %0" : "=m"(scribbles.floats));
+    memset(scribbles.floats, turn, sizeof scribbles.floats - 1), scribbles.floats[107]++;
+    scribbles.sum += 0.3, scribbles.product = scribbles.product * 1.5L + 1;
+    return plain_tick(mote);
+}
+EFFECT(scribbling, add_mote(scribbling_tick, at))
+
+/* In its sixth frame, each of these does what cannot be played ahead. The first talks to another thread. */
+static u32 shared_count;
+CODE u32 locking_tick(Mote *mote) {
+    if (mote->c == 5) __asm__ volatile("lock incl %0" : "+m"(shared_count));
+    return plain_tick(mote);
+}
+EFFECT(locking, add_mote(locking_tick, at))
+
+/* It waits for a sound, which is skipped. */
+void sound_stream(s32 stream, u8 *ready);
+CODE u32 waiting_tick(Mote *mote) {
+    volatile u8 ready = mote->c != 5;
+    if (!ready) sound_stream(1, (u8 *)&ready);
+    while (!ready) {}
+    return plain_tick(mote);
+}
+EFFECT(waiting, add_mote(waiting_tick, at))
+
+/* It makes more stores than can be noted. */
+CODE u32 flooding_tick(Mote *mote) {
+    for (s32 pass = 0; mote->c == 5 && pass < 9; pass++) {
+        void *to = magic_buffer + 0x80000;
+        u32 count = 0x20000;
+        __asm__ volatile("rep stosl" : "+D"(to), "+c"(count) : "a"(pass) : "memory");
+    }
+    return plain_tick(mote);
+}
+EFFECT(flooding, add_mote(flooding_tick, at))
+
+/* It jumps across the screen in its sixth frame, and in its ninth sets off much faster. */
+CODE u32 leaping_tick(Mote *mote) {
+    if (mote->c == 5) mote->pos.x += 1200;
+    if (mote->c == 8) mote->vel.y = -400;
+    return plain_tick(mote);
+}
+EFFECT(leaping, add_mote(leaping_tick, at))
+
+CODE u32 idle_tick(Mote *mote) { return drift(mote); }
+EFFECT(blank, add_mote(idle_tick, at))
+
+CODE u32 standing_tick(Mote *mote) {
+    draw_at(&mote->pos);
+    return ++mote->c >= 12 ? TASK_END : 0;
+}
+EFFECT(standing, add_mote(standing_tick, at))
+
+/* It starts a task only for a caster that no trial has. */
+CODE u32 rare_tick(Mote *mote) { return mote->pos.z += 30, plain_tick(mote); }
+EFFECT(choosy, add_mote(plain_tick, at); if (the_cast->caster == 2) add_mote(rare_tick, at))

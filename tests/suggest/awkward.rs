@@ -2,15 +2,22 @@
 
 use std::sync::LazyLock;
 
+use quarterstep::Va;
 use quarterstep::pe::Image;
-use quarterstep::suggest::{Grade, Suggestion};
-use quarterstep::verify::{Options, Status, Tick, Trial};
+use quarterstep::suggest::Grade;
+use quarterstep::verify::{self, Options, Shown, Status, Tick, Trial};
+use rayon::prelude::*;
 
-use super::support::VARIANTS;
-use super::{assert_says, stand_in_with, suggest, verify_with};
+use crate::support::VARIANTS;
+use crate::{Patched, assert_says, stand_in_with, suggest, try_suggest};
 
-const EFFECTS: [&str; 8] = ["shaking", "fickle", "sly", "handmade", "dusty", "steady", "circling", "book"];
+const SMOOTH_EFFECTS: [&str; 9] =
+    ["shaking", "fickle", "sly", "handmade", "dusty", "steady", "circling", "book", "scribbling"];
+const STOPPED_EFFECTS: [&str; 3] = ["locking", "waiting", "flooding"];
+const OTHER_EFFECTS: [&str; 4] = ["leaping", "blank", "standing", "choosy"];
 
+static EFFECTS: LazyLock<Vec<&str>> =
+    LazyLock::new(|| [&SMOOTH_EFFECTS[..], &STOPPED_EFFECTS, &OTHER_EFFECTS].concat());
 static IMAGE: LazyLock<Image> = LazyLock::new(|| Image::parse(stand_in(&EFFECTS)).unwrap());
 
 /// A stand-in with these effects of `awkward.c`, from the id 1 up.
@@ -22,73 +29,77 @@ fn id_of(effect: &str) -> u32 {
     EFFECTS.iter().position(|known| *known == effect).unwrap() as u32 + 1
 }
 
-#[track_caller]
-fn suggested(effect: &str, grade: Grade) -> Suggestion {
-    let suggestion = suggest(&IMAGE, id_of(effect));
-    let outcome = verify_with(&IMAGE, std::slice::from_ref(&suggestion.text), id_of(effect), Options::default());
-    assert_eq!((outcome.status, suggestion.grade), (Status::Passed, grade), "{}{outcome}", suggestion.text);
-    suggestion
+fn symbol(name: &str) -> Va {
+    crate::symbols_with(VARIANTS[0], include_str!("awkward.c")).1[name]
+}
+
+/// A rule for `effect` that lists these functions beside those that all the effects share.
+fn rule(effect: &str, functions: &[&str]) -> String {
+    let (id, script) = (id_of(effect), format!("{effect}_script"));
+    let all = ["shared_root_tick", "shared_director_tick", &script].into_iter().chain(functions.iter().copied());
+    let all: Vec<_> = all.map(|name| symbol(name).to_string()).collect();
+    format!("name: effect-{id}\ngame: ff8\neffect: {id}\nlook_ahead: [{}]", all.join(", "))
 }
 
 #[test]
-fn a_task_that_draws_at_random_is_replayed_and_its_neighbour_is_not() {
-    let Suggestion { text, left, .. } = suggested("shaking", Grade::PartlySmooth);
-    assert_says(&left.join("\n"), &["draws at random"]);
-    assert_eq!(text.matches("x += vx").count(), 1, "{text}");
+fn odd_ways_to_move_and_to_store_are_smooth_and_leave_no_trace() {
+    SMOOTH_EFFECTS.par_iter().for_each(|effect| {
+        let suggestion = suggest(&IMAGE, id_of(effect));
+        let outcome = Patched::new(&IMAGE, &suggestion.text).verify(id_of(effect), Vec::new());
+        assert_eq!((outcome.status, outcome.shown), (Status::Passed, Shown::Exact), "{effect}: {outcome}");
+        assert!(suggestion.grade == Grade::Smooth || *effect == "shaking", "{effect}: {outcome}");
+    });
 }
 
 #[test]
-fn a_law_that_an_unseen_seed_breaks_becomes_a_blend() {
-    assert_says(&suggested("fickle", Grade::Smooth).text, &["blend: [x]", "y += vy"]);
+fn what_cannot_be_undone_or_does_not_end_is_never_played_ahead() {
+    let own = STOPPED_EFFECTS.map(|effect| (effect, rule(effect, &[&format!("{effect}_tick")])));
+    own.into_par_iter().chain([("steady", rule("steady", &[]))]).for_each(|(effect, rule)| {
+        let outcome = Patched::new(&IMAGE, &rule).verify(id_of(effect), vec![Trial::new([("pan", 2800)])]);
+        assert_eq!(outcome.status, Status::Passed, "{effect}: {outcome}");
+        assert!(!outcome.no_lag || outcome.smooth_share < Some(1.0), "{effect} was played ahead: {outcome}");
+    });
 }
 
 #[test]
-fn a_task_that_leaves_a_trace_on_an_unseen_seed_is_the_only_one_replayed() {
-    let Suggestion { text, left, .. } = suggested("sly", Grade::PartlySmooth);
-    assert_says(&left.join("\n"), &["when it is redrawn", "state changes between frames"]);
-    assert_eq!(text.matches("x += vx").count(), 1, "{text}");
+fn a_jump_is_not_swept_across_but_a_sudden_start_is_followed() {
+    let id = id_of("leaping");
+    let patched = Patched::new(&IMAGE, &suggest(&IMAGE, id).text);
+    let options = Options { effects: vec![id.to_string()], playback: true, ..Options::default() };
+    let mut verdict = verify::verify(&patched.rules, &IMAGE, &patched.image, &options).unwrap();
+    let ticks = verdict.effects.remove(0).playback.unwrap().patched.ticks;
+    let corner =
+        |tick: &Tick| Some(tick.packets.first()?.shape.as_ref()?.corners[0].map(|pixels| (8.0 * pixels) as i16));
+    let path: Vec<[i16; 2]> = ticks.iter().filter_map(corner).collect();
+    let hops = |frame: usize, axis: usize| -> Vec<i16> {
+        path[4 * frame..=4 * frame + 4].windows(2).map(|pair| (pair[1][axis] - pair[0][axis]).abs()).collect()
+    };
+    let (before, jump, start) = (hops(3, 0), hops(4, 0), hops(8, 1));
+    assert!(jump[..3].iter().all(|hop| (hop - before[0]).abs() <= 1) && jump[3] > 20 * before[0], "{path:?}");
+    assert!(start.iter().all(|hop| (hop - start[0]).abs() <= 1) && start[0] > 4 * hops(7, 1)[0], "{path:?}");
 }
 
 #[test]
-fn packets_that_no_probe_sees_move_a_quarter_of_the_way_each_tick() {
-    let Suggestion { text, .. } = suggested("handmade", Grade::Smooth);
-    assert_says(&text, &["cursor_limit: packetLimit"]);
-    let options = Options { trials: vec![Trial::new([("seed", 9)])], playback: true, ..Options::default() };
-    let ticks = verify_with(&IMAGE, &[text], id_of("handmade"), options).playback.unwrap().patched.ticks;
-    let corner = |tick: &Tick| Some(tick.packets.first()?.shape.as_ref()?.corners[0][1]);
-    let heights: Vec<f32> = ticks.iter().filter_map(corner).collect();
-    assert_eq!(heights.len(), 4 * 12);
-    for frame in heights.windows(5).step_by(4) {
-        let step = frame[4] - frame[0];
-        assert!(step.abs() > 1.0, "{frame:?}");
-        assert!((1..4).all(|tick| (frame[tick] - frame[0] - step * tick as f32 / 4.0).abs() <= 0.25), "{frame:?}");
+fn finding_nothing_is_not_a_success() {
+    let why = try_suggest(&IMAGE, id_of("blank")).unwrap_err();
+    assert_eq!((why.grade, why.reason.as_str()), (Grade::NoGain, "it draws nothing in any trial"));
+    assert_eq!(suggest(&IMAGE, id_of("standing")).grade, Grade::Unmeasured);
+}
+
+#[test]
+fn a_task_that_no_trial_starts_is_listed_too() {
+    let line = format!("{} # its code names this, but no run called it", symbol("rare_tick"));
+    assert_says(&suggest(&IMAGE, id_of("choosy")).text, &[&line]);
+}
+
+#[test]
+fn a_rule_that_makes_no_sense_is_refused() {
+    for (keys, complaint) in [
+        ("look_ahead: [camera]", "0x1D97778 is not in the exe's code"),
+        ("look_ahead: [Nowhere]", "Nowhere"),
+        ("look_ahead: []\ntasks: { Ember_Tick: { node: Particle } }", "cannot go with `tasks`"),
+    ] {
+        let refused = Patched::at(60, &IMAGE, &[format!("name: effect-1\ngame: ff8\neffect: 1\n{keys}")]);
+        assert_says(&refused.err().expect("it is refused").to_string(), &[complaint]);
     }
-}
-
-#[test]
-fn an_array_that_another_task_moves_is_found_from_the_task_that_draws_it() {
-    assert_says(&suggested("dusty", Grade::Smooth).text, &["count: 6", "y +="]);
-}
-
-#[test]
-fn a_speed_that_never_varies_is_still_told_from_a_number_and_from_its_twin() {
-    assert_says(
-        &suggested("steady", Grade::Smooth).text,
-        &["vx: i16 at 0x18", "vy: i16 at 0x1A", "x += vx", "y += vy"],
-    );
-}
-
-#[test]
-fn a_curve_that_follows_the_counter_is_moved_at_its_angle() {
-    // The stand-in's cosine calls its sine, so one law moves both coordinates.
-    let Suggestion { text, outcome, .. } = suggested("circling", Grade::Smooth);
-    assert_says(&text, &["Sin: - value += 100"]);
-    assert!(outcome.kinds[0].ticks > 0 && outcome.smooth_share == Some(1.0));
-}
-
-#[test]
-fn a_stepping_pointer_and_a_frame_that_counts_in_twos_are_held() {
-    let Suggestion { text, .. } = suggest(&IMAGE, id_of("book"));
-    assert_eq!(text.matches("+=").count(), 1, "{text}");
-    assert_says(&text, &["x += 50", "i32 at 0x0C", "i16 at 0x10", "held between frames"]);
 }

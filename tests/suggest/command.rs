@@ -4,12 +4,12 @@ use std::fs;
 use std::path::Path;
 
 use quarterstep::pe::Image;
-use quarterstep::verify::{Options, Status, Trial};
+use quarterstep::verify::{Status, Trial};
 use rayon::prelude::*;
 use tempfile::TempDir;
 
 use super::support::{VARIANTS, full_sweep, quarterstep};
-use super::{assert_says, awkward, generated, suggest, verify_with};
+use super::{Patched, assert_says, awkward, generated, suggest};
 
 /// These built-in rules expect the stand-in's own effects, which the tests' stand-ins do not list.
 const WITHOUT: &str = "--without blizzard --without fire --without firaga --without cure --without thunder";
@@ -39,7 +39,7 @@ fn files_in(folder: &Path) -> Vec<String> {
 
 #[test]
 fn one_effect_is_written_only_where_nothing_is_lost() {
-    let folder = folder_with(&awkward::stand_in(&["plain", "faulting"]));
+    let folder = folder_with(&awkward::stand_in(&["plain", "faulting", "blank"]));
     let rule = folder.path().join("rule.yaml");
     fs::write(&rule, "mine").unwrap();
     for (arguments, status, complaint) in [
@@ -47,6 +47,8 @@ fn one_effect_is_written_only_where_nothing_is_lost() {
         ("--effect 1 -o game.exe --force", 2, "it is an input"),
         ("--effect 9 -o rule.yaml --force", 2, "there is no effect `9`"),
         ("--effect 2 -o rule.yaml --force", 1, "effect 2 could not run: in frame 3"),
+        ("--effect 3 -o rule.yaml --force", 1, "effect 3 gets no rule: it draws nothing"),
+        ("--effect nobody -o rule.yaml --force", 2, "there is no effect `nobody`"),
         ("--all", 2, "--output"),
         ("--all --effect 1 -o rules", 2, "cannot be used with"),
         ("--all -o rule.yaml", 2, "cannot create"),
@@ -69,14 +71,14 @@ fn one_effect_is_written_only_where_nothing_is_lost() {
 
 #[test]
 fn all_survives_faults_and_hangs_resumes_and_feeds_patch() {
-    let folder = folder_with(&awkward::stand_in(&["plain", "faulting", "hanging", "endless", "shaking", "steady"]));
+    let folder = folder_with(&awkward::stand_in(&["plain", "faulting", "hanging", "endless", "blank", "steady"]));
     let rules = folder.path().join("rules");
     let (status, table, errors) = run(&folder, "suggest game.exe --all -o rules");
     assert_eq!(status, 0, "{errors}");
     assert_says(&errors, &["[6/6] effect"]);
     assert_says(&table, &["2 could not run in frame 3", "is still running after", "has not ended after"]);
-    assert_says(&table, &["2 smooth 1 partly smooth 0 replayed 3 could not run"]);
-    let files = ["1.yaml", "2.txt", "3.txt", "4.txt", "5.yaml", "6.yaml"].map(|end| format!("effect-00{end}"));
+    assert_says(&table, &["2 smooth 0 partly smooth 0 unmeasured 1 no gain 3 could not run"]);
+    let files = ["1.yaml", "2.txt", "3.txt", "4.txt", "5.txt", "6.yaml"].map(|end| format!("effect-00{end}"));
     assert_eq!(files_in(&rules), files);
 
     let edited = fs::read_to_string(rules.join(&files[0])).unwrap() + "# mine\n";
@@ -103,9 +105,29 @@ fn a_battle_rule_that_does_not_fit_is_no_obstacle() {
     assert!(status == 0 && rule.contains("effect: 3"), "{errors}");
 }
 
+/// A scenario has no id, so its rule applies to whatever plays.
+#[test]
+fn a_scenario_gets_a_rule_too() {
+    let folder = folder_with(&awkward::stand_in(&["plain"]));
+    let profile = folder.path().join("profile");
+    fs::create_dir(&profile).unwrap();
+    for file in ["profile.yaml", "symbols.yaml", "engine.yaml", "replay.asm", "harness.yaml"] {
+        let mut text = fs::read_to_string(crate::support::repository("rules/ff8").join(file)).unwrap();
+        if file == "harness.yaml" {
+            text = text.replace("EffectLoad(effect,", "EffectLoad(1,");
+            text = text.replace("\n  effects:", "\n  scenarios: { duel: {} }\n  effects:");
+        }
+        fs::write(profile.join(file), text).unwrap();
+    }
+    let (status, rule, errors) = run(&folder, "suggest game.exe --rules profile --effect duel");
+    assert!(status == 0 && errors.contains("duel: smooth") && !rule.contains("effect:"), "{errors}{rule}");
+    assert_says(&run(&folder, "suggest game.exe --rules profile --all -o rules").1, &["1 smooth", "duel smooth"]);
+    assert_eq!(files_in(&folder.path().join("rules")), ["effect-001.yaml", "scenario-duel.yaml"]);
+}
+
 /// In full, all 343 are suggested by `--all`. Otherwise the rules of two effects stand in for the other 342.
 #[test]
-fn rules_for_343_effects_fit_one_patch_and_cost_less_than_an_instruction_each_while_another_plays() {
+fn rules_for_343_effects_fit_one_patch_and_cost_little_while_another_plays() {
     let exe = generated::stand_in_of(VARIANTS[0], if full_sweep() { 1000..1343 } else { 1000..1003 });
     let image = Image::parse(exe.clone()).unwrap();
     let texts: Vec<String> = if full_sweep() {
@@ -130,14 +152,12 @@ fn rules_for_343_effects_fit_one_patch_and_cost_less_than_an_instruction_each_wh
     assert_eq!(texts.len(), 343);
     // In the sample, effect 3 shares its tasks with 170 other rules.
     for id in [1, 3] {
-        let [alone, among_all] = [&texts[id - 1..id], &texts].map(|texts| {
-            let options = Options { trials: vec![Trial::new([("seed", 5)])], ..Options::default() };
-            verify_with(&image, texts, id as u32, options)
-        });
+        let [alone, among_all] = [&texts[id - 1..id], &texts]
+            .map(|texts| Patched::at(60, &image, texts).unwrap().verify(id as u32, vec![Trial::new([("seed", 5)])]));
         assert_eq!((among_all.status, among_all.smooth_share), (Status::Passed, alone.smooth_share));
         let [alone, among_all] = [alone, among_all].map(|outcome| outcome.busiest_tick.instructions);
         eprintln!("effect {id}'s busiest tick: {alone} instructions alone, {among_all} among all");
-        // All that is added is the way through hooks on functions that this effect uses too.
-        assert!(alone > 0 && among_all - alone < 343, "{alone}, {among_all}");
+        // All that is added is a longer search for the rule, and for each function that is called through a pointer.
+        assert!(alone > 0 && among_all < alone + alone / 10, "{alone}, {among_all}");
     }
 }

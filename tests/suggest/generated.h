@@ -14,6 +14,8 @@ typedef struct {
 const Cone cone = CONE(0x80C0F0, -500, 300, 0);
 static Cast *the_cast;
 static Script *the_script;
+/* What the root draws itself, once its queue has run. It tells whether any of that is left. */
+static s32 (*root_draws)(void);
 static Root root_pool[1];
 static Queue root_queue, queue;
 static u8 pool[48][0x400];
@@ -45,11 +47,13 @@ CODE u32 shared_director_tick(Director *director) {
 CODE u32 shared_root_tick(Root *root) {
     cursor = (u32 *)(magic_buffer + (root->counter++ & 1 ? 0x10000 : 0));
     cursor_limit = cursor + 0x4000;
-    return queue_run(&queue) ? 0 : TASK_END;
+    s32 alive = queue_run(&queue);
+    if (root_draws) alive += root_draws();
+    return alive ? 0 : TASK_END;
 }
 
 CODE Queue *begin(Cast *cast, Script *script, s32 node_size) {
-    the_cast = cast, the_script = script;
+    the_cast = cast, the_script = script, root_draws = NULL;
     QUEUE_INIT(root_queue, root_pool);
     queue_add(&root_queue, shared_root_tick);
     queue_init(&queue, pool, node_size, COUNT(pool));

@@ -3,19 +3,19 @@
 use std::ops::Range;
 
 use quarterstep::pe::Image;
-use quarterstep::verify::{Options, Status, Trial};
+use quarterstep::verify::{Status, Trial};
 use rayon::prelude::*;
 
-use super::support::{VARIANTS, full_sweep};
-use super::{generator, stand_in_with, suggest, verify_with};
+use crate::support::{VARIANTS, full_sweep};
+use crate::{Patched, SMOOTH, shapes, stand_in_with, try_suggest};
 
 /// `suggest` was developed on the seeds below 1000, and never changed to suit one of these.
 const HELD_OUT: Range<u64> = 5000..5100;
-const SMOOTH: f64 = 0.9;
 
 /// A stand-in whose effects, from the id 1 up, are those of `seeds`.
 pub fn stand_in_of(variant: &str, seeds: Range<u64>) -> Vec<u8> {
-    let source: String = seeds.clone().map(generator::effect).collect();
+    let source: String =
+        std::iter::once(include_str!("shapes.h").into()).chain(seeds.clone().map(shapes::effect)).collect();
     stand_in_with(variant, &source, &seeds.map(|seed| format!("effect_{seed}")).collect::<Vec<_>>())
 }
 
@@ -39,18 +39,14 @@ fn every_rule_verifies_and_nine_in_ten_are_smooth() {
         let image = Image::parse(stand_in_of(variant, own.clone())).unwrap();
         let share = |seed: u64| {
             let id = (seed - first + 1) as u32;
-            let suggestion = suggest(&image, id);
+            let suggestion =
+                try_suggest(&image, id).inspect_err(|why| eprintln!("seed {seed} on {variant}: {why:?}")).ok()?;
             // `suggest` has had no say over these: other seeds, more actions, and a second cast.
             let trials = vec![Trial::new([("seed", 77), ("actions", 3)]), Trial::new([("seed", 78), ("casts", 2)])];
-            let outcome = verify_with(
-                &image,
-                std::slice::from_ref(&suggestion.text),
-                id,
-                Options { trials, ..Options::default() },
-            );
+            let outcome = Patched::new(&image, &suggestion.text).verify(id, trials);
             let share = outcome.smooth_share.unwrap_or(0.0).min(suggestion.outcome.smooth_share.unwrap_or(0.0));
             if outcome.status != Status::Passed || share < SMOOTH {
-                let source = generator::effect(seed);
+                let source = shapes::effect(seed);
                 eprintln!("seed {seed} on {variant}, as effect {id}:\n{source}{}{outcome}", suggestion.text);
             }
             (outcome.status == Status::Passed && outcome.frames > 0).then_some(share)

@@ -4,11 +4,11 @@ use fastrand::Rng;
 
 /// The code of a struct that moves and draws: a node, or an entry of a table. `p` points to it.
 #[derive(Default)]
-struct Thing {
-    fields: Vec<String>,
-    start: String,
-    update: String,
-    draw: String,
+pub struct Thing {
+    pub fields: Vec<String>,
+    pub start: String,
+    pub update: String,
+    pub draw: String,
 }
 
 /// Gives one thing its fields, laws and looks.
@@ -208,7 +208,7 @@ impl Maker<'_> {
 }
 
 /// A thing with a counter `c`, a `life`, and perhaps a `delay`.
-fn thing(random: &mut Rng, data: &str, is_entry: bool, may_build_packets: bool) -> Thing {
+pub fn thing(random: &mut Rng, data: &str, is_entry: bool, may_build_packets: bool) -> Thing {
     let (life, has_phases) = (random.i32(12..=22), random.u32(..100) < 35);
     let mut maker = Maker { random, thing: Thing::default(), life, has_phases };
     let kind = maker.pick(&["s16", "s16", "u8", "s32"]);
@@ -285,15 +285,22 @@ fn task(random: &mut Rng, name: &str, is_first: bool) -> String {
 }
 
 /// The source of the effect for `seed`, whose entry point is `effect_SEED_init`. It needs `generated.h` before it.
+#[allow(dead_code, reason = "the blender's tests use it")]
 pub fn effect(seed: u64) -> String {
+    effect_with(seed, |_, _| Vec::new())
+}
+
+/// Likewise, with more tasks. `more` is given the start of their names, and gives each one's name and source.
+pub fn effect_with(seed: u64, more: impl Fn(&mut Rng, &str) -> Vec<(String, String)>) -> String {
     let (random, name) = (&mut Rng::with_seed(seed), format!("effect_{seed}"));
     let cursor = if random.u32(..100) < 20 { "frame_cursor" } else { "cursor" };
     let mut source = format!("#undef CURSOR\n#define CURSOR (&{cursor})\n");
     let (mut spawns, mut size) = (String::new(), "sizeof(Director)".to_owned());
-    for index in 0..random.u32(1..=3) {
-        let task_name = format!("{name}_task{index}");
+    let own = (0..random.u32(1..=3)).map(|index| (format!("{name}_task{index}"), None));
+    let others = more(&mut Rng::with_seed(!seed), &name).into_iter().map(|(name, text)| (name, Some(text)));
+    for (index, (task_name, text)) in own.chain(others).enumerate() {
         source += &format!("const Sequence {task_name}_sequence = {{12, 1, 0x19, {}, 4}};\n", random.u32(100..300));
-        source += &task(random, &task_name, index == 0);
+        source += &text.unwrap_or_else(|| task(random, &task_name, index == 0));
         source += &format!("_Static_assert(sizeof({task_name}_node) <= sizeof *pool, \"its node is too large\");\n");
         spawns += &format!("if (c == {}) {task_name}_spawn(at, action);\n", random.u32(..6));
         size = format!("max({size}, sizeof({task_name}_node))");

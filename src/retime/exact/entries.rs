@@ -153,7 +153,8 @@ fn record(listing: &mut Listing, code: &TaskCode<'_>) {
     listing.line(format_args!("mov dword ptr [qs_task], {}\njmp qs_record_task", code.label));
 }
 
-fn return_at_once(listing: &mut Listing, mute: &Mute) -> Result<()> {
+/// Returns from a muted function's entry.
+pub fn return_at_once(listing: &mut Listing, mute: &Mute) -> Result<()> {
     let frame = Frame::new(false);
     let in_frame = |expr: &Expr| expr.with(FRAME, &Expr::Register("ebp"));
     listing.line(frame.open());

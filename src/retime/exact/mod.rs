@@ -1,5 +1,6 @@
 //! Exact rules: the game's code runs once a frame, and between frames it redraws copies that have moved part of the way.
 
+pub(crate) mod ahead;
 mod entries;
 pub(crate) mod layout;
 pub mod model;
@@ -25,7 +26,7 @@ use crate::intercept::recovery;
 use crate::plan::Builder;
 use crate::retime::packets;
 use crate::rules::exact::Redraw;
-use crate::rules::{Rule, RuleSet};
+use crate::rules::{Origin, Rule, RuleSet};
 use crate::{Error, Result};
 
 /// Adds the runtime and every rule's tasks to the plan.
@@ -59,6 +60,7 @@ pub fn plan(rules: &RuleSet, builder: &mut Builder<'_>) -> Result<()> {
         Ok(())
     });
     packets::plan(rules, runtime.profile, &runtime.names, builder);
+    ahead::plan(&runtime, &effects, builder);
     let runs_muted = |task: &Task| task.redraw == Redraw::Muted && !task.every_tick;
     let muted: Vec<_> = effects.iter().filter(|it| it.tasks.iter().any(runs_muted)).map(|it| it.name.clone()).collect();
     if !muted.is_empty() {
@@ -79,6 +81,7 @@ pub fn check(rules: &RuleSet) -> Result<()> {
     packets::check(rules)?;
     let Some((runtime, effects)) = resolve(rules)? else { return Ok(()) };
     runtime.check()?;
+    ahead::check(runtime.profile)?;
     resolve::mutes(runtime.profile, runtime.profile, &runtime.engine.side_effects)?;
     let tasks = task_codes(&effects, str::to_owned);
     let adjusted = Entries::new(&runtime.names, &tasks).adjusted;
@@ -86,12 +89,11 @@ pub fn check(rules: &RuleSet) -> Result<()> {
 }
 
 fn resolve(rules: &RuleSet) -> Result<Option<(Runtime<'_>, Vec<Effect>)>> {
-    let mut with_tasks = rules.rules.iter().filter(|rule| !rule.file.tasks.is_empty());
+    let mut exact = rules.rules.iter().filter(|rule| exact_key(rule).is_some());
     let Some(runtime) = rules.profile.as_ref().and_then(Runtime::of) else {
-        let stray = with_tasks.find_map(|rule| rule.file.tasks.first());
-        return stray.map_or(Ok(None), |(name, _)| Err(resolve::no_engine(&name.origin)));
+        return exact.find_map(exact_key).map_or(Ok(None), |origin| Err(resolve::no_engine(origin)));
     };
-    let goes_by_the_engine = |rule: &&Rule| !rule.file.tasks.is_empty() || rule.file.pacer.is_some();
+    let goes_by_the_engine = |rule: &&Rule| exact_key(rule).is_some() || rule.file.pacer.is_some();
     for rule in rules.rules.iter().filter(goes_by_the_engine) {
         if let Some(rate) = rule.file.source_fps.as_ref().filter(|_| rule.ratio != runtime.profile.ratio) {
             let error =
@@ -99,9 +101,15 @@ fn resolve(rules: &RuleSet) -> Result<Option<(Runtime<'_>, Vec<Effect>)>> {
             return Err(rate.blame(error.help("remove it: tasks and the pacer go by the game's frames")));
         }
     }
-    let effects: Vec<_> = with_tasks.map(|rule| Effect::resolve(rule, runtime.profile)).collect::<Result<_>>()?;
+    let effects: Vec<_> = exact.map(|rule| Effect::resolve(rule, runtime.profile)).collect::<Result<_>>()?;
     refuse_twins(&effects)?;
     Ok(Some((runtime, effects)))
+}
+
+/// Where `rule` has the key that makes it an exact rule, if it is one.
+fn exact_key(rule: &Rule) -> Option<&Origin> {
+    let task = rule.file.tasks.first().map(|(name, _)| &name.origin);
+    task.or(rule.file.look_ahead.as_ref().map(|keys| &keys.origin))
 }
 
 /// Only one entry can say how a function is redrawn while an effect plays.

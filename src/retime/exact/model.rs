@@ -5,7 +5,7 @@
 
 use crate::expr::{Env, Expr, Scalar, Statement};
 use crate::rules::exact::{Order, Passing, Redraw};
-use crate::rules::{Origin, Signature, Struct};
+use crate::rules::{Located, Origin, Signature, Struct};
 use crate::{Result, Va};
 
 /// The task's node.
@@ -32,6 +32,8 @@ pub struct Effect {
     pub cursor_limit: Option<Va>,
     /// Its tasks.
     pub tasks: Vec<Task>,
+    /// If it looks ahead, the functions that it reaches through pointers.
+    pub look_ahead: Option<Located<Vec<Va>>>,
 }
 
 /// A function that draws.

@@ -11,7 +11,7 @@ use crate::expr::{Assign, Expr, Op, Statement};
 use crate::intercept::signature;
 use crate::rules::exact::{EngineRule, MuteRule, Order, Redraw, RegionRule, TableRule, TaskRule};
 use crate::rules::{Formula, Line, Located, Named, Names, Origin, Rule, Struct};
-use crate::{Error, Result};
+use crate::{Error, Result, Va};
 
 /// The most bytes of nodes, tables and `writes` that one task may name.
 pub const MAX_TASK_BYTES: u32 = 0x2_0000;
@@ -22,12 +22,7 @@ impl Effect {
         let address = |formula: &Option<Formula>| formula.as_ref().map(|at| rule.names.address(at)).transpose();
         let mut tasks: Vec<Task> = Vec::new();
         for (name, keys) in rule.file.tasks.iter() {
-            let engine = engine_of(profile, &name.origin)?;
-            if let Some(id) = rule.file.effect.as_ref().filter(|_| engine.effect.is_none()) {
-                let error =
-                    Error::invalid(format!("the `engine` of `{}` cannot tell which effect plays", profile.name));
-                return Err(id.blame(error.help("give the engine an `effect`, or remove this one")));
-            }
+            let engine = engine_of(rule, profile, &name.origin)?;
             tasks.push(TaskResolver { rule, profile, engine, name, keys }.task()?);
         }
         Ok(Effect {
@@ -36,18 +31,38 @@ impl Effect {
             cursor: address(&rule.file.cursor)?,
             cursor_limit: address(&rule.file.cursor_limit)?,
             tasks,
+            look_ahead: rule.file.look_ahead.as_ref().map(|keys| look_ahead(rule, profile, keys)).transpose()?,
         })
     }
 }
 
+fn look_ahead(rule: &Rule, profile: &Rule, keys: &Located<Vec<Formula>>) -> Result<Located<Vec<Va>>> {
+    let engine = engine_of(rule, profile, &keys.origin)?;
+    if engine.look_ahead.is_none() || engine.replay.as_ref().is_none_or(|replay| replay.commands.is_empty()) {
+        let error = Error::invalid(format!("the `engine` of `{}` cannot look ahead", profile.name));
+        return Err(keys.blame(error.help("give it `look_ahead`, and a `replay` with `commands`")));
+    }
+    if !rule.file.tasks.is_empty() {
+        let error = Error::invalid("`look_ahead` moves the whole effect, so it cannot go with `tasks`");
+        return Err(keys.blame(error.help("remove one of them")));
+    }
+    let value = keys.iter().map(|function| rule.names.address(function)).collect::<Result<_>>()?;
+    Ok(Located { value, origin: keys.origin.clone() })
+}
+
 /// The error for `tasks` in a rule whose game has no `engine`.
 pub fn no_engine(origin: &Origin) -> Error {
-    let error = Error::invalid("`tasks` need a game whose profile has an `engine`");
+    let error = Error::invalid("`tasks` and `look_ahead` need a game whose profile has an `engine`");
     origin.blame(error.help("add `game:` with the profile's name"))
 }
 
-fn engine_of<'a>(profile: &'a Rule, wanted_by: &Origin) -> Result<&'a EngineRule> {
-    profile.file.engine.as_deref().ok_or_else(|| no_engine(wanted_by))
+fn engine_of<'a>(rule: &Rule, profile: &'a Rule, wanted_by: &Origin) -> Result<&'a EngineRule> {
+    let engine = profile.file.engine.as_deref().ok_or_else(|| no_engine(wanted_by))?;
+    if let Some(id) = rule.file.effect.as_ref().filter(|_| engine.effect.is_none()) {
+        let error = Error::invalid(format!("the `engine` of `{}` cannot tell which effect plays", profile.name));
+        return Err(id.blame(error.help("give the engine an `effect`, or remove this one")));
+    }
+    Ok(engine)
 }
 
 /// Resolves a `writes` or `restore` entry.

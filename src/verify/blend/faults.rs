@@ -9,10 +9,24 @@ use super::surfaces;
 use crate::verify::verdict::Finding;
 
 /// The frame's first fault, with its tick. It notes on each figure where it comes from, and whether it is torn.
-pub fn find(last: &[Figure], figures: &mut [Figure]) -> Option<(u32, Finding)> {
+///
+/// A corner that leads nowhere may move by one of the `carried` motions.
+pub fn find(last: &[Figure], figures: &mut [Figure], carried: &Motions) -> Option<(u32, Finding)> {
     origins::find(last, figures);
     let torn = surfaces::tear(last, figures).map(|finding| (0, finding));
-    figures.iter().find_map(flicker).or_else(|| stray(last, figures)).or(torn)
+    figures.iter().find_map(flicker).or_else(|| stray(last, figures, carried)).or(torn)
+}
+
+/// How far corners have moved on the tick that is furthest from their frame.
+pub type Motions = HashSet<[i32; 2]>;
+
+fn motion(figure: &Figure, corner: usize) -> [i32; 2] {
+    [corner, corner + 1].map(|at| figure.first()[at] - figure.points[at])
+}
+
+pub fn motions(figures: &[Figure]) -> Motions {
+    let moved = figures.iter().filter(|figure| !figure.ticks.is_empty());
+    moved.flat_map(|figure| CORNERS.step_by(2).map(move |at| motion(figure, at))).collect()
 }
 
 fn finding(problem: &str, figure: &Figure, number: usize) -> Finding {
@@ -32,21 +46,21 @@ fn flicker(figure: &Figure) -> Option<(u32, Finding)> {
 }
 
 /// Whatever moves must come evenly from something in the last frame. A corner that is new may move as an older one does.
-fn stray(last: &[Figure], figures: &[Figure]) -> Option<(u32, Finding)> {
+fn stray(last: &[Figure], figures: &[Figure], carried: &Motions) -> Option<(u32, Finding)> {
     let corners = LazyCell::new(|| Index::new(last, |it| it.points[CORNERS].chunks(2)));
     let others = [COLOURS, TEXELS, DEPTHS]
         .map(|range| (range.clone(), LazyCell::new(move || Index::new(last, |it| [&it.points[range.clone()]]))));
     let is_old = |it: &Figure, at: usize| it.origin.is_some() || corners.origins(it, at).next().is_some();
-    let motion = |it: &Figure, at: usize| [at, at + 1].map(|at| it.first()[at] - it.points[at]);
     let moved = || figures.iter().filter(|figure| !figure.ticks.is_empty());
     let old_motions = LazyCell::new(|| {
         let corners = moved().flat_map(|figure| CORNERS.step_by(2).map(move |at| (figure, at)));
         corners.filter(|&(figure, at)| is_old(figure, at)).map(|(it, at)| motion(it, at)).collect::<HashSet<_>>()
     });
     moved().find_map(|figure| {
+        let is_lent = |motion| carried.contains(&motion) || old_motions.contains(&motion);
         let corner = CORNERS
             .step_by(2)
-            .find(|&at| figure.moves(at..at + 2) && !is_old(figure, at) && !old_motions.contains(&motion(figure, at)));
+            .find(|&at| figure.moves(at..at + 2) && !is_old(figure, at) && !is_lent(motion(figure, at)));
         let numbers = corner.map(|at| at..at + 2).or_else(|| {
             let other = others.iter().find(|(range, index)| {
                 let is_origins = |at: usize| figure.comes_from(range.start, &last[at].points[range.clone()]);

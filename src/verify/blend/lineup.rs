@@ -39,11 +39,16 @@ pub fn of<'a>(
     }
     let mut shown: Vec<Vec<&Packet>> = ticks.iter().map(on_screen).collect();
     let due: Vec<usize> = (0..first.len()).filter(|&index| is_repeatable(subject, &stock.packets[index])).collect();
-    let is_ahead = subject.looks_ahead
-        && shown[last].len() == due.len()
-        && stock.packets.iter().zip(first).all(|(ours, theirs)| is_copy(ours, theirs));
-    let repeated =
-        if is_ahead { due } else { repeated(stock, readings, &due, &shown[last]).map_err(|it| (last as u32, it))? };
+    let is_ahead = subject.looks_ahead && stock.packets.iter().zip(first).all(|(ours, theirs)| is_copy(ours, theirs));
+    let shows = |index: usize, theirs: &Packet| {
+        let ours = &stock.packets[index];
+        is_copy(ours, theirs) || is_ahead && is_copy(ours, &unmoved(subject, ours, &readings[index], theirs, true))
+    };
+    let repeated = if is_ahead && shown[last].len() == due.len() {
+        due
+    } else {
+        repeated(stock, readings, &due, &shown[last], shows).map_err(|finding| (last as u32, finding))?
+    };
     shown[0] = repeated.iter().map(|&index| &first[index]).collect();
 
     let mut once = (0..first.len()).filter(|index| repeated.binary_search(index).is_err());
@@ -88,6 +93,7 @@ fn repeated(
     readings: &[Reading<'_>],
     due: &[usize],
     last: &[&Packet],
+    shows: impl Fn(usize, &Packet) -> bool,
 ) -> Result<Vec<usize>, Box<Finding>> {
     let turn = |index: usize| (stock.packets[index].bucket, index);
     let areas = due.iter().copied().filter(|&index| readings[index].sets_area).map(turn);
@@ -95,7 +101,7 @@ fn repeated(
     let mut repeated = Vec::with_capacity(last.len());
     for &index in due {
         let (ours, theirs) = (&stock.packets[index], last.get(repeated.len()).copied());
-        if theirs.is_some_and(|theirs| is_copy(ours, theirs)) {
+        if theirs.is_some_and(|theirs| shows(index, theirs)) {
             repeated.push(index);
         } else if !enclosed.is_some_and(|(first, last)| (first..=last).contains(&turn(index))) {
             return Err(packet_finding(NOT_THE_FRAME, index, Some(ours), theirs)

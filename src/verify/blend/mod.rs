@@ -31,12 +31,16 @@ pub struct Blend {
     pub has_moved: bool,
     /// Its motion is counted once the next is known.
     last: Frame,
+    /// The motions of the frame before that, if it looked ahead. What is on its last frame may go on by one of them.
+    carried: faults::Motions,
 }
 
 #[derive(Default)]
 struct Frame {
     number: u32,
     is_ahead: bool,
+    /// Whether its tasks were told to stand still. None if none ran.
+    is_frozen: Option<bool>,
     figures: Vec<Figure>,
 }
 
@@ -60,16 +64,25 @@ impl Blend {
         self.lag = self.lag.max(lineup.lag);
         self.has_moved |= figures.iter().any(|figure| !figure.ticks.is_empty());
 
+        let is_frozen = stock.calls.first().map(|call| call.frozen);
         let (mut frame, last, mut found) =
-            (Frame { number, is_ahead: lineup.is_ahead, figures }, &mut self.last, Vec::new());
+            (Frame { number, is_ahead: lineup.is_ahead, is_frozen, figures }, &mut self.last, Vec::new());
+        // No look ahead can foresee the start or the end of a pause.
+        let is_unforeseen = last.is_ahead && last.is_frozen != is_frozen;
         if last.is_ahead {
-            let fault = faults::find(&frame.figures, &mut last.figures);
+            let fault = faults::find(&frame.figures, &mut last.figures, &self.carried).filter(|_| !is_unforeseen);
+            if last.is_frozen.is_some() {
+                self.carried = faults::motions(&last.figures);
+            }
             found.extend(fault.map(|(tick, finding)| (last.number, ticks.len() as u32 - 1 - tick, finding)));
         }
         if !frame.is_ahead {
-            found.extend(faults::find(&last.figures, &mut frame.figures).map(|(tick, it)| (number, tick, it)));
+            let fault = faults::find(&last.figures, &mut frame.figures, &faults::Motions::new());
+            found.extend(fault.map(|(tick, finding)| (number, tick, finding)));
         }
-        tracking::link(last, &mut frame);
+        if !is_unforeseen {
+            tracking::link(last, &mut frame);
+        }
         self.finish(subject);
         self.last = frame;
         found

@@ -17,7 +17,7 @@ pub use align::align;
 pub use matching::{Crowds, Track, link};
 pub use poses::change;
 pub use scene::Scene;
-pub use step::{JUMP_FACTOR, Path, Step};
+pub use step::{Path, Step};
 pub use tally::{Rough, Standstill, Tally};
 
 use self::matching::Links;

@@ -1,0 +1,82 @@
+//! Finds a function's natural loops. Instructions are given by their indices.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::x86::function::Function;
+
+/// The loops of one function, each known by its header.
+pub struct Loops {
+    /// The edges that close a cycle. Every cycle has one.
+    back_edges: BTreeSet<(usize, usize)>,
+    /// For each header, the header of the loop round it.
+    outer: BTreeMap<usize, Option<usize>>,
+    innermost: Vec<Option<usize>>,
+}
+
+impl Loops {
+    pub fn of(function: &Function) -> Loops {
+        let successors: Vec<_> = (0..function.instructions.len()).map(|index| function.successors(index)).collect();
+        let back_edges = back_edges(&successors, function.index_of(function.entry).expect("it has its entry"));
+        let mut predecessors = vec![Vec::new(); successors.len()];
+        for (from, targets) in successors.iter().enumerate() {
+            targets.iter().for_each(|&to| predecessors[to].push(from));
+        }
+        let mut bodies = BTreeMap::<usize, BTreeSet<usize>>::new();
+        for &(from, header) in &back_edges {
+            let (body, mut pending) = (bodies.entry(header).or_insert_with(|| BTreeSet::from([header])), vec![from]);
+            while let Some(index) = pending.pop() {
+                if body.insert(index) {
+                    pending.extend(&predecessors[index]);
+                }
+            }
+        }
+        let mut bodies: Vec<_> = bodies.into_iter().collect();
+        bodies.sort_by_key(|(_, body)| std::cmp::Reverse(body.len()));
+        let (mut outer, mut innermost) = (BTreeMap::new(), vec![None; successors.len()]);
+        for (header, body) in bodies {
+            outer.insert(header, innermost[header]);
+            body.into_iter().for_each(|index| innermost[index] = Some(header));
+        }
+        Loops { back_edges, outer, innermost }
+    }
+
+    pub fn is_back_edge(&self, from: usize, to: usize) -> bool {
+        self.back_edges.contains(&(from, to))
+    }
+
+    pub fn is_header(&self, index: usize) -> bool {
+        self.outer.contains_key(&index)
+    }
+
+    /// The loop round the one with this header.
+    pub fn outer(&self, header: usize) -> Option<usize> {
+        self.outer[&header]
+    }
+
+    /// The smallest loop that holds an instruction.
+    pub fn innermost(&self, index: usize) -> Option<usize> {
+        self.innermost[index]
+    }
+}
+
+/// The edges that lead back to the path of a depth-first search from `entry`.
+fn back_edges(successors: &[Vec<usize>], entry: usize) -> BTreeSet<(usize, usize)> {
+    let (mut is_seen, mut is_on_path) = (vec![false; successors.len()], vec![false; successors.len()]);
+    let (mut edges, mut path) = (BTreeSet::new(), vec![(entry, successors[entry].iter())]);
+    (is_seen[entry], is_on_path[entry]) = (true, true);
+    while let Some((from, targets)) = path.last_mut() {
+        match targets.next() {
+            Some(&to) if is_on_path[to] => drop(edges.insert((*from, to))),
+            Some(&to) if is_seen[to] => {}
+            Some(&to) => {
+                (is_seen[to], is_on_path[to]) = (true, true);
+                path.push((to, successors[to].iter()));
+            }
+            None => {
+                is_on_path[*from] = false;
+                path.pop();
+            }
+        }
+    }
+    edges
+}
