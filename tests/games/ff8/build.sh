@@ -54,13 +54,16 @@ pin() {
         exit 1
     fi
 
+    # The field has room of its own, so that it leaves the rest to the effects that are linked in.
     cat >layout.ld <<END
 SECTIONS {
   .header 0x400000 : { *(.header) }
   .text 0x401000 : SUBALIGN(1) {
 $(pin 0x401000 0x410000 0x401000)
-    . = 0x410000 - 0x401000; *(.text .text.* .text\$*)
-$(pin 0x410000 0xB69000 0x401000)
+    . = 0x410000 - 0x401000; EXCLUDE_FILE(*field_*.o) *(.text .text.* .text\$*)
+$(pin 0x410000 0x430000 0x401000)
+    . = 0x430000 - 0x401000; *field_*.o(.text .text.* .text\$* .rdata .rdata\$*)
+$(pin 0x430000 0xB69000 0x401000)
     . = 0x768000;
   } =0xCCCCCCCC
   .rdata 0xB69000 : { *(.imports) *(.rdata .rdata\$*) . = 0x4000; }

@@ -10,7 +10,7 @@ extern u16 game_module, hud_state;
 extern s32 battle_phase, module_over;
 extern Queue logic_queue, sequence_queue, slot_queue, entity_queue, stage_queue;
 void battle_enter(s32 phase);
-void run_pass(void);
+void run_pass(void), play_clock_round(void);
 void *engine_task(void *tick);
 void *start_task(Queue *queue, void *tick, const char *name);
 void draw_panel(s32 x, s32 y, s32 level);
@@ -32,6 +32,7 @@ extern const Encounter *encounter;
 extern s32 paused;
 u32 script_pad(void);
 void script_mash(void);
+s32 fight(s32 index);
 
 /* logic.c */
 enum { NOT_ENDING = 255 };
@@ -40,6 +41,7 @@ void logic_start(void);
 void battle_hit(s32 slot);
 
 /* hud.c */
+extern u32 (*pad_source)(void); /* in place of the battle's script */
 void hud_start(void);
 s32 atb_take(s32 slot);
 void boost_start(void), renzokuken_start(void), duel_start(void);

@@ -36,7 +36,8 @@ void hud_start(void) {
     watch_counter((const s16 *)&hud->blink, 32, "blink");
 }
 
-FUNCTION(0x45B2E0) u32 input_poll(void) { return pad = script_pad(); }
+u32 (*pad_source)(void);
+FUNCTION(0x45B2E0) u32 input_poll(void) { return pad = pad_source ? pad_source() : script_pad(); }
 u32 pad_buttons(void) { return pad; }
 
 FUNCTION(0x49EC90) u32 pad_repeat(u32 held) {
@@ -50,6 +51,10 @@ FUNCTION(0x49E9C0) void pad_ring_advance(void) {
     ring.held = pad;
     ring.repeated = pad_repeat(pad);
 }
+
+/* The second pad has the top half of each word. A press is there for one advance of the ring. */
+FUNCTION(0x49ED30) u32 pad_held(s32 port, s32 age) { return ring.held >> 16 * port & 0xFFFF; }
+FUNCTION(0x49EDE0) u32 pad_pressed(s32 port, s32 age) { return ring.pressed >> 16 * port & 0xFFFF; }
 
 FUNCTION(0x4A9220) void latch_arm(void) {
     latch_armed = 1;

@@ -41,6 +41,9 @@ void projection_init(void) {
     gte_set(0x100, GTE_QUARTER);
 }
 
+/* So that a module's short last pass does not shift the clock for good. */
+void play_clock_round(void) { sixtieths -= sixtieths % 60; }
+
 void battle_enter(s32 phase) {
     game_module = MODULE_BATTLE;
     hud_state = HUD_ACTIVE;
@@ -48,7 +51,7 @@ void battle_enter(s32 phase) {
     battle_flags = 0;
     module_over = 0;
     end_count = NOT_ENDING;
-    sixtieths -= sixtieths % 60; /* so that a short last pass does not shift the clock for good */
+    play_clock_round();
     hud_start();
     battle_init();
 }

@@ -90,7 +90,7 @@ static s32 run_module(void) {
 /* Modules change on a whole second, so that the length of a last pass does not shift all that follows. */
 static void change_module(void) { kernel32.Sleep(1000 - (clock_ms() - stalled_ms) % 1000); }
 
-static s32 fight(s32 index) {
+s32 fight(s32 index) {
     encounter = &encounters[index];
     stage_number = options.train && index == 1 ? TRAIN_STAGE : encounter->stage;
     trace_timeline("battle-start %d", index + 1);

@@ -3,12 +3,13 @@
 #include "engine/engine.h"
 
 typedef struct {
-    s32 battle, fast, ticks, effect, seed, actions, targets, stall, packets, summon, train;
+    s32 battle, fast, ticks, effect, seed, actions, targets, stall, packets, summon, train, field, ffnx;
 } Options;
 extern Options options;
 
 void run_cast(void);
 void run_battle(void);
+void run_field(void);
 
 void clock_start(s32 virtual);
 s32 clock_ms(void);

@@ -7,7 +7,8 @@ Options options = {.effect = 144, .seed = 1, .actions = 1, .targets = 1, .summon
 static void usage(void) {
     static const char text[] =
         "usage: standin [cast] [--effect ID] [--seed N] [--actions 1..3] [--targets 1..4] [--fast] [--ticks] [--packets]\n"
-        "       standin battle [--seed N] [--stall MS] [--summon ID] [--train] [--fast] [--ticks]\n";
+        "       standin battle [--seed N] [--stall MS] [--summon ID] [--train] [--fast] [--ticks]\n"
+        "       standin field [--seed N] [--ffnx] [--fast] [--ticks]\n";
     u32 written;
     kernel32.WriteFile(kernel32.GetStdHandle(STD_ERROR), text, sizeof text - 1, &written, NULL);
     kernel32.ExitProcess(2);
@@ -38,7 +39,8 @@ static s32 take_number(const char **line, u32 low, u32 high) {
 static void parse(const char *line) {
     for (s32 quoted = 0; *line && (quoted || *line != ' '); line++) quoted ^= *line == '"';
     line = skip_spaces(line);
-    if (!take_word(&line, "cast")) options.battle = take_word(&line, "battle");
+    if (take_word(&line, "field")) options.field = 1;
+    else if (!take_word(&line, "cast")) options.battle = take_word(&line, "battle");
     while (*line) {
         if (take_word(&line, "--fast")) options.fast = 1;
         else if (take_word(&line, "--ticks")) options.ticks = 1;
@@ -50,6 +52,7 @@ static void parse(const char *line) {
         else if (take_word(&line, "--stall")) options.stall = take_number(&line, 0, 60000);
         else if (take_word(&line, "--summon")) options.summon = take_number(&line, 1, COUNT(effect_inits));
         else if (take_word(&line, "--train")) options.train = 1;
+        else if (options.field && take_word(&line, "--ffnx")) options.ffnx = 1;
         else usage();
     }
     if (!effect_inits[options.effect - 1] || !effect_inits[options.summon - 1]) usage();
@@ -66,7 +69,8 @@ FUNCTION(0x55ADB7) void start(void) {
     winmm.timeBeginPeriod(1);
     clock_start(options.fast);
     thread_data()->seed = options.seed;
-    if (options.battle) run_battle();
+    if (options.field) run_field();
+    else if (options.battle) run_battle();
     else run_cast();
     trace_flush();
     winmm.timeEndPeriod(1);
