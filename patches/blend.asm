@@ -1,4 +1,4 @@
-; Shows a call the game's values part of the way from those that it last drew, and then puts the game's own back.
+; Shows a call values that lie between two frames', and then puts the game's own back.
 ;
 ; Each routine is called with a Blend pushed, pops it, and keeps every register. Inside, ebp is that Blend and ebx one
 ; of its records. A record starts with a Blended. Its fields follow, and only the Blend's own routines know them.
@@ -9,6 +9,39 @@ qs_blend_remember:
     mov ecx, eax
     mov eax, remember
     call guarded
+    popad
+    ret 4
+
+; A blend from behind looks for its objects on every tick, so that it never writes to one that has gone. This drops the
+; records, unless they are in use, and sets the carry if the objects are to be added. The caller is guarded.
+qs_blend_begin:
+    pushad
+    mov ebp, dword ptr [esp + 36]
+    mov eax, dword ptr [ebp + Blend.rule]
+    mov eax, dword ptr [eax]
+    or eax, dword ptr [ebp + Blend.is_shown]
+    jnz begun
+    mov eax, dword ptr [qs_frame]
+    inc eax
+    cmp eax, dword ptr [ebp + Blend.mark]
+    je begin_again
+    call start_frame
+begin_again:
+    mov eax, dword ptr [ebp + Blend.records]
+    mov dword ptr [ebp + Blend.end], eax
+    stc
+begun:
+    popad
+    ret 4
+
+; Adds a record of the object in eax, whose identity is in edx unless the blend has an `id`.
+qs_blend_add:
+    pushad
+    mov ebp, dword ptr [esp + 36]
+    mov ebx, dword ptr [ebp + Blend.end]
+    mov dword ptr [ebx + Blended.id], edx
+    lea edi, [ebx + Blended]
+    call new_record
     popad
     ret 4
 
@@ -62,16 +95,8 @@ find_in_rest:
 done:
     ret
 
-remember:
-    cmp dword ptr [edx], 0              ; the rule has faulted
-    jne done
-    mov eax, dword ptr [qs_frame]
-    add eax, dword ptr [ebp + Blend.ahead]
-    inc eax                             ; no frame's mark is 0
-    cmp eax, dword ptr [ebp + Blend.mark]
-    je same_frame
-
-    ; A blend that can lag has a second buffer, which keeps the last frame's records.
+; Begins the records of the frame whose mark is in eax. A blend that lags has a second buffer, which keeps the last frame's.
+start_frame:
     xchg eax, dword ptr [ebp + Blend.mark]
     mov edx, dword ptr [ebp + Blend.end]
     mov ebx, dword ptr [ebp + Blend.records]
@@ -85,8 +110,19 @@ remember:
     mov dword ptr [ebp + Blend.earlier_end], edx
     mov dword ptr [ebp + Blend.records], eax
     mov dword ptr [ebp + Blend.end], eax
-    add eax, RECORDS_SIZE - Blended
+    add eax, dword ptr [ebp + Blend.room]
     mov dword ptr [ebp + Blend.limit], eax
+    ret
+
+remember:
+    cmp dword ptr [edx], 0              ; the rule has faulted
+    jne done
+    mov eax, dword ptr [qs_frame]
+    add eax, dword ptr [ebp + Blend.ahead]
+    inc eax                             ; no frame's mark is 0
+    cmp eax, dword ptr [ebp + Blend.mark]
+    je same_frame
+    call start_frame
 same_frame:
     mov eax, ecx
     call find
@@ -97,7 +133,7 @@ new_record:
     mov dword ptr [ebx + Blended.object], eax
     mov dword ptr [ebx + Blended.state], REMEMBERED
     mov dword ptr [ebx + Blended.overridden], 0
-    call dword ptr [ebp + Blend.is_wanted]
+    call dword ptr [ebp + Blend.is_wanted]  ; this also notes its identity
     test eax, eax
     jz done
     call dword ptr [ebp + Blend.read]   ; this gives 0 in edi if the record does not fit
@@ -106,17 +142,32 @@ new_record:
     mov dword ptr [ebx + Blended.next], edi
     mov dword ptr [ebp + Blend.end], edi
 
-    ; Notes how far away the last frame's record of the object is, if it has as many values.
+    ; Notes how far away the last frame's record of the object is, if it has as many values. Objects mostly keep their
+    ; order, so the search starts after the last that was found, and goes round.
     mov dword ptr [ebx + Blended.earlier], 0
-    mov eax, dword ptr [ebx + Blended.object]
     mov esi, dword ptr [ebp + Blend.earlier]
-find_earlier:
     cmp esi, dword ptr [ebp + Blend.earlier_end]
     jae done
+    mov ecx, dword ptr [ebp + Blend.earlier_end]
+    mov eax, dword ptr [ebx + Blended.id]
+    cmp ebx, dword ptr [ebp + Blend.records]
+    cmovne esi, dword ptr [ebp + Blend.cursor]
+    mov dword ptr [ebp + Blend.cursor], esi
+find_earlier:
+    cmp esi, ecx
+    jb compare_earlier
+    cmp ecx, dword ptr [ebp + Blend.cursor]
+    jb done
+    mov esi, dword ptr [ebp + Blend.earlier]
+    mov ecx, dword ptr [ebp + Blend.cursor]
+    dec ecx                             ; short of the cursor, which tells that this is the second part
+    jmp find_earlier
+compare_earlier:
     mov edx, esi
     mov esi, dword ptr [esi + Blended.next]
-    cmp eax, dword ptr [edx + Blended.object]
+    cmp eax, dword ptr [edx + Blended.id]
     jne find_earlier
+    mov dword ptr [ebp + Blend.cursor], esi
     sub edx, ebx
     sub esi, edi
     cmp edx, esi
@@ -146,7 +197,7 @@ show:
 show_record:
     cmp dword ptr [ebx + Blended.state], REMEMBERED
     jne show_next
-    call dword ptr [ebp + Blend.is_wanted]
+    call dword ptr [ebp + Blend.is_same]
     test eax, eax
     jz show_next
     mov dword ptr [ebx + Blended.state], SHOWN

@@ -1,11 +1,40 @@
 ; Runs a game's loop at FPS passes a second, and tells the other hooks which tick a pass is.
 
+; The entry of a function that makes many passes. Each time that it is called, a scene starts.
+qs_passes:
+    cmp dword ptr [qs_loop_return], 0
+    jne qs_game_loop
+    call qs_reset
+
 ; The loop's entry. The phase is 0 outside this call, so code that other scenes share runs as it always did.
 ; Borrowing the return address leaves the arguments where they were.
 qs_loop:
     cmp dword ptr [qs_loop_return], 0
     jne qs_game_loop
     pop dword ptr [qs_loop_return]
+    call begin_pass
+    call qs_game_loop
+    call end_pass
+    push dword ptr [qs_loop_return]
+    mov dword ptr [qs_loop_return], 0
+    ret
+
+; Called in place of the limiter in a function that makes many passes.
+qs_next_pass:
+    cmp dword ptr [qs_loop_return], 0   ; the limiter's caller may serve other scenes too
+    je qs_game_limiter
+    cmp dword ptr [qs_aside], 0
+    jne aside_next
+    call wait_for_tick
+    call change_pass
+    jmp not_late
+aside_next:
+    call change_pass
+    jmp qs_game_limiter
+
+change_pass:
+    call end_pass
+begin_pass:
     pushad
     call qs_is_paced
     mov dword ptr [qs_active], eax
@@ -30,25 +59,20 @@ resume:
     mov eax, dword ptr [qs_next_phase]
     mov dword ptr [qs_phase], eax
     popad
-    call qs_game_loop
+    ret
 
+end_pass:
     pushad
     call qs_end_pass
-    mov eax, dword ptr [qs_phase]
-    mov dword ptr [qs_next_phase], eax
     xor eax, eax
-    mov dword ptr [qs_phase], eax
     mov dword ptr [qs_active], eax
     mov dword ptr [qs_aside], eax
     mov dword ptr [qs_idle], eax
-    xchg eax, dword ptr [qs_rushing]
-    test eax, eax
-    jz leave_pass
-    call qs_forget
-leave_pass:
+    xchg eax, dword ptr [qs_phase]
+    mov dword ptr [qs_next_phase], eax
+    shr dword ptr [qs_rushing], 1
     popad
-    push dword ptr [qs_loop_return]
-    mov dword ptr [qs_loop_return], 0
+    jc qs_forget
     ret
 
 ; Starts a scene. Keeps the registers and the flags.
@@ -79,6 +103,12 @@ resumed:
 qs_limiter:
     cmp dword ptr [qs_aside], 0
     jne qs_game_limiter
+    call wait_for_tick
+not_late:
+    xor eax, eax                        ; a limiter may say that the pass was late, which games skip drawing for
+    ret LIMITER_POPS
+
+wait_for_tick:
     pushad
     cmp dword ptr [qs_on_schedule], 0
     jne next_deadline
@@ -150,8 +180,7 @@ counted:
     call qs_advance
 paused:
     popad
-    xor eax, eax                        ; a limiter may say that the pass was late, which games skip drawing for
-    ret LIMITER_POPS
+    ret
 
 start_schedule:
     mov eax, dword ptr [qs_frequency]

@@ -33,7 +33,7 @@ pub fn plan(rule: &Rule, builder: &mut Builder<'_>) -> Result<()> {
             places[function.as_str()] = builder.import_slot(dll, function);
         }
     }
-    let labels: Vec<String> = rule.file.data.keys().map(|name| builder.label(&format!("data_{name}"))).collect();
+    let labels: Vec<String> = rule.file.data.keys().map(|name| builder.data_label(&rule.name, name)).collect();
     for (name, label) in rule.file.data.keys().zip(&labels) {
         places[name.as_str()] = Target::global(label);
     }

@@ -49,6 +49,7 @@ pub struct Builder<'a> {
     protected: Vec<(Range<Va>, String)>,
     symbols: BTreeMap<Va, String>,
     labels: HashSet<String>,
+    data_labels: HashMap<(String, String), String>,
     /// How often each stem has been asked for.
     stems: HashMap<String, u32>,
     /// The label of each added import's slot, by its DLL in lower case and its function.
@@ -73,6 +74,7 @@ impl<'a> Builder<'a> {
             protected,
             symbols,
             labels,
+            data_labels: HashMap::new(),
             stems,
             imports,
             shared,
@@ -183,6 +185,13 @@ impl<'a> Builder<'a> {
                 return label;
             }
         }
+    }
+
+    /// The label of what `rule` calls `name` under its `data`.
+    pub fn data_label(&mut self, rule: &str, name: &str) -> String {
+        let key = (rule.to_owned(), name.to_owned());
+        let label = self.data_labels.get(&key).cloned().unwrap_or_else(|| self.label(&format!("data_{name}")));
+        self.data_labels.entry(key).or_insert(label).clone()
     }
 
     /// Whether `label` has been handed out, reserved, or defined by code or data that was added.

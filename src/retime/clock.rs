@@ -1,4 +1,4 @@
-//! The count of ticks and frames that all hooks share.
+//! The count of ticks and frames that hooks go by.
 
 use crate::plan::Builder;
 
@@ -19,6 +19,27 @@ pub const REPLAYING: &str = "qs_replaying";
 pub const BLENDING: &str = "qs_blending";
 /// The value of [`FRAME`] when the engine's tick last ran for real.
 pub const RECORDED_FRAME: &str = "qs_recorded_frame";
+
+/// Which pacer some code goes by. The first has the labels above; each other has a copy of all but [`FRAME`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Clock(pub usize);
+
+impl Clock {
+    /// This clock's copy of `label`.
+    pub fn label(self, label: &str) -> String {
+        if self.0 == 0 { label.to_owned() } else { format!("{label}__{}", self.0 + 1) }
+    }
+
+    /// `text`, with this clock's copy of each label that `is_own` picks.
+    pub fn adopt(self, text: &str, is_own: impl Fn(&str) -> bool) -> String {
+        let is_letter = |c: char| c.is_ascii_alphanumeric() || c == '_';
+        let pieces = text.split_inclusive(|c| !is_letter(c)).map(|piece| {
+            let (word, rest) = piece.split_at(piece.trim_end_matches(|c| !is_letter(c)).len());
+            if is_own(word) { self.label(word) + rest } else { piece.to_owned() }
+        });
+        pieces.collect()
+    }
+}
 
 /// Adds the clock's variables to the plan.
 pub fn reserve(builder: &mut Builder<'_>) {

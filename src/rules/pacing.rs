@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Count, Formula, Line, Located, Parsed, Pops};
+use super::{Count, Formula, Line, Located, OneOrMore, Parsed, Pops};
 use crate::expr::{Call, Scalar};
 
 /// Replaces a loop's frame limiter, and counts the ticks.
@@ -12,9 +12,15 @@ use crate::expr::{Call, Scalar};
 pub struct PacerRule {
     /// The function that makes one pass of the loop. Outside it, every hook stands aside.
     #[serde(rename = "loop")]
-    pub pass: Formula,
-    /// Its call of the game's limiter.
+    pub pass: Option<Formula>,
+    /// In place of `loop`: a function that makes many passes, each of which ends at the limiter.
+    #[serde(rename = "in")]
+    pub within: Option<Formula>,
+    /// Its call of the game's limiter, or the limiter itself for all its calls of that.
     pub limiter: Formula,
+    /// Leaves the limiter's `call` as it is, for another program that reads it, and leads the loop round it.
+    #[serde(default)]
+    pub leave_call: bool,
     /// The bytes of arguments that the limiter pops.
     #[serde(default)]
     pub pops: Pops,
@@ -30,7 +36,7 @@ pub struct PacerRule {
 }
 
 /// Keeps one part of the loop at its pace. It has one site, and one kind: `skip`; `hold`, `set` and `freeze`;
-/// `repeat`; `spread`; `blend`; `draw_again`; or `blend_packets`.
+/// `repeat`; `spread`; `latch`; `blend`; `draw_again`; or `blend_packets`.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PacingRule {
@@ -43,6 +49,8 @@ pub struct PacingRule {
     pub within: Option<Formula>,
     /// The site: one call instruction.
     pub call: Option<Formula>,
+    /// The site, for `skip` alone: a stretch of a function's own instructions.
+    pub code: Option<Located<StretchRule>>,
     /// The bytes of arguments that the function pops.
     #[serde(default)]
     pub pops: Pops,
@@ -83,6 +91,8 @@ pub struct PacingRule {
     pub repeat: Vec<Located<MemoryRule>>,
     /// Shares out calls that the game makes several times a frame.
     pub spread: Option<Located<SpreadRule>>,
+    /// Saves up the key presses that the call finds on held ticks, and hands them over on the next real one.
+    pub latch: Option<Located<LatchRule>>,
     /// Shows the call values that are part of the way from those last drawn to the game's current ones.
     pub blend: Option<Located<BlendRule>>,
     /// For a call that draws and then moves: while the scene lags, a real tick makes it again as a held tick would.
@@ -95,6 +105,26 @@ pub struct PacingRule {
     pub ahead: bool,
 }
 
+/// Instructions inside one function.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct StretchRule {
+    /// The first.
+    pub from: Formula,
+    /// The one to go on from when they are skipped.
+    pub to: Formula,
+}
+
+/// Where a call leaves the bits of the keys that have just been pressed.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct LatchRule {
+    /// The memory that it writes them to. By default they are its result.
+    pub memory: Vec<Located<MemoryRule>>,
+    /// A number from 0 to 15 that keeps calls apart, such as the pad's.
+    pub by: Option<Formula>,
+}
+
 /// Some bytes, or the same bytes in each row of a table.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -103,8 +133,8 @@ pub struct MemoryRule {
     pub at: Formula,
     /// How many bytes.
     pub size: Count,
-    /// How many rows; 1 by default.
-    pub rows: Option<Count>,
+    /// How many rows; 1 by default. For `hold`, it may be read from the game.
+    pub rows: Option<Formula>,
     /// The distance between rows.
     pub stride: Option<Count>,
 }
@@ -135,8 +165,17 @@ pub struct SpreadRule {
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct BlendRule {
-    /// A table of objects. With neither this nor `stepped_by`, the fields are globals.
+    /// For a game that moves and then draws: the values come from the last frame's, and reach this one's on its last tick.
+    #[serde(default)]
+    pub behind: bool,
+    /// A table or list of objects. With none of this, `stepped_by` and `added_by`, the fields are globals.
     pub objects: Option<Located<ObjectsRule>>,
+    /// With `behind`: finds the objects by the calls that add them to a list of things to draw.
+    #[serde(default)]
+    pub added_by: Vec<Located<AddedByRule>>,
+    /// What tells an object from every other, from frame to frame: one value or several. By default, its address.
+    #[serde(default)]
+    pub id: OneOrMore<Formula>,
     /// Finds the objects by the calls that advance them during the entry's call.
     pub stepped_by: Option<Located<SteppedByRule>>,
     /// Which objects to blend.
@@ -168,16 +207,30 @@ pub enum Lag {
     Only,
 }
 
-/// A table of objects.
+/// One object, a table of them, or a linked list.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ObjectsRule {
-    /// The first one's address.
+    /// The first one's address. If it is 0, there are none.
     pub at: Formula,
-    /// How many there are.
-    pub count: Count,
+    /// How many a table has.
+    pub count: Option<Formula>,
     /// The distance between them.
-    pub stride: Count,
+    pub stride: Option<Count>,
+    /// With `behind`: the one after `it` in a list, or 0.
+    pub next: Option<Formula>,
+}
+
+/// A function that adds an object on a real tick.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AddedByRule {
+    /// The function.
+    pub function: Formula,
+    /// Where the object will lie, worked out on entry.
+    pub object: Formula,
+    /// What tells it from every other, worked out on entry.
+    pub id: OneOrMore<Formula>,
 }
 
 /// A function that advances an object after it has been drawn.
@@ -198,7 +251,7 @@ pub struct SteppedByRule {
 pub struct BlendFieldRule {
     /// The first one's address.
     pub at: Formula,
-    /// Their type, which is an integer.
+    /// Their type.
     #[serde(rename = "type")]
     pub scalar: Scalar,
     /// How many; 1 by default.
@@ -207,10 +260,10 @@ pub struct BlendFieldRule {
     pub rows: Option<Formula>,
     /// The distance between rows.
     pub stride: Option<Count>,
-    /// Makes them angles, which go the short way round. This is a whole turn, and a power of two.
-    pub turn: Option<Count>,
+    /// Makes them angles, which go the short way round. This is a whole turn.
+    pub turn: Option<Formula>,
     /// A change of more than this in one frame is a cut: the whole object stays until the next frame.
-    pub cut_over: Option<Count>,
+    pub cut_over: Option<Formula>,
     /// A write to them between `from` and the entry's call lasts for one picture, so the object then stays as drawn.
     #[serde(default)]
     pub overridable: bool,

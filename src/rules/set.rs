@@ -78,9 +78,14 @@ impl RuleSet {
         self.rules.iter().any(|rule| rule.name == name)
     }
 
-    /// Whether a rule runs the game's loop at the new rate.
+    /// Whether a rule runs the loop that the profile describes at the new rate.
     pub fn is_paced(&self) -> bool {
-        self.rules.iter().any(|rule| rule.file.pacer.is_some())
+        self.rules.iter().any(|rule| rule.file.pacer.is_some() && self.has_profiles_rate(rule))
+    }
+
+    /// Whether `rule` starts from the profile's rate, if there is a profile.
+    pub fn has_profiles_rate(&self, rule: &Rule) -> bool {
+        self.profile.as_ref().is_none_or(|profile| profile.ratio == rule.ratio)
     }
 
     /// Whether the rule that sets the new rate was left out, so that the patched game does not run at it.

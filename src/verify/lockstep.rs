@@ -387,7 +387,7 @@ impl Lockstep<'_> {
             finding.into_iter().for_each(|(frame, finding)| self.report(frame, 1, Some(finding)));
         }
         self.played.tallies = tallies;
-        let is_paced = self.patch.limiter.is_some_and(|site| self.played.executed.touches(&(site..site + 1)));
+        let is_paced = self.patch.limiter.iter().any(|&site| self.played.executed.touches(&(site..site + 1)));
         if let Some((fps, finding)) = rate::measure(&self.times, self.patch.plan.fps).filter(|_| is_paced) {
             self.played.paced_fps = Some(fps);
             self.report(0, 1, finding);

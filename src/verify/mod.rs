@@ -47,9 +47,10 @@ use self::session::Session;
 use self::subject::{Game, Subject};
 use crate::pe::Image;
 use crate::plan::Plan;
+use crate::retime::pacing;
 use crate::retime::packets::Blender;
 use crate::rules::RuleSet;
-use crate::{Error, Result, Va, planner};
+use crate::{Error, Result, planner};
 
 /// The most trials of one effect that are played again for their findings.
 const MAX_PLAYBACKS: usize = 4;
@@ -83,7 +84,7 @@ pub fn verify(rules: &RuleSet, stock: &Image, patched: &Image, options: &Options
     };
     let plan =
         options.plan.map_or_else(|| planner::plan(rules, stock).map(Cow::Owned), |plan| Ok(Cow::Borrowed(plan)))?;
-    let patch = Patch::new(stock, patched, &plan, limiter_of(rules, stock), Blender::of(rules).is_some());
+    let patch = Patch::new(stock, patched, &plan, pacing::limiter_sites(rules, stock), Blender::of(rules).is_some());
     let trials = if options.trials.is_empty() { default_trials(rules) } else { options.trials.clone() };
     let (done, executed) = (AtomicUsize::new(0), Mutex::new(Executed::default()));
     let outcome = |subject: &Subject<'_>| {
@@ -198,10 +199,4 @@ fn conclude(rules: &RuleSet, patch: &Patch<'_>, effects: Vec<Outcome>, executed:
         hooks,
         warnings,
     }
-}
-
-/// Where the pacer takes over the game's limiter.
-fn limiter_of(rules: &RuleSet, stock: &Image) -> Option<Va> {
-    let (rule, pacer) = rules.rules.iter().find_map(|rule| Some((rule, rule.file.pacer.as_ref()?)))?;
-    Some(rule.names.resolve(&pacer.limiter, |_| None).ok()?.eval(stock).ok()?.address())
 }

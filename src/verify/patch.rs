@@ -26,8 +26,8 @@ pub struct Patch<'a> {
     pub new_code: Range<Va>,
     /// Whether the patched exe has its code where the plan says.
     pub follows_plan: bool,
-    /// The pacer's site, if the rules have one.
-    pub limiter: Option<Va>,
+    /// The pacer's sites, if the rules have one.
+    pub limiter: Vec<Va>,
     /// Whether the rules blend what they do not redraw.
     pub blends: bool,
 }
@@ -43,7 +43,7 @@ pub fn follows(patched: &Image, plan: &Plan) -> bool {
 }
 
 impl<'a> Patch<'a> {
-    pub fn new(stock: &'a Image, patched: &'a Image, plan: &'a Plan, limiter: Option<Va>, blends: bool) -> Patch<'a> {
+    pub fn new(stock: &'a Image, patched: &'a Image, plan: &'a Plan, limiter: Vec<Va>, blends: bool) -> Patch<'a> {
         let added =
             patched.sections().iter().find(|section| section.executable && section.range.start >= stock.range().end);
         let new_code = added.map_or(Va(0)..Va(0), |section| section.range.clone());

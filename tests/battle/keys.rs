@@ -39,8 +39,7 @@ fn each_mistake_is_named_at_its_line_with_help() {
         ("function: 0x401100, spread: { rate: 60, steps: 4 }".to_owned(), "`spread` needs a `call`"),
         ("call: 0x401010, spread: { rate: 60, steps: 5 }".to_owned(), "cannot have a run of 5 steps"),
         (blend("fields: []"), "has no fields"),
-        (blend("fields: [{ at: 0x402000, type: f32 }]"), "f32 cannot be blended"),
-        (blend(&format!("fields: [{{ {FIELD}, turn: 360 }}]")), "power of two"),
+        (blend(&format!("fields: [{{ {FIELD}, turn: 6.28 }}]")), "no whole turn for i16"),
         (blend(&format!("fields: [{{ {FIELD}, count: 99 }}]")), "`count` of 99"),
         (blend(&format!("objects: {{ at: 1, count: 0, stride: 1 }}, fields: [{{ {FIELD} }}]")), "0 objects"),
         (format!("ahead: true, {}", blend(&format!("from: 0x401005, fields: [{{ {FIELD} }}]"))), "`ahead` cannot"),
@@ -53,7 +52,7 @@ fn each_mistake_is_named_at_its_line_with_help() {
 #[test]
 fn entries_need_exactly_one_pacer_at_their_rate() {
     assert!(complaint("pacing: [{ name: x, call: 0x401010, skip: true }]").contains("needs a `pacer`"));
-    assert!(complaint(&format!("game: ff8\n{PACER}")).contains("both have a `pacer`"));
+    assert!(complaint("game: ff8\npacer: { loop: BattleLoop, limiter: LimiterCall }").contains("both have a `pacer`"));
 
     let stock = crate::stand_in("gcc-speed");
     let text = "{ name: x, game: ff8, source_fps: 30, pacing: [{ name: x, function: Rand, skip: true }] }";

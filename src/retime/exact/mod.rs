@@ -93,7 +93,7 @@ fn resolve(rules: &RuleSet) -> Result<Option<(Runtime<'_>, Vec<Effect>)>> {
     let Some(runtime) = rules.profile.as_ref().and_then(Runtime::of) else {
         return exact.find_map(exact_key).map_or(Ok(None), |origin| Err(resolve::no_engine(origin)));
     };
-    let goes_by_the_engine = |rule: &&Rule| exact_key(rule).is_some() || rule.file.pacer.is_some();
+    let goes_by_the_engine = |rule: &&Rule| exact_key(rule).is_some() || rule.file.pacer.is_some() && !rules.is_paced();
     for rule in rules.rules.iter().filter(goes_by_the_engine) {
         if let Some(rate) = rule.file.source_fps.as_ref().filter(|_| rule.ratio != runtime.profile.ratio) {
             let error =

@@ -1,15 +1,24 @@
 //! `skip`, and `hold`, `set` and `freeze`: a call that is left out, or made and then taken back.
 
+use std::collections::HashSet;
+
 use super::scope::{CALL, Sees};
-use super::writer::{Stretch, Writer, describe, listed};
-use crate::expr::{Assign, Expr, Op, Scalar, Statement};
+use super::writer::{Stretch, Writer, describe, listed, stride};
+use crate::expr::{Assign, Expr, Op, Scalar, Statement, argument_number};
 use crate::intercept::{Site, preserve};
+use crate::pe::Image;
 use crate::retime::clock::{ACTIVE, PHASE};
-use crate::rules::Count;
-use crate::{Error, Result};
+use crate::rules::pacing::{MemoryRule, StretchRule};
+use crate::rules::{Count, Located, Names};
+use crate::x86::decode;
+use crate::{Error, Result, Va};
 
 /// A journal lies on the stack, and must not reach past its guard page.
 const MAX_JOURNAL: u32 = 4000;
+/// How many instructions are searched for the end of a skipped stretch.
+const MAX_SKIPPED: usize = 100_000;
+/// The room for the tables whose rows are counted in the game. Rows that do not fit are not held.
+const TABLES_SIZE: u32 = 0x4_0000;
 
 /// Writes the entry's hook.
 pub fn write(writer: &mut Writer<'_, '_, '_>, site: Site) -> Result<()> {
@@ -80,8 +89,50 @@ fn skip(writer: &mut Writer<'_, '_, '_>, site: Site) -> Result<()> {
     Ok(())
 }
 
+/// Writes the jump over a stretch of a function. It keeps the flags, which the code at either end may need.
+pub fn skip_code(writer: &mut Writer<'_, '_, '_>, keys: &Located<StretchRule>) -> Result<()> {
+    explain(writer);
+    let (from, to) = (writer.address(&keys.from)?, writer.address(&keys.to)?);
+    let (test, no) = (writer.label("acts"), writer.listing.label());
+    writer.line(format_args!("{test}:\ncmp dword ptr [{ACTIVE}], 0\nje {no}"));
+    if writer.keys.when.is_none() {
+        writer.line(format_args!("cmp dword ptr [{PHASE}], 0\nje {no}"));
+    }
+    if writer
+        .keys
+        .condition
+        .iter()
+        .any(|test| test.any(&|it| matches!(it, Expr::Name(name) if argument_number(name).is_some())))
+    {
+        return Err(Error::invalid("a stretch of code has no arguments").help("test a register, or memory"));
+    }
+    let (closed, close) = (writer.listing.label(), CALL.close());
+    writer.line(CALL.open());
+    unless_it_acts(writer, &closed, |_| Ok(()))?;
+    writer.line(format_args!("{close}\nstc\nret\n{closed}:\n{close}\n{no}:\nclc\nret"));
+    let Some(builder) = &mut writer.builder else { return Ok(()) };
+    if from == to || !leads_to(builder.image, from, to) {
+        let error = Error::refused(format!("the code at {from} does not lead to an instruction at {to}"));
+        return Err(keys.blame(error.help("give `to` the first instruction that must run again")));
+    }
+    let jump = format!("pushfd\ncall {test}\njnc runs\npopfd\njmp {to}\nruns:\npopfd");
+    let code = builder.assemble(&Names::default(), &jump)?;
+    builder.before(from, code)
+}
+
+/// Whether the code at `from` can come to `to`, stepping over calls.
+fn leads_to(image: &Image, from: Va, to: Va) -> bool {
+    let (mut seen, mut pending) = (HashSet::new(), vec![from]);
+    while let Some(at) = pending.pop().filter(|_| seen.len() < MAX_SKIPPED) {
+        let Some(instruction) = decode::at(image, at).filter(|_| seen.insert(at)) else { continue };
+        pending.extend(decode::branch_target(&instruction).filter(|_| !instruction.is_call_near()));
+        pending.extend((!decode::ends_flow(&instruction)).then(|| decode::extent(&instruction).end));
+    }
+    seen.contains(&to)
+}
+
 /// Hooks `function`, and gives a variable that holds the mark of the last frame whose real tick came there.
-fn note_real_calls(writer: &mut Writer<'_, '_, '_>, function: crate::Va) -> Result<String> {
+fn note_real_calls(writer: &mut Writer<'_, '_, '_>, function: Va) -> Result<String> {
     let (reached, next) = (writer.variable("reached", 4), writer.begin_hook(Site::Entry(function), ACTIVE)?);
     writer.line(format_args!("cmp dword ptr [{PHASE}], 0\njne {next}\npush eax"));
     writer.frame_mark(0);
@@ -93,7 +144,9 @@ fn hold(writer: &mut Writer<'_, '_, '_>, site: Site) -> Result<()> {
     let (keys, untouched) = (writer.keys, writer.listing.label());
     let mut changes: Vec<_> = keys.set.iter().map(|line| writer.scope.statement(line)).collect::<Result<_>>()?;
     changes.extend(keys.freeze.map(|frozen| draw_only(writer, frozen)).transpose()?);
-    let held = writer.stretches(&keys.hold)?;
+    let is_table = |memory: &&Located<MemoryRule>| memory.rows.iter().any(|rows| writer.scope.constant(rows).is_none());
+    let (tables, fixed): (Vec<_>, Vec<_>) = keys.hold.iter().partition(is_table);
+    let held = writer.stretches(&fixed.into_iter().cloned().collect::<Vec<_>>())?;
     let room = preserve::journal_size(held.iter().map(|it| it.size).chain(changes.iter().map(|_| 8)));
     if room > MAX_JOURNAL {
         return Err(Error::invalid("this is more than one entry can hold and set").help("use a second entry"));
@@ -101,8 +154,13 @@ fn hold(writer: &mut Writer<'_, '_, '_>, site: Site) -> Result<()> {
     let journal = format!("[ebp - {}]", CALL.size() + room);
 
     let next = writer.begin_hook(site, if keys.when.is_none() { PHASE } else { ACTIVE })?;
+    // Tables are too large for the stack, so a call inside this one leaves them to this one.
+    let rows = (!tables.is_empty()).then(|| writer.variable("rows", TABLES_SIZE));
+    rows.iter().for_each(|rows| writer.line(format_args!("cmp dword ptr [{rows}], 0\njne {next}")));
     writer.line(format_args!("{}\nsub esp, {}\npush 0", CALL.open(), room - 4));
-    unless_it_acts(writer, &untouched, |Writer { listing, .. }| {
+    unless_it_acts(writer, &untouched, |writer| {
+        tables.iter().try_for_each(|table| keep_table(writer, table, rows.as_deref().unwrap_or_default()))?;
+        let listing = &mut writer.listing;
         held.iter().try_for_each(|Stretch { at, size }| preserve::keep(listing, &journal, at, *size))?;
         for mut change in changes {
             // The test comes first, because it may be what makes the address safe to read.
@@ -120,8 +178,38 @@ fn hold(writer: &mut Writer<'_, '_, '_>, site: Site) -> Result<()> {
     for bits in keys.clear_result.into_iter().chain(keys.keep_alive.then(|| ending(writer)).transpose()?) {
         writer.line(format_args!("and {}, {:#x}", CALL.slot("eax"), !bits.0));
     }
-    let (put_back, finish) = (preserve::put_back(&journal), CALL.finish(writer.signature));
+    let (mut put_back, finish) = (preserve::put_back(&journal), CALL.finish(writer.signature));
+    put_back
+        .extend(rows.map(|rows| format!("\n{}\nmov dword ptr [{rows}], 0", preserve::put_back(&format!("[{rows}]")))));
     writer.line(format_args!("{put_back}\n{finish}\n{untouched}:\n{put_back}\n{}", CALL.go_on(&next)));
+    Ok(())
+}
+
+/// Adds each row of a table that is counted in the game to the journal at `label`.
+fn keep_table(writer: &mut Writer<'_, '_, '_>, keys: &Located<MemoryRule>, label: &str) -> Result<()> {
+    let (stride, size) = (stride(true, keys.stride).map_err(|error| keys.blame(error))?, keys.size.0);
+    let Some(full) = TABLES_SIZE.checked_sub(preserve::journal_size([size.min(TABLES_SIZE)])).filter(|_| size > 0)
+    else {
+        let error = Error::invalid("this is no memory, or more than one entry can keep");
+        return Err(keys.blame(error.help(format!("use rows of 1 to {} bytes", TABLES_SIZE / 2))));
+    };
+    let [again, done] = writer.listing.labels();
+    keys.rows.iter().try_for_each(|rows| writer.evaluate(rows, Sees::Call))?;
+    writer.line(format_args!("push ebx\nmov ebx, eax\ntest ebx, ebx\njle {done}"));
+    writer.evaluate(&keys.at, Sees::Call)?;
+    writer.line(format_args!(
+        "{again}:
+        cmp dword ptr [{label}], {full}
+        ja {done}
+        mov ecx, {size}
+        mov edx, {label}
+        call qs_keep
+        add eax, {stride}
+        dec ebx
+        jnz {again}
+        {done}:
+        pop ebx"
+    ));
     Ok(())
 }
 
@@ -167,7 +255,10 @@ fn explain(writer: &mut Writer<'_, '_, '_>) {
     let only_after =
         keys.only_after.as_ref().map(|it| format!(", if the frame's first tick called {it}")).unwrap_or_default();
     let lines = [
-        Some(format!("{ticks}{condition}: the call {fate}")),
+        Some(match &keys.code {
+            Some(code) => format!("{ticks}{condition}: the code from {} up to {} is skipped", code.from, code.to),
+            None => format!("{ticks}{condition}: the call {fate}"),
+        }),
         (!keys.instead.is_empty()).then(|| format!("in its place: {}{only_after}", listed(&keys.instead))),
         keys.returns.as_ref().map(|result| match result.text.as_str() {
             "last" => "it returns what it last did".to_owned(),

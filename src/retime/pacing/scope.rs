@@ -1,11 +1,11 @@
 //! What the names in a pacing entry's formulas stand for.
 
 use std::cell::RefCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use crate::expr::{Expr, Op, Scalar, Statement};
+use crate::expr::{Expr, Op, Scalar, Statement, Value};
 use crate::intercept::Frame;
-use crate::retime::clock::{BEAT, BLENDING, FRAME, PHASE, RECORDED_FRAME, REPLAYING};
+use crate::retime::clock::{BEAT, BLENDING, Clock, FRAME, PHASE, RECORDED_FRAME, REPLAYING};
 use crate::rules::{Formula, Line, Names};
 use crate::{Error, Result};
 
@@ -15,6 +15,8 @@ const DUE: &str = "due";
 
 /// Shares a number of steps a second out over the ticks of a frame.
 pub struct Rates {
+    /// Whose ticks they are.
+    pub clock: Clock,
     source_fps: u32,
     ratio: u32,
     /// The rates that code looks up.
@@ -23,8 +25,8 @@ pub struct Rates {
 
 impl Rates {
     /// For `fps` ticks a second, `ratio` to a frame.
-    pub fn new(fps: u32, ratio: u32) -> Rates {
-        Rates { source_fps: fps / ratio, ratio, used: RefCell::default() }
+    pub fn new(clock: Clock, fps: u32, ratio: u32) -> Rates {
+        Rates { clock, source_fps: fps / ratio, ratio, used: RefCell::default() }
     }
 
     /// How many of `rate` steps a second fall in one frame.
@@ -69,16 +71,20 @@ impl Rates {
     fn look_up(&self, expr: &Expr) -> Result<Expr> {
         self.replace(expr, |rate| {
             self.used.borrow_mut().insert(rate);
-            let cell = Expr::binary(Op::Add, Expr::Label(format!("qs_due_{rate}")), Expr::variable(BEAT));
+            let cell = Expr::binary(Op::Add, Expr::Label(self.table_of(rate)), Expr::variable(BEAT));
             Expr::Load(Scalar::U8, Box::new(cell))
         })
+    }
+
+    fn table_of(&self, rate: u32) -> String {
+        self.clock.label(&format!("qs_due_{rate}"))
     }
 
     /// The text of the tables that the code looks rates up in.
     pub fn tables(&self) -> String {
         let table = |&rate: &u32| {
             let shares: Vec<_> = self.shares(rate).map(|share| share.to_string()).collect();
-            format!("qs_due_{rate}:\ndb {}\n", shares.join(", "))
+            format!("{}:\ndb {}\n", self.table_of(rate), shares.join(", "))
         };
         self.used.borrow().iter().map(table).collect()
     }
@@ -100,6 +106,8 @@ pub enum Sees {
 pub struct Scope<'a> {
     /// The rule's.
     pub names: &'a Names,
+    /// The label of each name under the rule's `data`.
+    pub data: &'a BTreeMap<&'a str, String>,
     /// For `due`.
     pub rates: &'a Rates,
 }
@@ -126,6 +134,11 @@ impl Scope<'_> {
         })
     }
 
+    /// The value of `formula`, if it is known when patching.
+    pub fn constant(&self, formula: &Formula) -> Option<Value> {
+        self.names.resolve(formula, |_| None).ok()?.eval(&()).ok()
+    }
+
     /// Whether `test` is known to be false on every tick at this rate.
     pub fn never_holds(&self, test: &Formula) -> bool {
         let Ok(test) = test.substitute(&mut |name| self.lookup(name, Sees::Globals)) else { return false };
@@ -148,6 +161,7 @@ impl Scope<'_> {
             }
             ("it", Sees::Object, _) => Expr::Load(Scalar::U32, Box::new(Expr::Register("ebx"))),
             (_, Sees::Call, Some(value)) => value,
+            _ if self.data.contains_key(name) => Expr::Label(self.data[name].clone()),
             _ => self.names.lookup(name, ["held", "always", "replaying", DUE])?,
         })
     }

@@ -6,7 +6,7 @@ use super::scope::{CALL, Scope, Sees};
 use crate::expr::{Call, Expr};
 use crate::intercept::{self, Site, recovery};
 use crate::plan::Builder;
-use crate::retime::clock::FRAME;
+use crate::retime::clock::{Clock, FRAME};
 use crate::retime::packets::Blender;
 use crate::rules::pacing::{MemoryRule, PacingRule};
 use crate::rules::{Count, Formula, Located, Parsed, Rule, RuleSet, Signature};
@@ -59,7 +59,7 @@ impl<'a, 'b, 'c> Writer<'a, 'b, 'c> {
         builder: Option<&'b mut Builder<'c>>,
     ) -> Self {
         let (signature, listing, meaning, undoer) = Default::default();
-        let may_lag = Blender::of(rules).is_some();
+        let may_lag = scope.rates.clock == Clock::default() && Blender::of(rules).is_some();
         Writer {
             profile: rules.profile.as_ref(),
             may_lag,
@@ -121,6 +121,20 @@ impl<'a, 'b, 'c> Writer<'a, 'b, 'c> {
         self.listing.int(&value).map_err(|error| formula.blame(error))
     }
 
+    /// Leaves in eax a hash of `values`, or the value itself if there is one.
+    pub fn hash(&mut self, values: &[Formula], sees: Sees) -> Result<()> {
+        for (index, value) in values.iter().enumerate() {
+            if index > 0 {
+                self.line("imul eax, eax, 0x61C88647\nrol eax, 15\npush eax");
+            }
+            self.evaluate(value, sees)?;
+            if index > 0 {
+                self.line("pop ecx\nadd eax, ecx");
+            }
+        }
+        Ok(())
+    }
+
     /// Jumps to `label` if there is a `test` and it is false.
     pub fn unless(&mut self, test: Option<&Formula>, sees: Sees, label: &str) -> Result<()> {
         let Some(test) = test else { return Ok(()) };
@@ -153,11 +167,19 @@ impl<'a, 'b, 'c> Writer<'a, 'b, 'c> {
         self.line(format_args!("mov eax, dword ptr [{FRAME}]\nadd eax, {}", later + 1));
     }
 
+    fn fixed_rows(&self, keys: &MemoryRule) -> Result<u32> {
+        let Some(rows) = &keys.rows else { return Ok(1) };
+        self.scope.resolve(rows, Sees::Call)?;
+        self.scope.constant(rows).map(|rows| rows.address().0).ok_or_else(|| {
+            rows.blame(Error::invalid("only `hold` can read its `rows` from the game").help("give a number"))
+        })
+    }
+
     /// Each row of each of `memory`.
     pub fn stretches(&self, memory: &[Located<MemoryRule>]) -> Result<Vec<Stretch>> {
         let (mut stretches, mut bytes) = (Vec::new(), 0_u32);
         for keys in memory {
-            let (rows, size) = (keys.rows.map_or(1, |rows| rows.0), keys.size.0);
+            let (rows, size) = (self.fixed_rows(keys)?, keys.size.0);
             let stride = stride(keys.rows.is_some(), keys.stride).map_err(|error| keys.blame(error))?;
             bytes = bytes.saturating_add(rows.saturating_mul(size));
             if rows == 0 || size == 0 || bytes > MAX_BYTES || rows > MAX_STRETCHES - stretches.len() as u32 {
@@ -184,7 +206,7 @@ pub fn stride(has_rows: bool, stride: Option<Count>) -> Result<u32> {
 /// `memory` in words.
 pub fn describe(memory: &[Located<MemoryRule>]) -> String {
     let describe = |keys: &Located<MemoryRule>| {
-        let rows = keys.rows.map(|rows| format!(" in {} rows", rows.0)).unwrap_or_default();
+        let rows = keys.rows.as_ref().map(|rows| format!(" in {rows} rows")).unwrap_or_default();
         format!("{} byte{} at {}{rows}", keys.size.0, if keys.size.0 == 1 { "" } else { "s" }, keys.at)
     };
     listed(memory.iter().map(describe))
