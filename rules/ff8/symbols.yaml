@@ -257,12 +257,91 @@ symbols:
   shardTables: 0x24BB968
   blizzardCursor: 0x24BECC0
 
+  # The field's loop
+  FieldInit: 0x46FD70
+  FieldLoop: 0x46FEE0
+  FieldClockCall: 0x46FFF9        # the first of two, or of four in a movie
+  FieldDirectorCall: 0x470028
+  ExitFadeCall: 0x47007E          # likewise
+  FieldLimiterCall: 0x470141
+  FieldDirector: 0x471F70
+  FieldUpdateCall: 0x47246E
+  FieldUpdate: 0x4767B0
+  ExitFade: 0x472990
+  fieldFlow: 0x1CE4A64            # the director's state; at 4 the scene runs
+  fieldId: 0x1CD2FC0
+  moviePlaying: 0x209A798
+  musicFrames: 0x1D9CDCC          # scripts wait on it to follow the music
+  exitTimer: 0x1CDC618
+  exitMode: 0x1CDC74C
+
+  # The field updater's calls, in order
+  FirstPadCall: 0x476841
+  PressesCall: 0x47684D
+  SecondPadCall: 0x476859
+  ScriptsCall: 0x4768FE
+  MotionCall: 0x476BBF
+  PushCall: 0x476BE7
+  TalkCall: 0x476BEC
+  ShakeCall: 0x476BF6
+  LayersCall: 0x476C08
+  ScrollCall: 0x476C0D
+  OffsetCall: 0x476C37
+  ModelsCall: 0x476C79
+  ShadowsCall: 0x476CA0
+  RibbonsCall: 0x476CC0
+  TilesCall: 0x476CFE
+  EmittersCall: 0x476D82
+  MessagesCall: 0x476FC1
+  ExitsCall: 0x4770C5
+  FieldFadeCall: 0x4770D0
+
+  # What they call
+  ReadPad: 0x49ED30               # (port, age) -> the keys that are held
+  ReadPresses: 0x49EDE0           # (port, age) -> the keys that have just been pressed
+  RunScripts: 0x529FF0
+  MoveCharacters: 0x4789A0
+  PushCharacters: 0x4777F0
+  Talk: 0x4796E0
+  StepShake: 0x4765C0
+  StepLayers: 0x475DF0
+  StepScroll: 0x475E60
+  SetDrawOffset: 0x476450
+  DrawModels: 0x472B30
+  BlinkCall: 0x530840             # this and PosesCall are made within DrawModels
+  Blink: 0x532930
+  PosesCall: 0x530A8B
+  DrawPoses: 0x533CD0
+  DrawShadows: 0x472F20
+  RunRibbons: 0x475170
+  UpdateRibbon: 0x474AC0          # (ribbon, curve)
+  DrawRibbon: 0x474D90            # (ribbon, ...)
+  DrawTiles: 0x475480
+  StepEmitters: 0x473DE0
+  StepMessages: 0x49A970          # (steps)
+  TestExits: 0x47BD20
+  FieldFade: 0x47B980
+
+  # The field's scene
+  characters: 0x1D9CF88           # points to the table
+  characterCount: 0x1D9D019
+  instances: 0x1DCB340            # 32 pointers to the models
+  backgrounds: 0x1D9CF8C          # points to the table
+  backgroundCount: 0x1D9D0E8
+  scrolls: 0x1CE4780
+  cameraNumber: 0x1CE4906         # which of the scrolls is the view's
+  fieldCamera: 0x1CE4C80          # points to it
+  fieldShakeX: 0x1CE4885
+  fieldShakeY: 0x1CE4893
+  fieldFade: 0x1CE486A
+  ribbons: 0x1CE4C88
+  ribbonFlags: 0x1CE0750
+
   # What only the emulator's harness needs. A name with a number is one of several whose exact work is not documented.
   Free: 0x40A0F0
   CrtHelper: 0x403D99
   InitHitQueue: 0x56F9A0
   SetGeometryControl: 0x45D7F0    # (value, register)
-  ReadPad: 0x49ED30
   StreamSound: 0x501860           # (stream, &ready)
   Voice: 0x4A29A0
   IsSoundIdle: 0x46BB40
@@ -334,7 +413,10 @@ profile:
         0x6C36CB, 0x6C3810, 0xB588A5, 0xB64C3F,                       # Quezacotl and Leviathan
         0xB687D8, 0xB687E0, 0xB687E7,                                 # Scan
         0x4A87BB, 0x45D615, 0x45D1A2, 0x45D288, 0x45D29E,             # the HUD and drawing
-        0x470141, 0x40212F,                                           # the limiter
+        FieldLimiterCall, 0x40212F,                                   # the limiter
+        0x46FF19, FieldDirectorCall, ExitFadeCall, 0x47016C,          # the field's loop
+        0x4721AA, 0x4721E6, FieldUpdateCall, 0x476906,                # its director and updater
+        0x472E8D, PosesCall, 0x533F5E,                                # its models
         "[effectInits + 4 * (6 - 1)] + 0x45",
         "[effectInits + 4 * (40 - 1)] + 0x28",
         "[effectInits + 4 * (116 - 1)] + 5",
@@ -355,7 +437,12 @@ profile:
 
     - because: FFNx overwrites it
       overwritten: true
-      instructions: [0x47CE45, 0x505D4E, 0x505D65, 0x571B9E, 0x5718EB, 0x50AF83, 0x84F958]
+      instructions: [
+        0x47CE45, 0x505D4E, 0x505D65, 0x571B9E, 0x5718EB, 0x50AF83, 0x84F958,
+        0x47004C, 0x47717C, 0x4772F6,                                 # the field
+        FieldClockCall, 0x46FFFE, 0x47000C, 0x470011,                 # the field, in builds that follow fast movies
+        ScriptsCall, MotionCall, ShakeCall, 0x476C00, ScrollCall, ModelsCall, ShadowsCall, FieldFadeCall,
+      ]
       ranges:
         - { at: Limiter, size: 5 }        # the entry of the limiter's wait
         - { at: 0xB63230, size: 0x36D0 }   # the summons' opcode handlers, in places

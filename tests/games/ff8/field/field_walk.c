@@ -14,7 +14,8 @@ static const struct Cue {
     {1, 0, 260, 7, KEY_CONFIRM},  {2, 0, 5, 200, KEY_RIGHT},    {3, 0, 2, 90, KEY_UP},       {3, 0, 41, 6, KEY_MENU},
     {4, 0, 12, 60, KEY_RIGHT},    {4, 0, 33, 6, KEY_MENU},
 };
-enum { MODULE_FIELD = 1 };
+/* A player who has lost a press may never reach the door. */
+enum { MODULE_FIELD = 1, GIVES_UP_AT_MS = 40000 };
 
 static s32 part = -1, part_ms;
 
@@ -38,7 +39,7 @@ static s32 walk(void) {
     pad_source = walk_pad;
     play_clock_round();
     field_init();
-    for (; !module_over; passes++) field_loop(), flip();
+    for (; !module_over && clock_ms() < GIVES_UP_AT_MS; passes++) field_loop(), flip();
     pad_source = NULL;
     return passes;
 }
