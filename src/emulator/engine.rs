@@ -76,6 +76,8 @@ pub(super) struct Engine<'a> {
     counted_range: Range<Va>,
     stop: Option<Stop>,
     jumped: bool,
+    /// Whether the next run starts where it is to end, and must first leave.
+    pub passes_first: bool,
     pub rights_changed: bool,
     pub instructions: u64,
     pub counted: u64,
@@ -101,6 +103,7 @@ impl<'a> Engine<'a> {
             counted_range: Va(0)..Va(0),
             stop: None,
             jumped: false,
+            passes_first: false,
             rights_changed: false,
             instructions: 0,
             counted: 0,
@@ -274,7 +277,7 @@ impl<'a> Machine<'a> {
         if self.engine.stop.is_some() || address == self.engine.next_return && !self.run_returns(address) {
             return;
         }
-        if address == self.engine.until {
+        if address == self.engine.until && !self.engine.passes_first {
             return self.engine.halt(Stop::Done);
         }
         if self.engine.instructions > self.engine.limit {
@@ -285,7 +288,7 @@ impl<'a> Machine<'a> {
             let Some(learnt) = self.learn_block(address, size) else { return };
             (block, self.engine.blocks[slot]) = (learnt, learnt);
         }
-        self.engine.last_block = address;
+        (self.engine.last_block, self.engine.passes_first) = (address, false);
         if !block.watched || self.run_probe(Va(address)) {
             self.engine.instructions += u64::from(block.instructions);
             self.engine.counted += u64::from(block.counted);

@@ -3,8 +3,12 @@
 mod engine;
 mod fault;
 mod memory;
+mod missing;
+mod suspended;
+pub mod system;
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -13,13 +17,19 @@ pub use unicorn_engine::RegisterX86 as Register;
 
 use self::engine::{Engine, PendingReturn, Stop};
 use self::memory::{EXECUTE, Memory, READ, WRITE};
+use self::suspended::Suspended;
 use crate::expr::{Env, Scalar, Value, argument_number};
 use crate::pe::{Image, PAGE};
+use crate::rules::Names;
+use crate::x86::assemble::{Scope, assemble};
+use crate::x86::encode::Position;
 use crate::{Error, Result, Va};
 
-/// The machine's own memory holds, in this order: traps for imports, the thread block, the stack and the heap.
+/// The machine's own memory holds, in this order: traps for imports, routines, the thread block, the stack and the
+/// heap. The stack of a suspended call comes after it.
 const OWN_SIZE: u32 = 0x400_0000;
 const TRAPS_SIZE: u32 = 0x1_0000;
+const ROUTINES: Range<u32> = 0xC000..TRAPS_SIZE - 1;
 const THREAD_BLOCK: u32 = TRAPS_SIZE;
 const STACK: Range<u32> = 0x2_0000..0x12_0000;
 const HEAP_START: u32 = 0x13_0000;
@@ -68,6 +78,12 @@ pub struct Machine<'a> {
     image: &'a Image,
     own: Va,
     heap_end: u32,
+    routines_end: u32,
+    suspended: Option<Suspended>,
+    /// The traps of the imports that have no stub.
+    unanswered: BTreeSet<Va>,
+    /// One of those that has been called.
+    missing_import: Option<String>,
 }
 
 impl<'a> Machine<'a> {
@@ -81,16 +97,29 @@ impl<'a> Machine<'a> {
         let preferred = image.range();
         let shift = base - preferred.start;
         let own = Va(if base.0 < 0x3000_0000 { 0x7000_0000 } else { 0x1000_0000 });
-        let memory = Memory::new(image, base, own..own + OWN_SIZE)?;
+        let memory = Memory::new(image, base, own..own + OWN_SIZE + STACK.len() as u32)?;
         memory.allow(own, TRAPS_SIZE, READ | EXECUTE);
         memory.allow(own + THREAD_BLOCK, PAGE, READ | WRITE);
         memory.allow(own + STACK.start, STACK.len() as u32, READ | WRITE);
+        memory.allow(own + OWN_SIZE, STACK.len() as u32, READ | WRITE);
         let engine = Engine::new(&memory, own + THREAD_BLOCK)?;
-        let mut machine =
-            Machine { budget: 1_000_000_000, unpatched: image, engine, memory, image, own, heap_end: HEAP_START };
+        let mut machine = Machine {
+            budget: 1_000_000_000,
+            unpatched: image,
+            engine,
+            memory,
+            image,
+            own,
+            heap_end: HEAP_START,
+            routines_end: ROUTINES.start,
+            suspended: None,
+            unanswered: BTreeSet::new(),
+            missing_import: None,
+        };
 
-        let imports = &image.imports()[..image.imports().len().min(TRAPS_SIZE as usize - 1)];
+        let imports = &image.imports()[..image.imports().len().min(ROUTINES.start as usize - 1)];
         machine.memory.write(own, &vec![RET; imports.len() + 1])?;
+        machine.memory.write(own + ROUTINES.end, &[RET])?;
         machine.fill_thread_block()?;
         for &address in image.relocations().iter().filter(|_| shift != 0) {
             let moved = machine.read_u32(address + shift)?.wrapping_add(shift);
@@ -102,8 +131,10 @@ impl<'a> Machine<'a> {
             machine.probe(trap, move |machine| {
                 let fault = Fault { address: machine.return_address()?, cause: Cause::Import(import.name.clone()) };
                 machine.engine.halt(Stop::Fault(fault));
+                machine.missing_import = Some(import.name.clone());
                 Ok(())
             });
+            machine.unanswered.insert(trap);
         }
         machine.take_dirty();
         Ok(machine)
@@ -118,6 +149,29 @@ impl<'a> Machine<'a> {
 
     fn import_trap(&self, index: usize) -> Va {
         self.own + 1 + index as u32
+    }
+
+    /// Adds a routine of the machine's own, which names no address, and gives where it lies.
+    fn routine(&mut self, text: &str) -> Range<Va> {
+        let code = assemble(text, &Scope { names: &Names::default(), image: None, places: &[] });
+        let bytes = code.expect("it assembles").encode(Position::Code(0)).expect("it encodes").bytes;
+        let start = self.routines_end;
+        self.routines_end = start + bytes.len() as u32;
+        self.memory.write(self.own + start, &bytes).expect("the routines have their room");
+        self.own + start..self.own + self.routines_end
+    }
+
+    /// Answers for the import `name` with the routine `text`, and gives where that ends.
+    fn import_routine(&mut self, name: &str, text: &str) -> Option<Va> {
+        let traps = self.import_traps(name);
+        let Range { start, end } = (!traps.is_empty()).then(|| self.routine(text))?;
+        for trap in traps {
+            self.probe(trap, move |machine| {
+                machine.engine.jump(start);
+                Ok(())
+            });
+        }
+        Some(end)
     }
 
     /// The stack, from its lowest address to where every call starts.
@@ -219,6 +273,7 @@ impl<'a> Machine<'a> {
 
     /// Runs `handler` before the instruction at `address`, in place of any earlier probe or stub there.
     pub fn probe(&mut self, address: Va, handler: impl FnMut(&mut Machine<'a>) -> Result<()> + 'a) {
+        self.unanswered.remove(&address);
         self.engine.watch(address, Rc::new(RefCell::new(handler)));
     }
 
@@ -268,7 +323,7 @@ impl<'a> Machine<'a> {
 
     /// Calls `function` on an empty stack, and gives `eax`. The other registers stay as they were set.
     pub fn call(&mut self, function: Va, arguments: &[u32]) -> Result<u32, Fault> {
-        self.start_stack(function, &[&[self.own.0], arguments].concat())?;
+        self.start_stack(self.stack().end, function, &[&[self.own.0], arguments].concat())?;
         self.run(function, self.own)
     }
 
@@ -278,13 +333,13 @@ impl<'a> Machine<'a> {
         if self.unpatched.bytes_from(site).first() == Some(&JUMP) {
             return self.call(site, arguments);
         }
-        self.start_stack(site, arguments)?;
+        self.start_stack(self.stack().end, site, arguments)?;
         self.run(site, site + 5)
     }
 
-    fn start_stack(&mut self, address: Va, words: &[u32]) -> Result<(), Fault> {
+    fn start_stack(&mut self, end: Va, address: Va, words: &[u32]) -> Result<(), Fault> {
         let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
-        let top = Va(self.stack().end.0 - bytes.len() as u32);
+        let top = Va(end.0 - bytes.len() as u32);
         self.set_register(Register::ESP, top.0);
         self.write(top, &bytes).map_err(|error| Fault { address, cause: Cause::Other(error.message) })
     }

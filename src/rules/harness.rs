@@ -46,7 +46,7 @@ pub struct HarnessRule {
     /// Functions of the game to watch or replace.
     #[serde(default)]
     pub functions: Named<FunctionRule>,
-    /// Imports to replace. Those that tell the time have a virtual clock already.
+    /// Imports to replace. The common ones of the C runtime and of Windows have an answer already.
     #[serde(default)]
     pub imports: Named<FunctionRule>,
     /// For each function that gives random numbers, its state.

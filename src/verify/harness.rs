@@ -1,10 +1,10 @@
 //! A profile's harness with its names resolved.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use super::polygon::Layout;
 use super::recording::{Channel, Class};
-use super::script::{Compiler, Script, Slot};
+use super::script::{Action, Compiler, Script, Slot};
 use super::variables::Variables;
 use crate::expr::{Expr, parse_number};
 use crate::rules::exact::Passing;
@@ -216,6 +216,25 @@ impl<'a> Harness<'a> {
             variables.set_number(self.settable(name).expect("it is declared"), value);
         }
         variables
+    }
+
+    /// The code that the steps call at a fixed address.
+    pub fn callees(&self) -> Vec<Va> {
+        let mut pending: Vec<&Action> = self.setup.iter().chain(&self.start).chain(&self.tick).collect();
+        let (mut callees, mut seen) = (Vec::new(), HashSet::new());
+        while let Some(action) = pending.pop() {
+            let routine = action.routine.as_deref().filter(|&routine| seen.insert(std::ptr::from_ref(routine)));
+            pending.extend(routine.into_iter().flatten());
+            // A function that is passed as an argument may be called too.
+            let arguments = action.command.iter().flat_map(|(_, arguments)| arguments);
+            callees.extend(arguments.filter_map(|argument| Some(argument.eval(&()).ok()?.address())));
+        }
+        callees
+    }
+
+    /// Whether the function at `entry` never runs.
+    pub fn always_stubs(&self, entry: Va) -> bool {
+        self.functions.get(&entry).is_some_and(|function| function.returns.is_some() && function.stubbed_if.is_none())
     }
 
     /// The name of a variable.

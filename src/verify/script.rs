@@ -15,10 +15,12 @@ use crate::{Error, Result};
 pub const VARIABLES: u32 = 0xFFFF_0000;
 const FUNCTIONS: [&str; 5] = ["min", "max", "round", "sin", "cos"];
 /// Each command, its least number of arguments, and whether it runs the game's code.
-const COMMANDS: [(&str, Command, usize, bool); 5] = [
+const COMMANDS: [(&str, Command, usize, bool); 7] = [
     ("call", Command::Call, 1, true),
     ("method", Command::Method, 2, true),
     ("run", Command::Run, 1, true),
+    ("enter", Command::Enter, 1, true),
+    ("resume", Command::Resume, 1, true),
     ("allocate", Command::Allocate, 1, false),
     ("clear", Command::Clear, 2, false),
 ];
@@ -45,6 +47,8 @@ pub enum Command {
     Call,
     Method,
     Run,
+    Enter,
+    Resume,
     Allocate,
     Clear,
 }
@@ -160,10 +164,14 @@ impl<'a> Compiler<'a> {
             }
         };
         let mut arguments = arguments.iter().map(|argument| self.expression(argument)).collect::<Result<Vec<_>>>()?;
+        // A game may have a function of its own by one of these names.
+        let is_the_games = ["enter", "resume"].contains(&name.as_str()) && self.names.find(&name).is_some();
         if let Some(routine) = self.routines.get(name.as_str()).filter(|_| arguments.is_empty()) {
             action.runs_code = routine.iter().any(|action| action.runs_code);
             action.routine = Some(routine.clone());
-        } else if let Some(&(_, command, least, runs_code)) = COMMANDS.iter().find(|(known, ..)| *known == name) {
+        } else if let Some(&(_, command, least, runs_code)) =
+            COMMANDS.iter().find(|(known, ..)| *known == name && !is_the_games)
+        {
             if arguments.len() < least {
                 return Err(Error::invalid(format!("`{name}` needs {least} or more arguments")).help("add them"));
             }

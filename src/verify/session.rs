@@ -14,7 +14,7 @@ use super::recording::{Packet, Recording, Tick};
 use super::script::Slot;
 use super::variables::Variables;
 use super::{Subject, Trial, clock};
-use crate::emulator::Machine;
+use crate::emulator::{Machine, system};
 use crate::expr::Expr;
 use crate::pe::Image;
 use crate::{Error, Result, Va};
@@ -56,6 +56,7 @@ impl<'a> Session<'a> {
         for &(slot, size) in &harness.buffers {
             variables.set(slot, machine.allocate(size)?.into());
         }
+        system::install(&mut machine)?;
         let clock = clock::install(&mut machine);
         // The handler is never run, so that a fault in the patch's code stays a crash.
         machine.stub_import("AddVectoredExceptionHandler", 8, |_| Ok(1));
@@ -79,9 +80,14 @@ impl<'a> Session<'a> {
 
     /// Why the run stopped, with the files that it has had to do without.
     pub fn explain(&self, error: &Error) -> String {
+        let (harness, mut why) = (self.probes.subject.harness, error.message.clone());
+        let imports = self.machine.other_missing_imports(harness.callees(), |function| harness.always_stubs(function));
+        if !imports.is_empty() {
+            why += &format!("; the game may also call these, which have none either: {}", imports.join(", "));
+        }
         match self.probes.files().join(", ") {
-            files if files.is_empty() => error.message.clone(),
-            files => format!("{}; it may need the game's data, for it had asked for {files}", error.message),
+            files if files.is_empty() => why,
+            files => format!("{why}; it may need the game's data, for it had asked for {files}"),
         }
     }
 

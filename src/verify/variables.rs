@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use super::script::{Action, Command, Script, Slot, VARIABLES};
-use crate::emulator::{Machine, REGISTERS, Register};
+use crate::emulator::{Fault, Machine, REGISTERS, Register};
 use crate::expr::{Assign, Env, Expr, Op, Scalar, Statement, Value};
 use crate::{Error, Result, Va};
 
@@ -181,12 +181,14 @@ impl Run<'_, '_> {
             })
         };
         let words = arguments.iter().map(word).collect::<Result<Vec<_>>>()?;
+        let refusal = |fault: Fault| Error::refused(fault.to_string());
         let (first, machine) = (Va(words[0]), &mut *self.machine);
         let (this, pushed) = match command {
             Command::Allocate => return machine.allocate(first.0).map(|address| address.0),
             Command::Clear => return machine.clear(first, words[1]).map(|()| 0),
+            Command::Resume => return machine.resume(first).map(|()| 0).map_err(refusal),
             Command::Method => (words[1], &words[2..]),
-            Command::Call | Command::Run => (0, &words[1..]),
+            Command::Call | Command::Run | Command::Enter => (0, &words[1..]),
         };
         // Games read locals that they never set, so both runs must find the same ones.
         let stack = machine.stack();
@@ -198,9 +200,10 @@ impl Run<'_, '_> {
         }
         let result = match command {
             Command::Run => machine.run_call_site(first, pushed),
+            Command::Enter => return machine.enter(first, pushed).map(|()| 0).map_err(refusal),
             _ => machine.call(first, pushed),
         };
-        let result = result.map_err(|fault| Error::refused(fault.to_string()))?;
+        let result = result.map_err(refusal)?;
         self.returns.push(Return::of(machine, first));
         Ok(result)
     }
