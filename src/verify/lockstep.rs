@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet, VecDeque};
 use super::blend::Blend;
 use super::coverage::Executed;
 use super::harness::{CASTS, FRAMES};
+use super::lagging::Lagging;
 use super::motion::{self, Crowds, Scene, Tally, Window};
 use super::patch::Patch;
 use super::recording::{Class, Kind, Tick};
@@ -93,6 +94,7 @@ struct Lockstep<'a> {
     recent: VecDeque<Frame>,
     crowds: Crowds,
     blend: Blend,
+    lagging: Lagging,
     /// When each of the patched exe's ticks ended.
     times: Vec<u64>,
     /// How many of those to keep for a report.
@@ -127,13 +129,14 @@ pub fn play(subject: &Subject<'_>, trial: &Trial, patch: &Patch<'_>, keep: Optio
         comparer: Comparer {
             subject,
             images,
-            blends: patch.blends,
+            whole_tick: (!patch.blends).then_some(if patch.lags { ratio as u32 - 1 } else { 0 }),
             unsettled: BTreeSet::new(),
             copies: BTreeMap::new(),
         },
         recent: VecDeque::new(),
         crowds: Crowds::new(),
         blend: Blend::default(),
+        lagging: Lagging::default(),
         times: Vec::new(),
         kept_ticks: MAX_KEPT_TICKS.max((keep.unwrap_or(0) as usize + 4) * ratio),
         reported: HashSet::new(),
@@ -187,7 +190,8 @@ impl Lockstep<'_> {
                 let is_redrawn = tick.calls.iter().any(|call| subject.tasks.contains_key(&call.function));
                 may_be_blended &= !is_redrawn;
                 let (replayed, finding) = compare::replay(subject, real, &tick);
-                let lost = compare::redraws(subject, real, &mut tick).or(finding.filter(|_| !may_be_blended));
+                let lost = compare::redraws(subject, real, &mut tick)
+                    .or(finding.filter(|_| !may_be_blended && !self.patch.lags));
                 self.report(frame, number, lost);
                 cost.replayed_packets = replayed;
                 self.played.was_redrawn |= is_redrawn;
@@ -207,7 +211,9 @@ impl Lockstep<'_> {
             cost.instructions = cost.instructions.max(tick.hook_instructions);
             ticks.push(tick);
         }
-        if self.moves_packets() {
+        if self.patch.lags {
+            self.compare_lagging(frame, stock, &ticks);
+        } else if self.moves_packets() {
             self.compare_pictures(frame, stock, &ticks, may_be_blended)?;
         }
         if subject.tolerance.is_some() {
@@ -218,6 +224,34 @@ impl Lockstep<'_> {
         }
         self.played.costs.push(cost);
         Ok(ticks)
+    }
+
+    /// A frame that is blended from behind must be reached on its last tick.
+    fn compare_lagging(&mut self, frame: u32, stock: &Tick, ticks: &[Tick]) {
+        let (subject, last) = (self.subject, ticks.len() - 1);
+        let problem = "a blended frame's last tick is not the frame".to_owned();
+        self.diverge(
+            frame,
+            last as u32,
+            compare::picture(subject, stock, &ticks[last]).map(|it| Finding { problem, ..it }),
+        );
+        let lag = ticks.iter().position(|tick| compare::picture(subject, stock, tick).is_none()).unwrap_or(0);
+        self.played.lag_ticks = self.played.lag_ticks.map(|most| most.max(lag as u32));
+        self.played.was_blended |= lag > 0;
+        if !self.played.has_diverged && self.lagging.add(frame, ticks) {
+            self.judge_lagging();
+        }
+    }
+
+    fn judge_lagging(&mut self) {
+        for (frame, tick, finding) in self.lagging.judge(self.subject, &mut self.played.tallies) {
+            self.report(frame, tick, Some(finding));
+        }
+    }
+
+    /// Whether the ticks after a frame's first move on from it, and so can be judged as they come.
+    fn moves_onwards(&self) -> bool {
+        !self.played.has_diverged && !self.blend.has_moved && !self.patch.lags
     }
 
     /// Whether a frame's ticks may show moved copies of its packets.
@@ -244,6 +278,7 @@ impl Lockstep<'_> {
         let (subject, had_diverged) = (self.subject, self.played.has_diverged && number > 0);
         if number == 0 {
             let picture = if self.moves_packets() { compare::poses } else { compare::picture }(subject, stock, patched);
+            let picture = picture.filter(|_| !self.patch.lags);
             let (events, random) = (compare::events(stock, patched), compare::generators(subject, stock, patched));
             self.diverge(
                 frame,
@@ -259,7 +294,7 @@ impl Lockstep<'_> {
         }
         // Once the two have parted, a later tick would be blamed for what an earlier one did.
         if !had_diverged {
-            let state = self.comparer.compare([&mut self.stock, &mut self.patched], stock, number == 0)?;
+            let state = self.comparer.compare([&mut self.stock, &mut self.patched], stock, number)?;
             self.diverge(frame, number, state);
         }
         Ok(())
@@ -325,8 +360,9 @@ impl Lockstep<'_> {
     }
 
     fn link_last(&mut self, next: Option<&mut motion::Frame>) {
+        let is_judged = self.moves_onwards();
         let mut recent = self.recent.iter_mut().rev().map(|frame| &mut frame.patched);
-        if let Some(last) = recent.next().filter(|_| !self.played.has_diverged && !self.blend.has_moved) {
+        if let Some(last) = recent.next().filter(|_| is_judged) {
             motion::link(self.subject.harness, &mut self.crowds, recent.next().as_deref(), last, next);
         }
     }
@@ -342,7 +378,7 @@ impl Lockstep<'_> {
             self.played.lag_ticks = self.played.lag_ticks.filter(|_| drifted.is_empty());
             findings.extend(drifted.into_iter().map(|finding| (0, finding)));
         }
-        if !self.played.has_diverged && !self.blend.has_moved {
+        if self.moves_onwards() {
             let [previous, next, after_next] = [previous, next, after_next].map(|it| it.map(|it| &it.patched));
             let window = Window { previous, frame: &frame.patched, next, after_next };
             findings.extend(motion::measure(self.subject, &window, &mut self.played.tallies));
@@ -364,6 +400,7 @@ impl Lockstep<'_> {
     }
 
     fn finish(&mut self) {
+        self.judge_lagging();
         self.link_last(None);
         for index in self.recent.len().saturating_sub(2)..self.recent.len() {
             self.judge(index);

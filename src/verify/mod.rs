@@ -9,6 +9,7 @@ mod compare;
 mod coverage;
 mod drift;
 pub(crate) mod harness;
+mod lagging;
 mod laws;
 pub(crate) mod lockstep;
 mod motion;
@@ -85,6 +86,7 @@ pub fn verify(rules: &RuleSet, stock: &Image, patched: &Image, options: &Options
     let plan =
         options.plan.map_or_else(|| planner::plan(rules, stock).map(Cow::Owned), |plan| Ok(Cow::Borrowed(plan)))?;
     let patch = Patch::new(stock, patched, &plan, pacing::limiter_sites(rules, stock), Blender::of(rules).is_some());
+    let patch = Patch { lags: pacing::lags(rules), ..patch };
     let trials = if options.trials.is_empty() { default_trials(rules) } else { options.trials.clone() };
     let (done, executed) = (AtomicUsize::new(0), Mutex::new(Executed::default()));
     let outcome = |subject: &Subject<'_>| {

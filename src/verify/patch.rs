@@ -30,6 +30,8 @@ pub struct Patch<'a> {
     pub limiter: Vec<Va>,
     /// Whether the rules blend what they do not redraw.
     pub blends: bool,
+    /// Whether they blend values from behind, so that a frame's picture is that of its last tick.
+    pub lags: bool,
 }
 
 /// Whether `patched` has every edit of `plan`, and the game's moved instructions where that puts them.
@@ -47,7 +49,7 @@ impl<'a> Patch<'a> {
         let added =
             patched.sections().iter().find(|section| section.executable && section.range.start >= stock.range().end);
         let new_code = added.map_or(Va(0)..Va(0), |section| section.range.clone());
-        Patch { stock, patched, plan, new_code, follows_plan: follows(patched, plan), limiter, blends }
+        Patch { stock, patched, plan, new_code, follows_plan: follows(patched, plan), limiter, blends, lags: false }
     }
 
     /// Whether the patched exe is the stock one after all.

@@ -21,8 +21,8 @@ pub const CHANGES: &str = "the game's state changes between frames";
 pub struct Comparer<'a> {
     pub subject: &'a Subject<'a>,
     pub images: [&'a Image; 2],
-    /// Whether a first tick's picture may be made of blended copies, so that its memory differs too.
-    pub blends: bool,
+    /// The tick whose picture is the frame's. There is none if it may be made of copies, whose memory differs.
+    pub whole_tick: Option<u32>,
     /// The pages on which the two have been let differ.
     pub unsettled: BTreeSet<Va>,
     /// For a rule with a tolerance, each page of the patched machine as it was last seen.
@@ -35,15 +35,15 @@ impl Comparer<'_> {
         &mut self,
         [stock, patched]: [&mut Session<'_>; 2],
         frame: &Tick,
-        is_first_tick: bool,
+        tick: u32,
     ) -> Result<Option<Finding>> {
-        let harness = self.subject.harness;
+        let (harness, is_first_tick, is_whole) = (self.subject.harness, tick == 0, self.whole_tick == Some(tick));
         let mut pages: BTreeSet<Va> =
             stock.machine.take_dirty().into_iter().chain(patched.machine.take_dirty()).collect();
-        let output: &[Area] = if is_first_tick && !self.blends { &[] } else { &harness.output };
+        let output: &[Area] = if is_whole { &[] } else { &harness.output };
         let ignored =
             harness.scratch.iter().chain(output).map(|area| stock.range_of(area)).collect::<Result<Vec<_>>>()?;
-        if is_first_tick {
+        if is_first_tick || is_whole {
             pages.append(&mut self.unsettled);
         }
         let (heap, mut differences) = (stock.machine.heap(), Vec::new());

@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod blending;
 mod pictures;
 mod playing;
 mod pointers;
@@ -33,9 +34,14 @@ struct Arena {
 
 impl Arena {
     fn new(variant: &str) -> Arena {
+        Arena::with_rules(variant, "rules")
+    }
+
+    fn with_rules(variant: &str, folder: &str) -> Arena {
         let arena = Arena { stock: support::game("arena", variant), folder: tempfile::tempdir().unwrap() };
         fs::create_dir(arena.rules()).unwrap();
-        let rules = fs::read_dir(repository("tests/games/arena/rules")).unwrap().map(|entry| entry.unwrap().path());
+        let rules =
+            fs::read_dir(repository("tests/games/arena").join(folder)).unwrap().map(|entry| entry.unwrap().path());
         for file in rules.chain([arena.stock.with_extension("map")]) {
             fs::copy(&file, arena.rules().join(file.file_name().unwrap())).unwrap();
         }

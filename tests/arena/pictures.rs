@@ -1,6 +1,7 @@
 //! What the patched game draws between frames, read from its own output and not from `verify`.
 
 use std::collections::BTreeMap;
+use std::f32::consts::TAU;
 
 use crate::support::full_sweep;
 use crate::{Arena, SOURCE_FPS, play, sweep};
@@ -13,7 +14,7 @@ const SPARK: &str = "sprite 3";
 const FOLLOWER_SCALE: f32 = 40.0;
 
 #[derive(Clone, Debug, PartialEq)]
-struct Draw {
+pub struct Draw {
     kind: String,
     /// The position, three more numbers, and a ribbon's alpha.
     values: [f32; 7],
@@ -32,8 +33,16 @@ impl Draw {
         (0..3).map(|axis| (self.values[axis] - other.values[axis]).abs()).fold(0.0, f32::max)
     }
 
+    /// The same draw, with a model's yaw counted from within half a turn of `other`'s.
+    pub fn unwound(&self, other: &Draw) -> Draw {
+        let mut draw = self.clone();
+        let turns = ((other.values[3] - self.values[3]) / TAU).round();
+        draw.values[3] += if self.kind.starts_with("model") { turns * TAU } else { 0.0 };
+        draw
+    }
+
     /// Whether it has covered `share` of the way from one draw to another, give or take a tenth and the rounding.
-    fn lies_between(&self, from: &Draw, to: &Draw, share: f32) -> bool {
+    pub fn lies_between(&self, from: &Draw, to: &Draw, share: f32) -> bool {
         (0..7).all(|index| {
             let step = to.values[index] - from.values[index];
             (self.values[index] - from.values[index] - share * step).abs() <= 0.1 * step.abs() + 0.0151
@@ -48,7 +57,7 @@ struct Film {
     pictures: Vec<Vec<Draw>>,
 }
 
-fn pictures(output: &str) -> Vec<Vec<Draw>> {
+pub fn pictures(output: &str) -> Vec<Vec<Draw>> {
     let draws = |text: &str| text.lines().filter_map(|line| line.strip_prefix("  ")).map(Draw::parse).collect();
     output.split("\npicture ").skip(1).map(draws).collect()
 }

@@ -2,7 +2,9 @@
 
 mod behind;
 mod entries;
+mod game;
 mod refusals;
+mod runtime;
 #[path = "../support/mod.rs"]
 mod support;
 mod walk;

@@ -233,8 +233,8 @@ impl Mix {
         }
         // A step to or from infinity is always a cut.
         listing.float(self.limit.as_ref().unwrap_or(&Expr::Float(f32::MAX.into())))?;
-        listing.line(format_args!("fld st(1)\nfabs\nfcompp\nfnstsw ax\nsahf\n{NOTE_CUT}\nsetp dl"));
-        listing.line("or byte ptr [ebp + Blend.is_cut], dl\nfimul dword ptr [ebp + Blend.weight]");
+        listing.line(format_args!("fld st(1)\nfabs\nfcompp\nfnstsw ax\nsahf\nsetp al\n{NOTE_CUT}"));
+        listing.line("or byte ptr [ebp + Blend.is_cut], al\nfimul dword ptr [ebp + Blend.weight]");
         listing.line(format_args!("mov ecx, {WHOLE_WAY}\npush ecx\nfidiv dword ptr [esp]\npop ecx\npop ecx"));
         listing.line(format_args!("fadd {}\nfstp {}\n{done}:", value.slot(Slot::Drawn), value.place()));
         Ok(())
