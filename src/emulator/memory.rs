@@ -137,15 +137,23 @@ impl<'a> Memory<'a> {
         Ok(flags & EXECUTE != 0)
     }
 
-    /// Zeroes memory, skipping the pages that nothing has written since they were last zeroed.
-    pub fn clear(&mut self, start: Va, size: u32) -> Result<()> {
+    /// Zeroes memory, skipping the pages that are known to be blank, and tells whether any more are now known to be.
+    ///
+    /// A page that is written between one clearing and the next is not marked, since watching it costs more.
+    pub fn clear(&mut self, start: Va, size: u32) -> Result<bool> {
+        let mut is_news = false;
         for (address, length) in pieces(start, size) {
             if self.touch(address).is_none_or(|(flags, _)| flags.get() & BLANK == 0) {
-                self.write(address, &[0; PAGE as usize][..length as usize])?;
-                self.allow(address, length, if length == PAGE { BLANK } else { 0 });
+                let zeros = &[0; PAGE as usize][..length as usize];
+                if self.read(address, length)? != zeros {
+                    self.write(address, zeros)?;
+                } else if length == PAGE {
+                    self.allow(address, length, BLANK);
+                    is_news = true;
+                }
             }
         }
-        Ok(())
+        Ok(is_news)
     }
 
     /// Whether a write to this page needs no more noting.

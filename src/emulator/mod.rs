@@ -226,8 +226,8 @@ impl<'a> Machine<'a> {
 
     /// Zeroes data. This costs next to nothing for pages that are already zero.
     pub fn clear(&mut self, start: Va, size: u32) -> Result<()> {
-        self.engine.rights_changed = true;
-        self.memory.clear(start, size)
+        self.engine.rights_changed |= self.memory.clear(start, size)?;
+        Ok(())
     }
 
     /// The pages written since this was last called.

@@ -79,17 +79,31 @@ impl Env for () {}
 
 impl Expr {
     /// Its value in `env`.
-    pub fn eval(&self, env: &dyn Env) -> Result<Value> {
+    #[inline(always)]
+    pub fn eval(&self, env: &(impl Env + ?Sized)) -> Result<Value> {
+        // The emulator's probes evaluate millions of these, and most operands need no call.
         match self {
             Expr::Int(number) => Ok(Value::Int(*number as i32)),
-            Expr::Float(number) => Ok(Value::Float(*number)),
             Expr::Address(address) => Ok((*address).into()),
+            Expr::Load(scalar, address) => match **address {
+                Expr::Int(at) => env.load(*scalar, Va(at as u32)),
+                _ => self.eval_parts(env),
+            },
+            _ => self.eval_parts(env),
+        }
+    }
+
+    fn eval_parts(&self, env: &(impl Env + ?Sized)) -> Result<Value> {
+        match self {
+            Expr::Int(_) | Expr::Address(_) => self.eval(env),
+            Expr::Float(number) => Ok(Value::Float(*number)),
             Expr::Name(name) | Expr::Label(name) => env.name(name),
             Expr::Register(name) => env.name(name),
             Expr::Load(scalar, address) => env.load(*scalar, address.eval(env)?.address()),
-            Expr::Call(function, arguments) => {
-                env.call(function, &arguments.iter().map(|argument| argument.eval(env)).collect::<Result<Vec<_>>>()?)
-            }
+            Expr::Call(function, arguments) => match &arguments[..] {
+                [argument] => env.call(function, &[argument.eval(env)?]),
+                _ => env.call(function, &arguments.iter().map(|it| it.eval(env)).collect::<Result<Vec<_>>>()?),
+            },
             Expr::Binary(op, left, right) => match (op, left.eval(env)?) {
                 (Op::And, left) if !left.is_true() => Ok(Value::Int(0)),
                 (Op::Or, left) if left.is_true() => Ok(Value::Int(1)),
@@ -101,6 +115,7 @@ impl Expr {
 
 impl Op {
     /// `left op right`. An integer divided by zero gives zero, so that no rule can crash the game.
+    #[inline(always)]
     pub fn apply(self, left: Value, right: Value) -> Result<Value> {
         let test = |holds: bool| Value::Int(holds.into());
         let (x, y) = (left.float(), right.float());

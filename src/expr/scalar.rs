@@ -52,6 +52,7 @@ impl Scalar {
     }
 
     /// The value at the start of `bytes`, if they are long enough.
+    #[inline]
     pub fn read(self, bytes: &[u8]) -> Option<Value> {
         Some(match self {
             Scalar::I8 => Value::Int(i8::from_le_bytes(*bytes.first_chunk()?).into()),

@@ -15,6 +15,8 @@ use crate::{Result, Va};
 
 /// How far past a symbol an address may lie and still be named after it.
 const NEAR: u32 = 0x1000;
+/// Pages count as written for this many comparisons. Comparing one again is cheaper than having the emulator watch it.
+const FORGET_EVERY: u32 = 32;
 pub const CHANGES: &str = "the game's state changes between frames";
 
 /// The stock machine waits at the end of a frame while the patched one plays its ticks, so neither needs a snapshot.
@@ -25,6 +27,7 @@ pub struct Comparer<'a> {
     pub whole_tick: Option<u32>,
     /// The pages on which the two have been let differ.
     pub unsettled: BTreeSet<Va>,
+    pub comparisons: u32,
     /// For a rule with a tolerance, each page of the patched machine as it was last seen.
     pub copies: BTreeMap<Va, Vec<u8>>,
 }
@@ -38,14 +41,20 @@ impl Comparer<'_> {
         tick: u32,
     ) -> Result<Option<Finding>> {
         let (harness, is_first_tick, is_whole) = (self.subject.harness, tick == 0, self.whole_tick == Some(tick));
-        let mut pages: BTreeSet<Va> =
-            stock.machine.take_dirty().into_iter().chain(patched.machine.take_dirty()).collect();
+        let mut pages: Vec<Va> = [stock.machine.dirty(), patched.machine.dirty()].concat();
+        self.comparisons += 1;
+        if self.comparisons.is_multiple_of(FORGET_EVERY) {
+            stock.machine.take_dirty();
+            patched.machine.take_dirty();
+        }
         let output: &[Area] = if is_whole { &[] } else { &harness.output };
         let ignored =
             harness.scratch.iter().chain(output).map(|area| stock.range_of(area)).collect::<Result<Vec<_>>>()?;
         if is_first_tick || is_whole {
-            pages.append(&mut self.unsettled);
+            pages.extend(std::mem::take(&mut self.unsettled));
         }
+        pages.sort_unstable();
+        pages.dedup();
         let (heap, mut differences) = (stock.machine.heap(), Vec::new());
         for page in pages.into_iter().filter(|page| self.images[0].range().contains(page) || heap.contains(page)) {
             if ignored.iter().any(|range| range.start <= page && page + PAGE <= range.end) {

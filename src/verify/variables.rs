@@ -40,7 +40,7 @@ impl Return {
 pub struct Variables(Vec<Cell<Value>>);
 
 /// What formulas see: the variables, over a machine or an image.
-struct Scope<'a>(&'a Variables, &'a dyn Env);
+struct Scope<'a, E>(&'a Variables, &'a E);
 
 impl Variables {
     pub fn new(count: usize) -> Variables {
@@ -59,16 +59,17 @@ impl Variables {
         self.set(slot, Va(number).into());
     }
 
-    pub fn eval(&self, expr: &Expr, env: &dyn Env) -> Result<Value> {
+    #[inline(always)]
+    pub fn eval(&self, expr: &Expr, env: &impl Env) -> Result<Value> {
         expr.eval(&Scope(self, env))
     }
 
-    pub fn address(&self, expr: &Expr, env: &dyn Env) -> Result<Va> {
+    pub fn address(&self, expr: &Expr, env: &impl Env) -> Result<Va> {
         self.eval(expr, env).map(Value::address)
     }
 
     /// Whether a condition holds. One that is left out does.
-    pub fn holds(&self, condition: &Option<Expr>, env: &dyn Env) -> Result<bool> {
+    pub fn holds(&self, condition: &Option<Expr>, env: &impl Env) -> Result<bool> {
         condition.as_ref().map_or(Ok(true), |condition| self.eval(condition, env).map(Value::is_true))
     }
 
@@ -80,11 +81,12 @@ impl Variables {
     }
 }
 
-impl Env for Scope<'_> {
+impl<E: Env> Env for Scope<'_, E> {
     fn name(&self, name: &str) -> Result<Value> {
         self.1.name(name)
     }
 
+    #[inline(always)]
     fn load(&self, scalar: Scalar, address: Va) -> Result<Value> {
         let slot = address.0.wrapping_sub(VARIABLES) as Slot;
         if matches!(scalar, Scalar::F64) && slot < self.0.0.len() {
@@ -129,8 +131,9 @@ impl Run<'_, '_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn eval(&self, expr: &Expr) -> Result<Value> {
-        self.variables.eval(expr, self.machine)
+        self.variables.eval(expr, &*self.machine)
     }
 
     fn action(&mut self, action: &Action) -> Result<()> {
