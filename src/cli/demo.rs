@@ -13,6 +13,8 @@ use crate::{Error, Result, output, planner, report};
 
 /// `scripts/embed-stand-in.sh` rebuilds it.
 const STAND_IN: &[u8] = include_bytes!("stand-in.exe.gz");
+/// One of the stand-in's effects that has no rule, and so is blended.
+const SUMMON: u32 = 187;
 const FILES: [&str; 3] = ["stock.exe", "patched.exe", "report.html"];
 /// Lists the hashes of what the demo last wrote, so that it can tell its own files from the user's.
 const RECEIPT: &str = ".quarterstep-demo";
@@ -51,10 +53,15 @@ pub fn run(args: &Args) -> Result<()> {
         print(&diff::text(&Diff { exe: None, ..shown }, console::shows_colour()))?;
     }
 
-    print("\n== Stock and patched, played in the emulator ==\n\n")?;
+    print(
+        "\n== Stock and patched, played in the emulator: a summon with no rule, then each spell that has one ==\n\n",
+    )?;
     let patched = Image::parse(planned.plan.apply(&planned.image)?)?;
-    let options = Options { playback: true, plan: Some(&planned.plan), ..Options::default() };
-    let verdict = proof::with_progress(&planned.rules, &planned.image, &patched, options)?;
+    let ruled = planned.rules.rules.iter().filter(|rule| rule.file.effect.is_some()).map(|rule| rule.name.clone());
+    let effects = std::iter::once(SUMMON.to_string()).chain(ruled).collect();
+    let options = Options { effects, playback: true, plan: Some(&planned.plan), ..Options::default() };
+    let mut verdict = proof::with_progress(&planned.rules, &planned.image, &patched, options)?;
+    "summon".clone_into(&mut verdict.effects[0].name);
     print(&format!("{verdict}{}\n", verdict.summary()))?;
     let page = report::page("The stand-in", &shown, Some(&verdict));
 

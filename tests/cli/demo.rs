@@ -13,7 +13,10 @@ fn it_shows_both_methods_verifies_and_leaves_files_that_the_other_commands_agree
     for words in ["a stand-in, not on the game", "about /40", "--rules blizzard-rescale", "/10 -> /40", "mismatches"] {
         assert!(shown.contains(words), "`{words}` is missing from {shown}");
     }
-    assert!(String::from_utf8(scratch.read("a/b/report.html")).unwrap().contains("<pre class=\"diff\">"));
+    let summon = shown.lines().find(|line| line.starts_with("summon ")).unwrap_or_else(|| panic!("{shown}"));
+    assert!(summon.contains("passed") && summon.ends_with("a lag of 3 ticks, blended"), "{summon}");
+    let page = String::from_utf8(scratch.read("a/b/report.html")).unwrap();
+    assert!(page.contains("<pre class=\"diff\">") && page.contains("<template data-effect=\"summon\""));
     scratch.run("patch a/b/stock.exe -o again.exe --no-verify").succeeds();
     assert!(scratch.read("again.exe") == scratch.read("a/b/patched.exe"));
 
