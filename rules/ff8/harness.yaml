@@ -353,20 +353,23 @@ harness:
           pose: [unfaded(), "fade = i32[arg0 + ModelHeader.fade] if [arg0 + 0x1C] & 0xC0"]
     KeyframeRenderer_1: &renderer { draws: [{ pose: [unfaded()] }] }                # the keyframe effects' renderers
     KeyframeRenderer_2: *renderer
-    ThunderFlash: &unmeasured { draws: [{ pose: [unposed(), unfaded()] }] }   # Thunder's flash
-    DrawOverlay: *unmeasured                                                 # Cure's redraw of its target
+    ThunderFlash: { draws: [{ pose: [unposed(), unfaded()] }] }
+    # Cure's redraw of its target, which is lit from the ring's height.
+    DrawOverlay: { draws: [{ pose: [unposed(), unfaded(), "y = i16[overlay + 0xB6]"] }] }
     CrystalRender:                                                             # Blizzard's crystal, and its shards in flight
       draws:
         - pose: ["fade = i32[arg0 + 0xC] if [arg0 + 0x18] & 0xC0", "scroll = i16[arg0 + 0xCC]"]
         - table: { name: Shard, at: "[arg0 + 0x28]", count: "[[arg0] + 8 + [[arg0]]]", stride: 0x20 }
           if: i16[entry + 6] <= i16[arg0 + 0x10] and i16[entry + 0xE] < i16[entry + 0x16]
           pose:
-            - unposed()
-            - unfaded()
+            - unposed()     if scale_x
+            - scroll = 0
             - angle = i16[entry + 0xA] * 0.00153398
             - reach = i16[entry + 0x1E] / 4096.0
-            - x = round(reach * (i16[entry + 0x18] * cos(angle) + i16[entry + 0x1C] * sin(angle)))
-            - z = round(reach * (i16[entry + 0x1C] * cos(angle) - i16[entry + 0x18] * sin(angle)))
+            - along = reach * cos(angle)
+            - across = reach * sin(angle)
+            - x = round(i16[entry + 0x18] * along + i16[entry + 0x1C] * across)
+            - z = round(i16[entry + 0x1C] * along - i16[entry + 0x18] * across)
             - y = i16[entry + 2]
           after:
             - pitch = i16[entry + 8]
@@ -387,8 +390,8 @@ harness:
     once: u8[[entry] + Packet.command] in 0x80..0xDF or u8[[entry] + Packet.words] and u8[[entry] + Packet.command] == 2
     # The first command, or the one after a texture mode, sets the drawing area, its offset or its mask.
     sets_area: >-
-      u8[[entry] + Packet.command] in 0xE3..0xE6 or u8[[entry] + Packet.command] in 0xE1..0xE2
-      and u8[[entry] + Packet.words] > 1 and u8[[entry] + Packet.command + 4] in 0xE3..0xE6
+      u8[[entry] + Packet.command] >= 0xE1 and (u8[[entry] + Packet.command] in 0xE3..0xE6
+      or u8[[entry] + Packet.words] > 1 and u8[[entry] + Packet.command + 4] in 0xE3..0xE6)
     picture:
       start: 0
       shape: u8[entry + 3] & 0xFC

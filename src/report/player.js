@@ -1,9 +1,11 @@
 // Plays the page's playbacks. The address follows the player, as in #effect=fire&frame=12&tick=1.
-// It may also name a `trial` and a `finding`. #2,40 is the third effect at tick 40.
+// It may also name a `trial` and a `finding`, and turn on `trails`. #2,40 is the third effect at tick 40.
 
 const CANVAS_WIDTH = 1080;
 // Browsers refuse a page that rewrites its address on every picture.
 const ADDRESS_INTERVAL = 500;
+// How many frames back the trails reach.
+const TRAIL_FRAMES = 3;
 const byId = (id) => document.getElementById(id);
 const all = (selector) => [...document.querySelectorAll(selector)];
 const buttons = all("td button");
@@ -59,11 +61,12 @@ function leadTo(link, place) {
 }
 
 // Shows an effect at a tick, or else at a finding, or else where there is something to see.
-function show({ effect, trial, finding: number, frame, tick }) {
+function show({ effect, trial, finding: number, frame, tick, trails }) {
   ready = ready.then(async () => {
     await load(effect, Number(trial) || 1);
     const finding = playback.findings.find((each) => each.number === Number(number));
     chosen.finding = finding?.number;
+    if (trails) byId("trails").checked = true;
     Object.assign(byId("chosen"), { hidden: !finding, className: finding?.class, textContent: finding?.text ?? "" });
     things = [finding?.plot ?? [], playback.things].flat();
     byId("thing").replaceChildren(...things.map((thing) => new Option(thing.name)));
@@ -95,6 +98,7 @@ function writeAddress(frame, tick) {
   const place = new URLSearchParams({ effect: chosen.effect, frame, tick });
   if (chosen.trial > 1) place.set("trial", chosen.trial);
   if (chosen.finding) place.set("finding", chosen.finding);
+  if (byId("trails").checked) place.set("trails", 1);
   history.replaceState(null, "", `#${place}`);
 }
 
@@ -106,8 +110,10 @@ function seek(to) {
   position = ((to % tickCount()) + tickCount()) % tickCount();
   const whole = Math.floor(position);
   const [frame, tick] = [Math.floor(whole / playback.ratio), whole % playback.ratio];
-  paint(byId("stock"), playback.stock[frame]);
-  paint(byId("patched"), playback.patched[whole] ?? []);
+  const reach = byId("trails").checked ? TRAIL_FRAMES : 0;
+  const upTo = (pictures, last, count) => pictures.slice(Math.max(0, last - count), last + 1);
+  paint(byId("stock"), upTo(playback.stock, frame, reach));
+  paint(byId("patched"), upTo(playback.patched, whole, reach * playback.ratio));
   byId("scrub").value = whole;
   byId("time").textContent = `frame ${frame}, tick ${tick}`;
   for (const { moveCursor } of charts) moveCursor(whole / playback.ratio);
@@ -115,31 +121,34 @@ function seek(to) {
 }
 
 // Textures and depths are not recorded, so shapes are flat and add up like light.
-function paint(canvas, shapes) {
+function paint(canvas, pictures) {
   const context = canvas.getContext("2d");
   const zoom = canvas.width / playback.screen[0];
   context.reset();
   context.scale(zoom, zoom);
   context.globalCompositeOperation = "screen";
   context.lineWidth = 1.6 / zoom;
-  for (let at = 0; at < shapes.length; at += 2 + 2 * shapes[at]) {
-    const corners = shapes[at];
-    context.fillStyle = context.strokeStyle = `#${shapes[at + 1].toString(16).padStart(6, "0")}`;
-    context.beginPath();
-    if (corners === 1) context.arc(shapes[at + 2], shapes[at + 3], 5 / zoom, 0, 2 * Math.PI);
-    else for (let i = 1; i <= corners; i++) context.lineTo(shapes[at + 2 * i], shapes[at + 2 * i + 1]);
-    context.closePath();
-    context.globalAlpha = corners === 1 ? 0.9 : 0.3;
-    context.fill();
-    context.globalAlpha = 1;
-    context.stroke();
+  for (const [age, shapes] of pictures.toReversed().entries()) {
+    const light = age === 0 ? 1 : 0.45 * (1 - age / pictures.length) + 0.1;
+    for (let at = 0; at < shapes.length; at += 2 + 2 * shapes[at]) {
+      const corners = shapes[at];
+      context.fillStyle = context.strokeStyle = `#${shapes[at + 1].toString(16).padStart(6, "0")}`;
+      context.beginPath();
+      if (corners === 1) context.arc(shapes[at + 2], shapes[at + 3], 5 / zoom, 0, 2 * Math.PI);
+      else for (let i = 1; i <= corners; i++) context.lineTo(shapes[at + 2 * i], shapes[at + 2 * i + 1]);
+      context.closePath();
+      context.globalAlpha = corners === 1 ? 0.9 : 0.3;
+      if (age === 0) context.fill();
+      context.globalAlpha = light;
+      context.stroke();
+    }
   }
 }
 
 function plot() {
   const thing = things[byId("thing").selectedIndex];
   charts = thing?.fields.map((field) => chart(thing, field, playback.ratio)) ?? [];
-  byId("plots").replaceChildren(...(thing ? charts.map(({ svg }) => svg) : ["No pose moves."]));
+  byId("plots").replaceChildren(...(thing ? charts.map(({ svg }) => svg) : ["Nothing moves."]));
 }
 
 function play(wanted) {
@@ -191,6 +200,7 @@ function start() {
     byId("back").onclick = () => step(-1);
     byId("forward").onclick = () => step(1);
     byId("scrub").oninput = () => pauseAt(byId("scrub").valueAsNumber);
+    byId("trails").onchange = () => seek(position);
     byId("thing").onchange = () => {
       plot();
       seek(position);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::verify::{Class, Focus, Identity, Kind, Moment, Playback, Recording, Thing};
+use crate::verify::{Class, Focus, Identity, Kind, Moment, Playback, Recording, Thing, Trail};
 
 /// How many things of each kind can be plotted.
 const MAX_PLOTTED: usize = 6;
@@ -33,6 +33,10 @@ fn things(recording: &Recording) -> impl Iterator<Item = (usize, &Thing)> {
 
 /// The things of each kind that live longest, the kinds with most to show first.
 pub fn longest_lived(playback: &Playback, ratio: usize) -> Vec<Plotted> {
+    if !playback.trails.is_empty() {
+        let tasks = playback.trails.chunk_by(|a, b| a.kind == b.kind);
+        return tasks.flat_map(|trails| trails.iter().zip(1..)).map(|(it, at)| of_trail(playback, it, at)).collect();
+    }
     let mut lives = BTreeMap::<&Kind, BTreeMap<Identity, Life<'_>>>::new();
     for (frame, thing) in things(&playback.stock) {
         lives.entry(&thing.kind).or_default().entry(thing.identity()).or_default().push((frame, thing));
@@ -52,6 +56,16 @@ pub fn longest_lived(playback: &Playback, ratio: usize) -> Vec<Plotted> {
     let interest = |thing: &Plotted| thing.fields.iter().map(|series| series.stock.len()).sum::<usize>();
     kinds.sort_by_key(|things| std::cmp::Reverse(things.first().map(interest)));
     kinds.into_iter().flatten().collect()
+}
+
+fn of_trail(playback: &Playback, trail: &Trail, number: usize) -> Plotted {
+    let fields = ["x on the screen", "y on the screen", "red"].into_iter().enumerate().map(|(at, name)| {
+        let [stock, patched] = [&trail.stock, &trail.patched].map(|it| it.iter().map(|it| Some(it[at])).collect());
+        Series { name: name.to_owned(), stock, patched }
+    });
+    let fields = fields.filter(|series| series.stock.iter().any(|value| *value != series.stock[0])).collect();
+    let name = format!("{}, packet {number}", playback.names[&trail.kind]);
+    Plotted { name, first_frame: trail.first_frame as usize, fields }
 }
 
 /// The number that a finding is about, first among the fields.

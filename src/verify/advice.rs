@@ -33,7 +33,7 @@ fn law_field<'a>(task: &'a Task, standstill: &Standstill) -> Option<(&'a str, bo
 }
 
 /// The warnings about one kind of thing, each with the moment that shows it.
-pub fn warnings(subject: &Subject<'_>, kind: &Kind, tally: &Tally, is_blended: bool) -> Vec<(String, Option<Moment>)> {
+pub fn warnings(subject: &Subject<'_>, kind: &Kind, tally: &Tally) -> Vec<(String, Option<Moment>)> {
     let name = subject.name_of_kind(kind);
     let mut warnings = Vec::new();
     if tally.counts.blended_jumps > 0 {
@@ -45,11 +45,11 @@ pub fn warnings(subject: &Subject<'_>, kind: &Kind, tally: &Tally, is_blended: b
     let rough = tally.first_rough.as_ref();
     let moment = tally.standstills.values().map(|it| &it.moment).chain(rough.map(|it| &it.moment)).next().cloned();
     let causes = match subject.tasks.get(&kind.task) {
-        _ if is_blended => {
+        _ if tally.is_copied => {
             let rough = rough.filter(|_| share < WORTH_A_WARNING);
             warnings.extend(rough.map(|Rough { moment, aspect, is_held, .. }| {
                 let how = if *is_held { "hold though their" } else { "come from the wrong place as their" };
-                let what = format!("some of its blended packets {how} {aspect} changes");
+                let what = format!("some of its packets {how} {aspect} changes");
                 (format!("{name}: {what} (first in frame {})", moment.frame), Some(moment.clone()))
             }));
             return warnings;

@@ -12,12 +12,14 @@ const NOTHING: &str = "nothing";
 const LATE: &str = "the frame's first tick does not show the frame";
 const EARLY: &str = "a draw comes early, or twice, between frames";
 
-/// The first place where two lists differ, with what each has there.
+/// A place where two lists differ, with what each has there.
+type Difference<'a, T> = (usize, Option<&'a T>, Option<&'a T>);
+
 fn first_difference<'a, T>(
     stock: &'a [T],
     patched: &'a [T],
     is_same: impl Fn(&T, &T) -> bool,
-) -> Option<(usize, Option<&'a T>, Option<&'a T>)> {
+) -> Option<Difference<'a, T>> {
     let index = stock.iter().zip(patched).take_while(|(a, b)| is_same(a, b)).count();
     (index < stock.len().max(patched.len())).then(|| (index, stock.get(index), patched.get(index)))
 }
@@ -217,19 +219,47 @@ pub fn redraws(subject: &Subject<'_>, real: &Tick, held: &mut Tick) -> Option<Fi
 pub fn replay(subject: &Subject<'_>, real: &Tick, held: &Tick) -> (usize, Option<Finding>) {
     let redrawn = held.tasks_run();
     let is_replayed = |tick: &Tick, packet: &Packet| !redrawn.contains(&tick.task_of(packet.call));
-    let ours: Vec<_> = real.packets.iter().filter(|it| is_repeatable(subject, it) && is_replayed(real, it)).collect();
+    let is_due =
+        |&index: &usize| is_repeatable(subject, &real.packets[index]) && is_replayed(real, &real.packets[index]);
+    let due: Vec<usize> = (0..real.packets.len()).filter(is_due).collect();
     let theirs: Vec<_> = held.packets.iter().filter(|packet| packet.once || is_replayed(held, packet)).collect();
-    let finding = first_difference(&ours, &theirs, |a, b| is_copy(a, b)).map(|(index, wanted, found)| {
-        let finding = match theirs.len().cmp(&ours.len()) {
-            _ if found.is_some_and(|packet| packet.once) => {
-                packet_finding("a packet that acts once is repeated between frames", index, None, found.copied())
-            }
-            std::cmp::Ordering::Less => {
-                Finding::new("a draw is lost between frames", "packets", ours.len(), theirs.len())
-            }
-            _ => packet_finding("the replayed picture is not the frame's", index, wanted.copied(), found.copied()),
-        };
-        finding.in_task(real.task_of(wanted.and_then(|packet| packet.call)))
-    });
-    (ours.len(), finding)
+    let finding = repeated(real, &due, &theirs, |index, theirs| is_copy(&real.packets[index], theirs)).err().map(
+        |(index, wanted, found)| {
+            let finding = if found.is_some_and(|packet| packet.once) {
+                packet_finding("a packet that acts once is repeated between frames", index, None, found)
+            } else if theirs.len() < due.len() {
+                Finding::new("a draw is lost between frames", "packets", due.len(), theirs.len())
+            } else {
+                packet_finding("the replayed picture is not the frame's", index, wanted, found)
+            };
+            finding.in_task(real.task_of(wanted.and_then(|packet| packet.call)))
+        },
+    );
+    (due.len(), finding)
+}
+
+/// Those of the frame's `due` packets that `shown` has copies of, or else the first difference. It may leave out only what
+/// is drawn into video memory, which is what lies between packets that set the drawing area.
+pub fn repeated<'a>(
+    frame: &'a Tick,
+    due: &[usize],
+    shown: &[&'a Packet],
+    shows: impl Fn(usize, &Packet) -> bool,
+) -> Result<Vec<usize>, Difference<'a, Packet>> {
+    let turn = |index: usize| (frame.packets[index].bucket, index);
+    let areas = (0..frame.packets.len()).filter(|&index| frame.packets[index].sets_area).map(turn);
+    let enclosed = areas.clone().min().zip(areas.max());
+    let mut repeated = Vec::with_capacity(shown.len());
+    for &index in due {
+        let (ours, theirs) = (&frame.packets[index], shown.get(repeated.len()).copied());
+        if theirs.is_some_and(|theirs| shows(index, theirs)) {
+            repeated.push(index);
+        } else if !enclosed.is_some_and(|(first, last)| (first..=last).contains(&turn(index))) {
+            return Err((index, Some(ours), theirs));
+        }
+    }
+    match shown.get(repeated.len()) {
+        Some(extra) => Err((repeated.len(), None, Some(extra))),
+        None => Ok(repeated),
+    }
 }

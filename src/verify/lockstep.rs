@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet, VecDeque};
 
-use super::blend::Blend;
+use super::blend::{Blend, trails};
 use super::coverage::Executed;
 use super::harness::{CASTS, FRAMES};
 use super::lagging::Lagging;
@@ -34,6 +34,8 @@ pub struct Played {
     pub was_blended: bool,
     /// The tasks that the stock exe ran.
     pub tasks_run: BTreeSet<Va>,
+    /// Those that drew a packet that reaches the screen, with 0 for outside any.
+    pub tasks_drawn: BTreeSet<Va>,
     /// The code that the patched exe ran.
     pub executed: Executed,
     pub paced_fps: Option<f64>,
@@ -117,6 +119,7 @@ pub fn play(subject: &Subject<'_>, trial: &Trial, patch: &Patch<'_>, keep: Optio
         stock: stock.blank_recording(),
         patched: patched.blank_recording(),
         names: BTreeMap::new(),
+        trails: Vec::new(),
     });
     let generator_calls = vec![[0, 0]; subject.harness.generators.len()];
     let (images, ratio) = ([patch.stock, patch.patched], subject.harness.profile.ratio as usize);
@@ -131,11 +134,12 @@ pub fn play(subject: &Subject<'_>, trial: &Trial, patch: &Patch<'_>, keep: Optio
             images,
             whole_tick: (!patch.blends).then_some(if patch.lags { ratio as u32 - 1 } else { 0 }),
             unsettled: BTreeSet::new(),
+            comparisons: 0,
             copies: BTreeMap::new(),
         },
         recent: VecDeque::new(),
         crowds: Crowds::new(),
-        blend: Blend::default(),
+        blend: Blend::new(keep.is_some()),
         lagging: Lagging::default(),
         times: Vec::new(),
         kept_ticks: MAX_KEPT_TICKS.max((keep.unwrap_or(0) as usize + 4) * ratio),
@@ -339,6 +343,10 @@ impl Lockstep<'_> {
             *calls = [calls[0] + called(&stock), calls[1] + ticks.iter().map(called).sum::<u64>()];
         }
         self.played.tasks_run.extend(stock.calls.iter().map(|call| call.function));
+        let shown = stock.packets.iter().filter(|packet| compare::is_repeatable(self.subject, packet));
+        let mut calls: Vec<_> = shown.map(|packet| packet.call).collect();
+        calls.dedup();
+        self.played.tasks_drawn.extend(calls.into_iter().map(|call| stock.task_of(call)));
         self.played.executed.extend(self.patched.machine.take_executed());
         self.times.extend(ticks.iter().map(|tick| tick.time));
         if let Some(last) = self.recent.back() {
@@ -414,6 +422,12 @@ impl Lockstep<'_> {
             // Until the first blended frame, only the ruled tasks could have moved.
             tallies.retain(|kind, _| self.subject.tasks.contains_key(&kind.task));
             self.blend.finish(self.subject);
+            if let Some((playback, kept)) = self.played.playback.as_mut().zip(self.blend.trails.take()) {
+                playback.trails = trails::longest(kept);
+                playback
+                    .names
+                    .extend(playback.trails.iter().map(|it| (it.kind.clone(), self.subject.name_of_kind(&it.kind))));
+            }
             for (kind, tally) in std::mem::take(&mut self.blend.tallies) {
                 tallies.entry(kind).or_default().absorb(tally);
             }

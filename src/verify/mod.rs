@@ -38,7 +38,7 @@ pub use recording::{
     Channel, Class, Event, Generated, Identity, Kind, Packet, Recording, Shape, TaskCall, Thing, Tick,
 };
 pub use subject::Trial;
-pub use verdict::{Cost, Focus, Hook, Mismatch, Moment, Outcome, Playback, Shown, Smoothness, Status, Verdict};
+pub use verdict::{Cost, Focus, Hook, Mismatch, Moment, Outcome, Playback, Shown, Smoothness, Status, Trail, Verdict};
 
 use self::coverage::Executed;
 use self::harness::{Harness, numbers};

@@ -22,7 +22,7 @@ pub fn sum_up(subject: &Subject<'_>, runs: Vec<Played>) -> Outcome {
 
     let mut tallies = BTreeMap::<Kind, Tally>::new();
     let mut errors = BTreeMap::<Class, f64>::new();
-    let mut tasks_run = BTreeSet::new();
+    let (mut tasks_run, mut tasks_drawn) = (BTreeSet::new(), BTreeSet::new());
     for run in runs {
         outcome.frames += run.frames;
         outcome.details.extend(run.mismatches);
@@ -31,6 +31,7 @@ pub fn sum_up(subject: &Subject<'_>, runs: Vec<Played>) -> Outcome {
         outcome.playback = outcome.playback.or(run.playback);
         outcome.paced_fps = outcome.paced_fps.or(run.paced_fps);
         tasks_run.extend(run.tasks_run);
+        tasks_drawn.extend(run.tasks_drawn);
         for (generator, [stock, patched]) in subject.harness.generators.iter().zip(run.generator_calls) {
             let calls = outcome.generator_calls.entry(generator.name.clone()).or_default();
             *calls = [calls[0] + stock, calls[1] + patched];
@@ -42,8 +43,15 @@ pub fn sum_up(subject: &Subject<'_>, runs: Vec<Played>) -> Outcome {
             tallies.entry(kind).or_default().absorb(tally);
         }
     }
+    if was_blended && !subject.own_tasks.is_empty() {
+        let unruled = tasks_drawn.into_iter().filter(|task| !subject.tasks.contains_key(task));
+        let names = unruled.map(|task| subject.name_of_kind(&Kind { task, table: None }));
+        outcome
+            .warnings
+            .extend(names.map(|name| format!("{name} has no rule but draws, so the whole effect is blended and lags")));
+    }
     for (kind, tally) in tallies.into_iter().filter(|(_, tally)| tally.counts.ticks + tally.counts.jumps > 0) {
-        for (warning, moment) in advice::warnings(subject, &kind, &tally, was_blended) {
+        for (warning, moment) in advice::warnings(subject, &kind, &tally) {
             outcome.moments.extend(moment.map(|moment| (warning.clone(), moment)));
             outcome.warnings.push(warning);
         }

@@ -220,6 +220,12 @@ impl Polygon {
         &self.numbers[Aspect::Centre.numbers()]
     }
 
+    /// In pixels.
+    pub fn corners(&self) -> impl Iterator<Item = [f32; 2]> {
+        let (outline, centre) = (self.numbers[Aspect::Outline.numbers()].as_chunks().0, self.centre());
+        outline.iter().take(self.corners).map(|[x, y]| [centre[0] + x, centre[1] + y])
+    }
+
     fn texels(&self) -> &[f32] {
         &self.numbers[Aspect::Texture.numbers()]
     }

@@ -163,6 +163,8 @@ pub struct Packet {
     pub bucket: Option<usize>,
     /// Whether it must not be repeated between frames.
     pub once: bool,
+    /// Whether it redirects drawing. This is read on a frame's first tick only.
+    pub sets_area: bool,
     /// How it looks, in a run that is kept for a report.
     pub shape: Option<Shape>,
     /// Its numbers, if its motion is measured.

@@ -4,7 +4,6 @@ use std::cell::Cell;
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::blend::Reading;
 use super::compare::is_repeatable;
 use super::harness::{Area, CAST, EFFECT, ENTRY, FRAME, Packets, TICK};
 use super::patch::Patch;
@@ -153,6 +152,7 @@ impl<'a> Session<'a> {
     pub fn packets(&self, keys: &Packets, skipped: usize, paints: bool) -> Result<Vec<Packet>> {
         let (variables, machine) = (self.variables(), &self.machine);
         let first = variables.address(&keys.first, machine)?;
+        let is_first_tick = self.number(TICK) == 0;
         let packet = |index: usize| {
             variables.set(ENTRY, (first + keys.stride.wrapping_mul(index as u32)).into());
             let Range { start: address, end } = self.range_of(&keys.data)?;
@@ -161,6 +161,7 @@ impl<'a> Session<'a> {
                 call: None,
                 bucket: None,
                 polygon: None,
+                sets_area: is_first_tick && keys.sets_area.is_some() && variables.holds(&keys.sets_area, machine)?,
                 address,
                 context: keys.context.as_ref().map_or(Ok(Vec::new()), |context| self.bytes_of(context))?,
                 once: keys.once.is_some() && variables.holds(&keys.once, machine)?,
@@ -205,16 +206,15 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    /// What the harness makes of each packet of the tick that has just been played.
-    pub fn read(&self, tick: &Tick) -> Result<Vec<Reading<'a>>> {
+    /// The commands with corners of each packet of the tick that has just been played.
+    pub fn read(&self, tick: &Tick) -> Result<Vec<Vec<Command<'a>>>> {
         let Some(keys) = &self.probes.subject.harness.packets else { return Ok(Vec::new()) };
         let first = self.variables().address(&keys.first, &self.machine)?;
-        let reading = |(index, packet): (usize, &Packet)| {
-            self.variables().set(ENTRY, (first + keys.stride.wrapping_mul(index as u32)).into());
-            let sets_area = keys.sets_area.is_some() && self.variables().holds(&keys.sets_area, &self.machine)?;
-            Ok(Reading { sets_area, commands: self.commands(keys, packet.address, &packet.data).collect() })
-        };
-        tick.packets.iter().enumerate().map(reading).collect()
+        let commands = tick.packets.iter().zip(0..).map(|(packet, index)| {
+            self.variables().set(ENTRY, (first + keys.stride.wrapping_mul(index)).into());
+            self.commands(keys, packet.address, &packet.data).collect()
+        });
+        Ok(commands.collect())
     }
 
     /// The commands with corners of the entry in hand, whose `data` lies at `address`, up to the first with no layout.

@@ -179,6 +179,21 @@ pub struct Playback {
     pub patched: Recording,
     /// What each kind of thing is called.
     pub names: BTreeMap<super::Kind, String>,
+    /// Where the ticks show moved copies of packets, a few of those from each task.
+    pub trails: Vec<Trail>,
+}
+
+/// One packet over the frames that draw it: its first corner's x and y as the packet holds them, and its red.
+#[derive(Clone, Debug)]
+pub struct Trail {
+    /// Its task.
+    pub kind: super::Kind,
+    /// The frame in which it is first drawn.
+    pub first_frame: u32,
+    /// In each frame.
+    pub stock: Vec<[f32; 3]>,
+    /// On each tick.
+    pub patched: Vec<[f32; 3]>,
 }
 
 /// What the hooks cost on one tick.

@@ -56,7 +56,8 @@ fn as_played(recording: &Recording) -> Play {
 /// The oracle also counts jumps and cuts, which `verify` leaves out.
 #[test]
 fn the_share_is_the_oracles_with_tags_and_without() {
-    let effects = if full_sweep() { &[1, 2, 125, 143, 144, 185, 116, 187, 201, 206, 276][..] } else { &[1, 201, 276] };
+    let effects =
+        if full_sweep() { &[1, 2, 125, 143, 144, 185, 116, 187, 201, 206, 276, 277][..] } else { &[1, 201, 276] };
     for has_tags in [true, false] {
         let mut rules = rules(&SUMMONS, 60, &[]).unwrap();
         rules.rules.retain(|rule| has_tags || rule.file.tags.is_empty());
@@ -89,6 +90,16 @@ fn the_lag_is_a_frame_less_a_tick_at_every_rate() {
 }
 
 #[test]
+fn a_task_that_an_exact_rule_leaves_out_is_named_as_the_cause_of_the_lag() {
+    let fire = std::fs::read_to_string(crate::support::repository("rules/ff8/fire.yaml")).unwrap();
+    let partial: String = fire.split_inclusive('\n').filter(|it| !it.trim().starts_with("Flame_Tick:")).collect();
+    let rules = rules(&SUMMONS, 60, &[("fire.yaml", &partial.replace("cosmetic: true", ""))]).unwrap();
+    let found = outcome(&rules, &Patched::new(&SUMMONS, &rules), 2, 0);
+    assert_eq!((found.status, found.shown), (Status::Passed, Shown::Blended), "{found}");
+    assert_eq!(found.warnings, ["Flame_Tick has no rule but draws, so the whole effect is blended and lags"]);
+}
+
+#[test]
 fn holding_passes_and_lowers_the_share() {
     let share = |hold: &str| {
         let tuning = format!("{{ name: tuning, game: ff8, effect: 143, blending: {{ hold: [{hold}] }} }}");
@@ -100,7 +111,7 @@ fn holding_passes_and_lowers_the_share() {
     let busiest = share("").kinds.into_iter().max_by_key(|kind| kind.ticks).unwrap();
     let held = share(&busiest.task.to_string());
     assert!(busiest.smooth_share > Some(0.9) && held.smooth_share == Some(0.0), "{held}");
-    assert!(held.warnings[0].contains("blended packets hold"), "{held}");
+    assert!(held.warnings[0].contains("packets hold"), "{held}");
 }
 
 /// Runs `asm` on each of the sheet's packets in its sixth frame, with its link in esi, itself in edi and the tick in ecx.
@@ -139,9 +150,9 @@ fn a_blend_that_flickers_overshoots_or_changes_another_word_fails() {
             "evenly",
         ),
         (format!("{ticks_left}; imul eax, eax, 4000; add [esi + 8], eax"), "depth of packet"),
-        ("lea eax, [ecx - 1]; cmp eax, 2; jae done; xor byte [edi + 7], 2".to_owned(), "more than a packet's corners"),
+        ("lea eax, [ecx - 1]; cmp eax, 2; jae done; xor byte [edi + 7], 2".to_owned(), "more than its corners"),
         ("lea eax, [ecx - 1]; cmp eax, 2; jae done; xor byte [edi + 12], 1".to_owned(), "word 2"),
-        ("cmp ecx, 2; jne done; xor byte [esi + 0x14], 2".to_owned(), "more than a packet's corners"),
+        ("cmp ecx, 2; jne done; xor byte [esi + 0x14], 2".to_owned(), "more than its corners"),
         ("cmp ecx, 3; jne done; inc word [edi + 8]".to_owned(), "last tick is not the frame"),
     ];
     cases.par_iter().for_each(|(asm, says)| {

@@ -4,13 +4,17 @@ use quarterstep::pe::Image;
 use quarterstep::planner;
 use quarterstep::rules::{RuleSet, Selection};
 use quarterstep::verify::{Class, Options, Outcome, Trial, verify};
+use rayon::prelude::*;
 
 use crate::support::{VARIANTS, full_sweep, quarterstep, run, stand_in};
 
+fn rules_at(fps: u32, stock: &Image) -> RuleSet {
+    RuleSet::load(&Selection { rules: vec!["blizzard-rescale".to_owned()], without: Vec::new(), fps }, stock).unwrap()
+}
+
 fn verified(variant: &str, fps: u32, trial: Trial) -> Outcome {
     let stock = Image::open(&stand_in(variant)).unwrap();
-    let selection = Selection { rules: vec!["blizzard-rescale".to_owned()], without: Vec::new(), fps };
-    let rules = RuleSet::load(&selection, &stock).unwrap();
+    let rules = rules_at(fps, &stock);
     let plan = planner::plan(&rules, &stock).unwrap_or_else(|error| panic!("{variant}: {error}"));
     let patched = Image::parse(plan.apply(&stock).unwrap()).unwrap();
 
@@ -57,6 +61,16 @@ fn events_keep_their_frames_and_rand_its_stream() {
         assert!(errors[&Class::Fade] == 0.0 && errors[&Class::Position] <= 130.0, "{errors:?}");
         assert!(outcome.smooth_share > Some(0.9), "{:#?}", outcome.kinds);
     }
+}
+
+#[test]
+fn it_stays_within_its_tolerance_for_any_seed() {
+    let seeds = if full_sweep() { 1..=50 } else { 11..=11 };
+    let listed = quarterstep::verify::default_trials(&rules_at(60, &Image::open(&stand_in(VARIANTS[0])).unwrap()));
+    seeds.into_par_iter().for_each(|seed: u32| {
+        let trial = listed[seed as usize % listed.len()].with("seed", seed);
+        verified(VARIANTS[seed as usize % VARIANTS.len()], 60, trial);
+    });
 }
 
 #[test]

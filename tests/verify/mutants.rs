@@ -1,6 +1,9 @@
 //! A mutation sweep: each mutant whose packets differ visibly from the right patch's must fail or score lower.
+//!
+//! `QUARTERSTEP_MUTANTS` keeps only those with one of its parts, divided by `|`, in their names.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+use std::sync::LazyLock;
 
 use quarterstep::pe::Image;
 use quarterstep::plan::{Content, Plan};
@@ -16,20 +19,18 @@ use super::{STOCK, edited, try_rules_at};
 const EFFECTS: [&str; 5] = ["blizzard", "cure", "firaga", "fire", "thunder"];
 /// How many mutants of each sort are tried outside a full sweep.
 const SAMPLE: usize = 12;
-/// Mutants that are known to differ visibly and to score the same, by a part of their name.
-const SURVIVORS: [&str; 8] = [
-    // Without its decay, a step goes in a straight line, which is as smooth.
-    "`- yaw_vel -= yaw_vel / 10   if c < 28` -> ``",
-    "`- growth -= growth >> 3` -> ``",
-    // The ring climbs a quarter too fast, or rounds otherwise, which is within the slack of its far longer way round.
-    "y + part(5 * vy)",
-    "qs_task_Ring_Tick__calls",
-    // These act only on a shard's last frame, which has no next frame to be judged by.
-    "`- spin_x -= spin_x      if step == steps - 1` -> ``",
-    "`- spin_y -= spin_y      if step == steps - 1` -> ``",
-    "`- spin_z -= spin_z      if step == steps - 1` -> ``",
-    "qs_task_Crystal_Tick__move",
-];
+/// Blizzard's laws that act only on a shard's last step. No frame shows where that step ends, so it cannot be judged.
+const LAST_STEP_LAWS: [(&str, &str); 3] =
+    [("- spin_x -= spin_x", "#"), ("- spin_y -= spin_y", "#"), ("- spin_z -= spin_z", "#")];
+
+/// The packets that those laws move, by tick and index.
+static LAST_STEPS: LazyLock<HashSet<(usize, usize)>> = LazyLock::new(|| {
+    let [with, without] = [&[][..], &LAST_STEP_LAWS].map(|edits| {
+        let (rules, plan) = planned(&edited("blizzard", edits)).unwrap();
+        play(&rules, &plan, &plan).unwrap()
+    });
+    differences(&with, &without, |a, b| a.data != b.data).into_iter().collect()
+});
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Fate {
@@ -37,6 +38,9 @@ enum Fate {
     Failed,
     ScoredLower,
     LooksTheSame,
+    /// Rounding has tipped a face or two over the game's own test for drawing them, on a single tick.
+    CullsATickApart,
+    DiffersOnlyOnALastStep,
     Survived,
 }
 
@@ -80,31 +84,52 @@ fn differs_visibly(ours: &Packet, theirs: &Packet) -> bool {
     differs
 }
 
+/// The tick and the index of each packet that differs.
+fn differences(right: &Outcome, mutant: &Outcome, differ: fn(&Packet, &Packet) -> bool) -> Vec<(usize, usize)> {
+    let [ours, theirs] = [right, mutant].map(|outcome| &outcome.playback.as_ref().unwrap().patched.ticks);
+    let each = ours.iter().zip(theirs).enumerate().flat_map(|(tick, (a, b))| {
+        let is_same = move |at: &usize| a.packets.get(*at).zip(b.packets.get(*at)).is_some_and(|(a, b)| !differ(a, b));
+        (0..a.packets.len().max(b.packets.len())).filter(move |at| !is_same(at)).map(move |at| (tick, at))
+    });
+    each.collect()
+}
+
+/// Whether one of the two has up to two more packets on this tick, and the rest look the same.
+fn only_culls(right: &Outcome, mutant: &Outcome, tick: usize) -> bool {
+    let mut both = [right, mutant].map(|outcome| &outcome.playback.as_ref().unwrap().patched.ticks[tick].packets);
+    both.sort_by_key(|packets| packets.len());
+    let mut more = both[1].iter();
+    (1..=2).contains(&(both[1].len() - both[0].len()))
+        && both[0].iter().all(|ours| more.any(|theirs| !differs_visibly(ours, theirs)))
+}
+
 /// The mutant's fate, and the frames in which it looks different.
 fn fate(right: &Outcome, mutant: Option<Outcome>) -> (Fate, Vec<usize>) {
     let Some(mutant) = mutant.filter(|mutant| mutant.status == Status::Passed) else {
         return (Fate::Failed, Vec::new());
     };
-    let [ours, theirs] = [right, &mutant].map(|outcome| &outcome.playback.as_ref().unwrap().patched.ticks);
-    let differing = ours.iter().zip(theirs).enumerate().filter(|(_, (a, b))| {
-        a.packets.len() != b.packets.len() || a.packets.iter().zip(&b.packets).any(|(a, b)| differs_visibly(a, b))
-    });
-    let mut frames: Vec<usize> = differing.map(|(tick, _)| tick / 4).collect();
+    let differing = differences(right, &mutant, differs_visibly);
+    let mut frames: Vec<usize> = differing.iter().map(|(tick, _)| tick / 4).collect();
     frames.dedup();
-    let is_lower = mutant.smooth_share.is_some_and(|share| share < right.smooth_share.unwrap_or(1.0));
-    (
-        if is_lower {
-            Fate::ScoredLower
-        } else if frames.is_empty() {
-            Fate::LooksTheSame
-        } else {
-            Fate::Survived
-        },
-        frames,
-    )
+    let fate = match mutant.smooth_share {
+        Some(share) if share < right.smooth_share.unwrap_or(1.0) => Fate::ScoredLower,
+        _ if differing.is_empty() => Fate::LooksTheSame,
+        _ if differing.iter().all(|at| at.0 == differing[0].0) && only_culls(right, &mutant, differing[0].0) => {
+            Fate::CullsATickApart
+        }
+        _ if right.name == "blizzard" && differing.iter().all(|at| LAST_STEPS.contains(at)) => {
+            Fate::DiffersOnlyOnALastStep
+        }
+        _ => Fate::Survived,
+    };
+    (fate, frames)
 }
 
 fn sweep<T: Sync>(mut mutants: Vec<(String, T)>, judge: impl Fn(&T) -> (Fate, Vec<usize>) + Sync) {
+    let wanted = std::env::var("QUARTERSTEP_MUTANTS");
+    if let Ok(wanted) = &wanted {
+        mutants.retain(|(name, _)| wanted.split('|').any(|part| name.contains(part)));
+    }
     fastrand::Rng::with_seed(14).shuffle(&mut mutants);
     mutants.truncate(if full_sweep() { usize::MAX } else { SAMPLE });
     let fates = mutants.par_iter().map(|(name, mutant)| {
@@ -115,11 +140,9 @@ fn sweep<T: Sync>(mut mutants: Vec<(String, T)>, judge: impl Fn(&T) -> (Fate, Ve
     let (fates, mut counts) = (fates.collect::<Vec<_>>(), BTreeMap::<Fate, usize>::new());
     fates.iter().for_each(|(fate, _)| *counts.entry(*fate).or_default() += 1);
     println!("{} mutants: {counts:?}", fates.len());
-    let is_new =
-        |(fate, name): &&(Fate, &String)| *fate == Fate::Survived && !SURVIVORS.iter().any(|it| name.contains(it));
-    let survivors: Vec<_> = fates.iter().filter(is_new).collect();
+    let survivors: Vec<_> = fates.iter().filter(|(fate, _)| *fate == Fate::Survived).collect();
     assert!(survivors.is_empty(), "{survivors:#?}");
-    assert!(counts.contains_key(&Fate::Failed));
+    assert!(counts.contains_key(&Fate::Failed) || wanted.is_ok());
 }
 
 /// The line with each of its numbers changed in turn: an offset by a field, a small number by one, a large one doubled.
@@ -141,6 +164,7 @@ fn renumbered(line: &str) -> Vec<String> {
 
 #[test]
 fn rules_with_a_line_dropped_or_a_number_changed() {
+    LazyLock::force(&LAST_STEPS);
     let texts = EFFECTS.map(|effect| edited(effect, &[]));
     let right =
         texts.each_ref().map(|text| planned(text).map(|(rules, plan)| play(&rules, &plan, &plan).unwrap()).unwrap());
@@ -168,6 +192,7 @@ fn rules_with_a_line_dropped_or_a_number_changed() {
 
 #[test]
 fn generated_hooks_with_an_instruction_dropped() {
+    LazyLock::force(&LAST_STEPS);
     let patches = EFFECTS.map(|effect| planned(&edited(effect, &[])).unwrap());
     let right = patches.each_ref().map(|(rules, plan)| play(rules, plan, plan).unwrap());
     let mut mutants = Vec::new();

@@ -4,6 +4,7 @@ use std::fs;
 use std::process::Command;
 
 use quarterstep::diff::Diff;
+use quarterstep::rules::{RuleSet, Selection};
 use quarterstep::verify::{self, Options, Trial};
 use quarterstep::{planner, report};
 use serde_json::{Value, json};
@@ -138,7 +139,29 @@ fn the_page_plays_scrubs_and_plots_and_keeps_text_as_text() {
             "fields": ["x", "y", "z", "scale_x"],
             "dots": spark_frames,
             "points": 4 * spark_frames,
-            "thunder": "No pose moves.",
+            "thunder": "Nothing moves.",
+        })
+    );
+}
+
+#[test]
+fn a_blended_effect_plots_its_packets_and_its_trails_show_in_a_still_picture() {
+    let selection = Selection { rules: vec!["blending".to_owned()], without: Vec::new(), fps: 60 };
+    let rules = RuleSet::load(&selection, &STOCK).unwrap();
+    let trials = vec![Trial::new([("pan", 2800), ("frames", 30)])];
+    let options = Options { effects: vec!["185".to_owned()], trials, playback: true, ..Options::default() };
+    let verdict = verify::verify(&rules, &STOCK, &patch(&rules, &STOCK), &options).unwrap();
+    let diff = Diff::new(&rules, &STOCK, &planner::plan(&rules, &STOCK).unwrap(), false);
+    assert_eq!(
+        drive(&report::page("game.exe", &diff, Some(&verdict)), include_str!("report_blended.js"), "#0,80"),
+        json!({
+            "errors": [],
+            "lags_on_the_first_tick": true,
+            "agrees_on_the_last": true,
+            "trails_differ": true,
+            "address": "#effect=effect+185&frame=20&tick=3&trails=1",
+            "field": "x on the screen",
+            "moves_between_frames": true,
         })
     );
 }

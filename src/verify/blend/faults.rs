@@ -41,7 +41,7 @@ fn flicker(figure: &Figure) -> Option<(u32, Finding)> {
         let (before, now, end) = (&pair[0], &pair[1], &figure.points);
         let number =
             (0..end.len()).find(|&at| !(before[at].min(end[at])..=before[at].max(end[at])).contains(&now[at]))?;
-        Some((tick, finding("a blended packet flickers: it moves back between frames", figure, number)))
+        Some((tick, finding("a moved packet flickers: it moves back between frames", figure, number)))
     })
 }
 
@@ -71,6 +71,9 @@ fn stray(last: &[Figure], figures: &[Figure], carried: &Motions) -> Option<(u32,
             other.map(|(range, _)| range.clone())
         })?;
         let furthest = numbers.max_by_key(|&at| figure.first()[at].abs_diff(figure.points[at]))?;
-        Some((0, finding("a blended packet does not come evenly from anything in the last frame", figure, furthest)))
+        Some((
+            0,
+            finding("a moved packet does not go evenly between its frame and anything in the other", figure, furthest),
+        ))
     })
 }

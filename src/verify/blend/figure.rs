@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::lineup::{Lineup, Reading};
+use super::lineup::Lineup;
 use super::surfaces::{self, Edge};
 use crate::verify::Subject;
-use crate::verify::polygon::Polygon;
+use crate::verify::polygon::{Command, Polygon};
 use crate::verify::recording::{Owner, Packet, Tick};
 use crate::verify::verdict::Focus;
 
@@ -45,14 +45,16 @@ pub struct Figure {
     /// Whether the ticks lead to it evenly from `earlier`, and whether they do not move at all.
     pub is_smooth: bool,
     pub is_held: bool,
+    /// Its index among the trails that are kept for a report.
+    pub trail: Option<usize>,
 }
 
-pub fn read(subject: &Subject<'_>, stock: &Tick, readings: &[Reading<'_>], lineup: &Lineup<'_>) -> Vec<Figure> {
+pub fn read(subject: &Subject<'_>, stock: &Tick, commands: &[Vec<Command<'_>>], lineup: &Lineup<'_>) -> Vec<Figure> {
     let depths = subject.harness.packets.as_ref().and_then(|keys| keys.depths).unwrap_or(0);
     let (mut figures, things) = (Vec::with_capacity(lineup.repeated.len()), stock.things_of_packets());
     for (place, &index) in lineup.repeated.iter().enumerate() {
         let (packet, thing) = (&stock.packets[index], things[index].map(|thing| &stock.things[thing]));
-        for command in &readings[index].commands {
+        for command in &commands[index] {
             let points_of = |packet: &Packet| {
                 let mut points = [0; DEPTHS.end];
                 command.read_points(&packet.data, &mut points[..DEPTHS.start]);
@@ -87,6 +89,7 @@ pub fn read(subject: &Subject<'_>, stock: &Tick, readings: &[Reading<'_>], lineu
                 later: None,
                 is_smooth: false,
                 is_held: false,
+                trail: None,
             });
         }
     }

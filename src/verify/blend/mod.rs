@@ -10,16 +10,16 @@ mod lineup;
 mod origins;
 mod surfaces;
 mod tracking;
+pub mod trails;
 
 use std::collections::BTreeMap;
-
-pub use lineup::Reading;
 
 use self::figure::Figure;
 use super::Subject;
 use super::motion::Tally;
+use super::polygon::Command;
 use super::recording::{Kind, Tick};
-use super::verdict::Finding;
+use super::verdict::{Finding, Trail};
 
 /// Follows one trial's frames.
 #[derive(Default)]
@@ -29,6 +29,8 @@ pub struct Blend {
     pub lag: u32,
     /// Whether any packet has been moved.
     pub has_moved: bool,
+    /// Every packet's, in a run that is kept for a report.
+    pub trails: Option<Vec<Trail>>,
     /// Its motion is counted once the next is known.
     last: Frame,
     /// The motions of the frame before that, if it looked ahead. What is on its last frame may go on by one of them.
@@ -45,22 +47,26 @@ struct Frame {
 }
 
 impl Blend {
-    /// Gives what is wrong, with its frame and tick. `readings` has one for each of the stock frame's packets.
+    pub fn new(keeps_trails: bool) -> Blend {
+        Blend { trails: keeps_trails.then(Vec::new), ..Blend::default() }
+    }
+
+    /// Gives what is wrong, with its frame and tick. `commands` has those of each of the stock frame's packets.
     pub fn add(
         &mut self,
         subject: &Subject<'_>,
         number: u32,
-        (stock, readings): (&Tick, &[Reading<'_>]),
+        (stock, commands): (&Tick, &[Vec<Command<'_>>]),
         ticks: &[Tick],
     ) -> Vec<(u32, u32, Finding)> {
         if number != self.last.number + 1 {
             self.finish(subject);
         }
-        let lineup = match lineup::of(subject, stock, readings, ticks) {
+        let lineup = match lineup::of(subject, stock, commands, ticks) {
             Ok(lineup) => lineup,
             Err((tick, finding)) => return vec![(number, tick, *finding)],
         };
-        let figures = figure::read(subject, stock, readings, &lineup);
+        let figures = figure::read(subject, stock, commands, &lineup);
         self.lag = self.lag.max(lineup.lag);
         self.has_moved |= figures.iter().any(|figure| !figure.ticks.is_empty());
 
@@ -83,6 +89,7 @@ impl Blend {
         if !is_unforeseen {
             tracking::link(last, &mut frame);
         }
+        self.trails.iter_mut().for_each(|kept| trails::extend(subject, &mut frame, kept));
         self.finish(subject);
         self.last = frame;
         found

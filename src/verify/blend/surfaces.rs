@@ -77,7 +77,7 @@ pub fn tear(last: &[Figure], figures: &mut [Figure]) -> Option<Finding> {
         let shared = surface.map(|it| it.shared_edges.count_ones() as usize).sum::<usize>() / 2;
         let text = |[a, b, c, d]: [i32; 4]| format!("({a}, {b}) to ({c}, {d})");
         let finding = Finding::new(
-            format!("a blended surface tears: {} of its {shared} shared edges come apart", torn.len()),
+            format!("a surface tears: {} of its {shared} shared edges come apart", torn.len()),
             format!("the edge between packets {} and {}", figure.packet, figures[theirs.figure].packet),
             text(ours.ends),
             format!("{} and {}", text(ours.shown), text(theirs.shown)),

@@ -72,6 +72,7 @@ pub fn link(last: &mut Frame, frame: &mut Frame) {
         let is_smooth = !moved.is_torn && moved.comes_from(0, &other.points[CORNERS.start..COLOURS.end]);
         (figure.is_smooth, figure.is_held) = (is_smooth, moved.ticks.is_empty());
         (figure.earlier, figure.earliest) = (Some(Box::new(from.polygon.clone())), from.earlier.clone());
+        figure.trail = from.trail;
         from.later = Some(Box::new(figure.polygon.clone()));
     }
 }
@@ -84,6 +85,7 @@ pub fn count(&Frame { number, ref figures, .. }: &Frame, ticks: u64, tallies: &m
         let steps = BLENDED.map(|aspect| step(path, from, aspect));
         let Some(moving) = steps.iter().position(Step::moves) else { continue };
         let tally = tallies.entry(Kind { task: figure.owner.0, table: None }).or_default();
+        tally.is_copied = true;
         if steps[0].is_jump() {
             tally.counts.jumps += 1;
         } else if figure.is_smooth || is_borne_out(&steps, from.changes_image(&figure.polygon)) {

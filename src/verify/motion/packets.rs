@@ -3,6 +3,7 @@
 //! A packet can be taken for its neighbour, and a rule may rightly move only part of a motion. So a packet is rough
 //! only if its step is borne out, and wrong only if no part of the draw's motion could have taken it there.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use super::Window;
@@ -17,6 +18,10 @@ use crate::verify::verdict::{Finding, Focus, Moment};
 
 /// A polygon narrower than this many pixels may be culled on one tick and not on the next.
 const SLIVER: f32 = 2.0;
+/// Pixels from the origin.
+const FAR_OUT: f32 = 1000.0;
+/// The least miss of a pose that shows, in pixels or texels.
+const VISIBLE: f32 = 1.0;
 
 /// What a draw's packets came to.
 pub struct DrawMotion {
@@ -81,8 +86,11 @@ struct Judge<'a> {
     has_pose: bool,
     /// Whether the harness says which bytes of a packet are padding.
     knows_words: bool,
-    /// For each aspect, the longest step of any packet, in this frame or the one before.
-    reach: [f32; Aspect::ALL.len()],
+    /// All of its packets.
+    tracks: &'a [Track<'a>],
+    middle: OnceCell<[f32; 2]>,
+    /// For each aspect, the longest step of any of them, in this frame or the one before.
+    reach: [OnceCell<f32>; Aspect::ALL.len()],
 }
 
 pub fn judge(
@@ -103,7 +111,9 @@ pub fn judge(
         is_opaque: tracks.iter().all(|track| track.from.corners == 0),
         has_pose: thing.is_some(),
         knows_words: subject.harness.packets.iter().flat_map(|keys| &keys.picture).any(|picture| picture.knows_words),
-        reach: Aspect::ALL.map(|aspect| tracks.iter().map(|track| track.reach(aspect)).fold(0.0, f32::max)),
+        tracks: &tracks,
+        middle: OnceCell::new(),
+        reach: Default::default(),
     };
     let ballot = votes.0.entry((draw.owner, thing.map_or(0, |thing| thing.site))).or_default();
     let mut is_in_doubt = false;
@@ -163,6 +173,9 @@ impl Judge<'_> {
             return Assessment { rough, fault, changes_image, ..Assessment::default() };
         }
         let fault = self.fault(track, to, &steps, changes_image);
+        if !judged.iter().all(|&it| step(it).is_held()) && track.meets_a_limit(to) {
+            return Assessment { fault, changes_image, ..Assessment::default() };
+        }
         if step(Aspect::Centre).is_jump() {
             return Assessment { is_jump: true, fault, changes_image, ..Assessment::default() };
         }
@@ -172,6 +185,9 @@ impl Judge<'_> {
         let mut rough = counted().map(|aspect| (aspect, step(aspect).is_held())).find(|&(aspect, is_held)| {
             !step(aspect).is_smooth() && (is_sure || is_held && self.stands(track, step(aspect)))
         });
+        let travel = step(Aspect::Centre).length.max(if changes_image { 0.0 } else { step(Aspect::Texture).length });
+        let misses = [(Aspect::Centre, self.pose.miss.travel * travel), (Aspect::Outline, self.outline_miss(from))];
+        rough = rough.or(misses.into_iter().find(|&(_, miss)| is_sure && miss >= VISIBLE).map(|(it, _)| (it, false)));
         let is_held = track.ticks.iter().all(|tick| *tick == Some(from));
         if changes_image {
             moves |= self.pose.moves;
@@ -184,6 +200,17 @@ impl Judge<'_> {
         }
         let wrong = fault.as_ref().filter(|(_, is_certain)| *is_certain || is_sure).map(|_| (Aspect::Texture, false));
         Assessment { moves, is_jump: false, changes_image, rough: rough.or(wrong), fault }
+    }
+
+    /// How far the pose's miss in turn or scale puts a packet's furthest corner, in pixels.
+    fn outline_miss(&self, polygon: &Polygon) -> f32 {
+        if self.pose.miss.outline == 0.0 {
+            return 0.0;
+        }
+        let mean = |axis| self.tracks.iter().map(|it| it.from.centre()[axis]).sum::<f32>() / self.tracks.len() as f32;
+        let [x, y] = *self.middle.get_or_init(|| [0, 1].map(mean));
+        self.pose.miss.outline
+            * polygon.corners().map(|[across, down]| (across - x).hypot(down - y)).fold(0.0, f32::max)
     }
 
     /// Whether a step that is held is the packet's own: nothing else about it moved on the ticks, or the step recurs.
@@ -231,7 +258,10 @@ impl Judge<'_> {
             } else {
                 from.size() / 4.0
             };
-            let allowed = self.reach[aspect as usize] + size + 8.0 * from.unit(aspect);
+            let least = size + 8.0 * from.unit(aspect);
+            step(aspect).stray(least)?;
+            let reach = || self.tracks.iter().map(|track| track.reach(aspect)).fold(0.0, f32::max);
+            let allowed = least + self.reach[aspect as usize].get_or_init(reach);
             let stray = step(aspect).stray(allowed)?;
             let is_pinned = match aspect {
                 Aspect::Colour => is_in_place,
@@ -256,6 +286,19 @@ impl<'a> Track<'a> {
             None => scene.replays(task).then_some(from),
         });
         Track { packet, before, from, ticks: ticks.collect(), to, after }
+    }
+
+    /// Whether a corner stops dead or starts from rest far outside the screen, where the projection clamps it.
+    fn meets_a_limit(&self, to: &Polygon) -> bool {
+        let unit = self.from.unit(Aspect::Outline);
+        [(self.before, self.from, to), (self.after, to, self.from)].into_iter().any(|(outer, end, other)| {
+            let corners = outer.into_iter().flat_map(Polygon::corners).zip(end.corners()).zip(other.corners());
+            corners.into_iter().any(|((outer, end), other)| {
+                let rests = |axis: usize| (outer[axis] - end[axis]).abs() < unit / 8.0;
+                let is_far_out = |axis: usize| end[axis].abs() > FAR_OUT && end[axis].abs() > other[axis].abs();
+                (0..2).any(|axis| rests(axis) && is_far_out(axis))
+            })
+        })
     }
 
     fn reach(&self, aspect: Aspect) -> f32 {

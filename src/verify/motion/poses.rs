@@ -23,6 +23,16 @@ pub struct PoseMotion {
     pub is_rough: bool,
     /// Where it was wrong, and on which tick.
     pub stray: Option<(u32, Finding)>,
+    pub miss: Miss,
+}
+
+/// How far a pose was from its known curve. Only its packets can tell whether that shows.
+#[derive(Default)]
+pub struct Miss {
+    /// As a part of its position's step.
+    pub travel: f32,
+    /// In its turn or scale, as a part of the draw's radius.
+    pub outline: f32,
 }
 
 /// The change in a channel from one thing to another. Angles go the short way round.
@@ -113,7 +123,28 @@ impl Motion<'_> {
         let moves = is_sure && self.steps.iter().any(Step::moves);
         let suspects = self.steps.iter().filter(|step| self.is_unique || is_sure && step.carries_on() == Some(false));
         let stray = suspects.filter_map(|step| step.stray(self.leeway(step))).next();
-        PoseMotion { moves, is_rough, stray: stray.map(|stray| self.finding(stray)) }
+        PoseMotion { moves, is_rough, stray: stray.map(|stray| self.finding(stray)), miss: self.miss() }
+    }
+
+    /// A packet's path is too crooked to show a small error in one part of its motion, but a pose's is not.
+    fn miss(&self) -> Miss {
+        let (harness, mut miss) = (self.subject.harness, Miss::default());
+        for step in self.steps.iter().filter(|step| !self.is_rescaled() && !step.is_held()) {
+            for channel in step.numbers.clone() {
+                let (part, whole) = match (harness.channels[channel].class, harness.full_turn) {
+                    (Class::Position, _) => (&mut miss.travel, step.length),
+                    (Class::Turn, Some(turn)) => (&mut miss.outline, turn as f32 / std::f32::consts::TAU),
+                    (Class::Scale, _) => (&mut miss.outline, self.from.pose[channel].abs()),
+                    _ => continue,
+                };
+                *part = part.max(step.off_curve(channel) / whole.max(step.length).max(step.unit));
+            }
+        }
+        miss
+    }
+
+    fn is_rescaled(&self) -> bool {
+        !self.subject.tasks.contains_key(&self.from.kind.task) || self.subject.runs_every_tick(self.from.kind.task)
     }
 
     fn holds(&self, channel: usize) -> bool {
@@ -121,11 +152,10 @@ impl Motion<'_> {
     }
 
     fn leeway(&self, step: &Step<'_>) -> f32 {
-        let (harness, task) = (self.subject.harness, self.from.kind.task);
+        let harness = self.subject.harness;
         let class = harness.channels[step.numbers.start].class;
         let wobble = harness.full_turn.filter(|_| class == Class::Turn).map_or(0.0, |turn| turn * WOBBLE);
-        let is_rescaled = !self.subject.tasks.contains_key(&task) || self.subject.runs_every_tick(task);
-        step.leeway() + wobble as f32 + if is_rescaled { self.subject.tolerance_of(class) as f32 } else { 0.0 }
+        step.leeway() + wobble as f32 + if self.is_rescaled() { self.subject.tolerance_of(class) as f32 } else { 0.0 }
     }
 
     fn finding(&self, Stray { tick, number: channel, jitters }: Stray) -> (u32, Finding) {

@@ -11,6 +11,9 @@ const CLOSE_SLACK: f32 = 0.03;
 /// How much further than a parabola a tight turn may bend.
 const OVERBEND: f32 = 1.3;
 
+/// How much the bends at a step's two ends may differ, as a part of the greater, for its curve to be known.
+const EVEN_BEND: f32 = 0.35;
+
 /// The numbers of one thing in a frame, on the ticks after it, and in the frames round it where it is known.
 #[derive(Clone, Copy)]
 pub struct Path<'a> {
@@ -55,11 +58,19 @@ impl<'a> Path<'a> {
     /// The least and greatest that a number may be at `share` of the way: on the straight line, or on the parabola
     /// through either neighbouring frame, since what turns or speeds up leaves the line.
     fn bounds(&self, at: usize, share: f32) -> (f32, f32) {
-        let (from, step) = (self.from[at], self.to[at] - self.from[at]);
-        let early = self.before.map_or(0.0, |before| step - (from - before[at]));
-        let late = self.after.map_or(0.0, |after| after[at] - self.to[at] - step);
-        let (line, bend) = (from + share * step, OVERBEND * share * (share - 1.0) / 2.0);
+        let [early, late] = self.bends(at).map(|bend| bend.unwrap_or(0.0));
+        let (line, bend) = (self.line(at, share), OVERBEND * share * (share - 1.0) / 2.0);
         (line + bend * early.max(late).max(0.0), line + bend * early.min(late).min(0.0))
+    }
+
+    fn line(&self, at: usize, share: f32) -> f32 {
+        self.from[at] + share * (self.to[at] - self.from[at])
+    }
+
+    /// How much a number's step changes as this one starts, and as it ends.
+    fn bends(&self, at: usize) -> [Option<f32>; 2] {
+        let step = self.to[at] - self.from[at];
+        [self.before.map(|it| step - (self.from[at] - it[at])), self.after.map(|it| it[at] - self.to[at] - step)]
     }
 }
 
@@ -96,6 +107,22 @@ impl Step<'_> {
         let allowed = close.min(SLACK * self.length) + self.unit;
         path.shares()
             .all(|(tick, share)| self.numbers.clone().all(|at| outside(tick[at], path.bounds(at, share)) <= allowed))
+    }
+
+    /// How far its ticks keep to one side, beyond rounding, of the curve of a number that bends evenly through four frames.
+    pub fn off_curve(&self, at: usize) -> f32 {
+        let [Some(early), Some(late)] = self.path.bends(at) else { return 0.0 };
+        if (early - late).abs() > EVEN_BEND * early.abs().max(late.abs()) + 2.0 * self.unit {
+            return 0.0;
+        }
+        let misses = self.path.shares().map(|(tick, share)| {
+            let [a, b] = [early, late].map(|bend| bend * share * (share - 1.0) / 2.0);
+            let aside = tick[at] - self.path.line(at, share);
+            aside - aside.clamp(a.min(b), a.max(b))
+        });
+        // Rounding in what the number is worked out from puts the ticks on either side.
+        let (least, most) = misses.fold((f32::MAX, f32::MIN), |(least, most), it| (least.min(it), most.max(it)));
+        if least * most > 0.0 { (most.max(-least) - self.unit).max(0.0) } else { 0.0 }
     }
 
     /// The larger of the steps on either side of it, if one is known.

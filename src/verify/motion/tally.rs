@@ -7,11 +7,15 @@ use crate::verify::verdict::{Moment, Smoothness};
 
 /// A part that moves in fewer frames than this counts only towards the whole.
 const MIN_FRAMES: u32 = 4;
+/// Likewise for moved copies. A blender may have to watch a part for a few frames before it can pair its packets.
+const MIN_COPIED_FRAMES: u32 = 15;
 
 /// What has been seen of one kind of thing.
 #[derive(Default)]
 pub struct Tally {
     pub counts: Smoothness,
+    /// Whether its ticks showed moved copies of its packets.
+    pub is_copied: bool,
     /// By the place in the code that draws it and its mesh, so that a few things that step cannot hide among many.
     parts: BTreeMap<(u32, u32), Part>,
     /// A bit for each channel that has ever changed between two frames.
@@ -65,7 +69,8 @@ impl Tally {
 
     /// The share of smooth ticks in the whole or in its worst part, if anything moved.
     pub fn share(&self) -> Option<f64> {
-        let parts = self.parts.values().filter(|part| part.frames >= MIN_FRAMES).map(|part| (part.smooth, part.ticks));
+        let least = if self.is_copied { MIN_COPIED_FRAMES } else { MIN_FRAMES };
+        let parts = self.parts.values().filter(|part| part.frames >= least).map(|part| (part.smooth, part.ticks));
         let counts = parts.chain([(self.counts.smooth, self.counts.ticks)]).filter(|&(_, ticks)| ticks > 0);
         counts.map(|(smooth, ticks)| smooth as f64 / ticks as f64).reduce(f64::min)
     }
@@ -90,6 +95,7 @@ impl Tally {
             part.frames = part.frames.max(theirs.frames);
         }
         self.moved |= other.moved;
+        self.is_copied |= other.is_copied;
         self.has_moved_packets |= other.has_moved_packets;
         self.first_rough = self.first_rough.take().or(other.first_rough);
         for (channel, standstill) in other.standstills {
