@@ -139,6 +139,7 @@ play_frame:
     mov dword ptr [qs_fuel], MAX_TURNS
     mov dword ptr [qs_marks_end], qs_marks
     mov dword ptr [qs_ahead_name], 0
+    mov dword ptr [qs_ahead_path], 0
     frstor [qs_ahead_floats]
     mov esp, qs_ahead_stack + AHEAD_STACK_SIZE - 4 * ARGUMENT_COUNT - 16
     mov eax, dword ptr [qs_tick_slot]

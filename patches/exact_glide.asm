@@ -55,6 +55,8 @@ add_corner:
     mov dword ptr [edi + Corner.key], eax
     mov eax, dword ptr [esi + ebx + Sight.step]
     mov dword ptr [edi + Corner.motion], eax
+    mov dword ptr [edi + Corner.borrower], esi
+    mov dword ptr [edi + Corner.distance], -1
 entered:
     sub ebx, 4
     jns enter_corner
@@ -67,6 +69,14 @@ lend_corners:
 lend_corner:
     call find_corner
     jne lent
+    ; Other corners may lie there by chance. The true neighbour is likely to be the one that was drawn closest in time.
+    mov eax, esi
+    sub eax, dword ptr [edi + Corner.borrower]
+    cdq
+    xor eax, edx
+    cmp eax, dword ptr [edi + Corner.distance]
+    jae lent
+    mov dword ptr [edi + Corner.distance], eax
     mov eax, dword ptr [esi + ebx + Sight.step]
     mov dword ptr [edi + Corner.motion], eax
 lent:
@@ -91,7 +101,7 @@ find_corner:
     mov eax, dword ptr [esi + ebx + Values.corners]
     imul edi, eax, HASH
     shr edi, 32 - CORNER_BITS
-    lea edi, [edi + edi * 2]
+    lea edi, [edi + edi * 4]
     lea edi, [qs_lone_corners + edi * 4 - Corner]
 probe:
     add edi, Corner                     ; the table has room to run over its end

@@ -104,6 +104,7 @@ qs_name_task:
     xor eax, dword ptr [qs_ahead_node]
     imul eax, eax, HASH
     mov dword ptr [qs_ahead_name], eax
+    mov dword ptr [qs_ahead_path], 0
     pop eax
     ret
 
@@ -120,7 +121,7 @@ qs_task_returned:
 done:
     ret
 
-; The drawing position has moved, and what was drawn up to it is called qs_ahead_name.
+; The drawing position has moved, and what was drawn up to it has qs_ahead_name and qs_ahead_path.
 qs_mark_drawn:
     pushfd
     push ecx
@@ -132,6 +133,8 @@ qs_mark_drawn:
     pop dword ptr [ecx + Mark.until]
     push dword ptr [qs_ahead_name]
     pop dword ptr [ecx + Mark.name]
+    push dword ptr [qs_ahead_path]
+    pop dword ptr [ecx + Mark.path]
     pop ecx
     popfd
     ret

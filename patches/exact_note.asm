@@ -1,6 +1,7 @@
 ; Notes in the journal a store of SIZE bytes to the address in eax, and keeps every register and flag.
-; OLD is the part of edx that has that size. This is placed in line where a call would cost too much.
+; OLD is the part of edx that has that size.
 
+qs_note_SIZE:
     push ecx
     push edx
     mov OLD, [eax]
@@ -15,3 +16,4 @@ noted:
     mov dword ptr [qs_journal_room], ecx
     pop edx
     pop ecx
+    ret

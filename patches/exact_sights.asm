@@ -44,29 +44,34 @@ qs_sight_add:
     mov dword ptr [edi + Sight.layout], ebp
     mov dword ptr [edi + Sight.depths_at], edx
     mov dword ptr [edi + Sight.scale], eax
-    mov dword ptr [edi + Sight.state], NAMED
+    mov dword ptr [edi + Sight.state], 0
     mov dword ptr [edi + Sight.pace], 0
     pxor xmm0, xmm0
     movdqa [edi + Sight.step], xmm0
     call read_values
     mov esi, edi
-    mov dword ptr [qs_taken], NAMED
-    call find_named
+    call name_shape
     mov dword ptr [esi + Sight.name], eax
+    mov dword ptr [esi + Sight.path], edx
+    push edx
+    call find_first
+    jmp any_namesake
+pass_namesake:
+    call find_next
+any_namesake:
     test ecx, ecx
-    jnz done
-    mov ecx, dword ptr [qs_sights_epoch]
-    mov dword ptr [edi + Slot.epoch], ecx
+    jnz pass_namesake
+    mov dword ptr [edi + Slot.epoch], edx
     mov dword ptr [edi + Slot.sight], esi
 
     ; Until it is paired, it goes on as it was going.
     mov edi, dword ptr [qs_sights_half]
     xor edi, 1
     mov edx, dword ptr [qs_past_epoch]
-    call find
+    call find_in_half
+    call find_followed
+    pop edx
     jecxz done
-    test dword ptr [ecx + Sight.state], FOLLOWED
-    jz done
     or dword ptr [esi + Sight.state], HAS_PAST
     movdqa xmm0, [ecx + Sight.step]
     movdqa [esi + Sight.step], xmm0
@@ -75,20 +80,69 @@ qs_sight_add:
 done:
     ret
 
-; Reads a shape of the next frame.
+; Reads a shape of the next frame. Its partner has its name and its path.
 qs_sight_pair:
-    mov dword ptr [qs_taken], FOLLOWED
-    push edx
-    call find_named
-    pop edx
-    jecxz done
-    lea edi, [ecx + Sight.then]
-    push ecx
+    mov edi, qs_later_values
     call read_values
-    pop esi
+    call name_shape
+    push edx
+    xor esi, esi                        ; a partner that came by another path, should there be no other
+    call find_first
+test_partner:
+    jecxz no_partner
+    push eax
+    mov eax, dword ptr [esp + 4]
+    cmp eax, dword ptr [ecx + Sight.path]
+    jne other_path
+    mov eax, dword ptr [ecx + Sight.state]
+    and eax, FOLLOWED | REROUTED
+    cmp eax, FOLLOWED
+    je next_partner
+    pop eax
+    mov esi, ecx
+    and dword ptr [esi + Sight.state], HAS_PAST
+    jmp follow
+other_path:
+    mov eax, dword ptr [ecx + Sight.state]
+    and eax, FOLLOWED | HAS_PAST
+    cmp eax, HAS_PAST
+    jne next_partner
+    test esi, esi
+    cmovz esi, ecx
+next_partner:
+    pop eax
+    call find_next
+    jmp test_partner
+
+    ; Code may draw one thing from two places, say with a fade and without. The shape must then keep to its way.
+no_partner:
+    test esi, esi
+    jz stranger
+    movdqa xmm1, [qs_later_values + Values.corners]
+    psubsw xmm1, [esi + Values.corners]
+    psubsw xmm1, [esi + Sight.step]
+    call length
+    sub eax, SLACK / 2
+    cmp eax, dword ptr [esi + Sight.pace]
+    jle rerouted
+stranger:
+    pop eax
+    ret
+rerouted:
+    or dword ptr [esi + Sight.state], REROUTED
+
+follow:
+    pop dword ptr [esi + Sight.later_path]
     or dword ptr [esi + Sight.state], FOLLOWED
+    movdqa xmm0, [qs_later_values + Values.colours]
+    movdqa [esi + Sight.then + Values.colours], xmm0
+    movdqa xmm0, [qs_later_values + Values.texels]
+    movdqa [esi + Sight.then + Values.texels], xmm0
+    movdqa xmm0, [qs_later_values + Values.depths]
+    movdqa [esi + Sight.then + Values.depths], xmm0
     call compare_images
-    movdqa xmm1, [esi + Sight.then + Values.corners]
+    movdqa xmm1, [qs_later_values + Values.corners]
+    movdqa [esi + Sight.then + Values.corners], xmm1
     psubsw xmm1, [esi + Values.corners]
     movdqa [esi + Sight.way], xmm1
     call length
@@ -121,21 +175,20 @@ paired:
 
 ; Reads a shape of the frame after the next.
 qs_sight_acquit:
-    mov dword ptr [qs_taken], SEEN_THRICE
+    mov edi, qs_later_values
+    call read_values
+    call name_shape
     push edx
-    call find_named
+    call find_first
+    call find_followed
     pop edx
     jecxz paired
-    or dword ptr [ecx + Sight.state], SEEN_THRICE
-    mov eax, dword ptr [ecx + Sight.state]
+    mov esi, ecx
+    mov eax, dword ptr [esi + Sight.state]
     and eax, SUSPECT | JUMPS
     cmp eax, SUSPECT
     jne paired
-    mov edi, qs_later_values
-    push ecx
-    call read_values
-    pop esi
-    movdqa xmm7, [edi + Values.corners]
+    movdqa xmm7, [qs_later_values + Values.corners]
     psubsw xmm7, [esi + Sight.then + Values.corners]
     movdqa xmm1, xmm7
     call length
@@ -222,9 +275,9 @@ read_corner:
     loop read_corner
     ret
 
-; Names the shape in hand by its mark, its place among that mark's shapes and its kind, and finds the name as `find`
-; does. Should several shapes share a name, those whose state has the bit in qs_taken are passed over.
-find_named:
+; Gives the name of the shape in hand in eax, and its path in edx. The name takes in its kind, and its place among the
+; shapes of its mark.
+name_shape:
     mov ecx, dword ptr [qs_mark]
     inc dword ptr [qs_ordinal]
     jmp test_mark
@@ -239,38 +292,44 @@ test_mark:
     add eax, ebp
     imul eax, eax, HASH
     xor eax, dword ptr [ecx + Mark.name]
-    mov edx, dword ptr [qs_sights_epoch]
-    push MAX_NAMESAKES
-find_namesake:
-    inc eax
-    mov edi, dword ptr [qs_sights_half]
-    call find
-    jecxz named
-    mov edi, dword ptr [qs_taken]
-    test dword ptr [ecx + Sight.state], edi
-    jz named
-    dec dword ptr [esp]
-    jnz find_namesake
-    cmp edi, NAMED
-    je named
-    xor ecx, ecx
-named:
-    add esp, 4
+    mov edx, dword ptr [ecx + Mark.path]
     ret
 
-; Gives in ecx the sight with the name eax in half edi, of the epoch edx. If there is none, edi is its free slot.
-find:
+; Each of these gives in ecx a sight with the name eax, and its slot in edi. Past the last, ecx is 0 and the slot may be
+; filled. The first looks among this frame's sights, and the second among those of the epoch edx in the half edi.
+find_first:
+    mov edi, dword ptr [qs_sights_half]
+    mov edx, dword ptr [qs_sights_epoch]
+find_in_half:
     imul ecx, eax, HASH
     shr ecx, 32 - SIGHT_BITS
     lea edi, [edi + ecx * 2 - 2]
     lea edi, [qs_sight_slots + edi * 8]
-probe:
+    lea ecx, [edi + 2 * MAX_PROBES * Slot]
+    mov dword ptr [qs_last_slot], ecx
+find_next:
     add edi, 2 * Slot                   ; the table has room to run over its end
     xor ecx, ecx
     cmp edx, dword ptr [edi + Slot.epoch]
-    jne probed
+    jne found
+    cmp edi, dword ptr [qs_last_slot]
+    jae found
     mov ecx, dword ptr [edi + Slot.sight]
     cmp eax, dword ptr [ecx + Sight.name]
-    jne probe
-probed:
+    jne find_next
+found:
+    ret
+
+; Goes on from the sight in ecx to the first that was followed to the path on the stack.
+pass_unfollowed:
+    call find_next
+find_followed:
+    jecxz found
+    test dword ptr [ecx + Sight.state], FOLLOWED
+    jz pass_unfollowed
+    push eax
+    mov eax, dword ptr [esp + 8]
+    cmp eax, dword ptr [ecx + Sight.later_path]
+    pop eax
+    jne pass_unfollowed
     ret

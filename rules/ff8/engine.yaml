@@ -57,6 +57,7 @@ engine:
 
   look_ahead:
     runners: [QueueRun]
+    objects: [scriptObject]
     skips:
       Sound: {}
       Sound3D: {}

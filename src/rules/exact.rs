@@ -189,6 +189,8 @@ pub struct EngineRule {
 pub struct LookAheadRule {
     /// The functions whose calls through a pointer are calls of tasks.
     pub runners: Vec<Formula>,
+    /// Globals that point to the object that is being drawn, where objects are not drawn in a fixed order.
+    pub objects: Vec<Formula>,
     /// Functions that the copy does not run, because they reach outside the game's memory.
     pub skips: Named<MuteRule>,
     /// Functions that change nothing, and so are called as they are, even if they ask the system.

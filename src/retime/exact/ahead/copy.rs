@@ -1,15 +1,16 @@
 //! Copies a function so that it can be undone, cannot run for ever, and names what it draws.
 //!
-//! A packet's name is its execution index: the calls that led to it, and how often each loop round them had turned.
-//! So a face of a mesh, or a slot of an array, keeps its name while others come and go. Each function that draws, and
-//! each loop in it, has a dword that holds its name so far. All that is added keeps the registers and the flags.
+//! A packet is named by its execution index, in two sums of hashes. Its **name** says how often each loop round it had
+//! turned, so a face of a mesh or a slot of an array keeps it while others come and go. Its **path** says which calls
+//! led to it. Each function that draws has a dword for each, and each of its loops one more for the name.
+//! All that is added keeps the registers and the flags.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use iced_x86::{Code as Opcode, FlowControl, Instruction, InstructionInfoFactory, MemoryOperand, Register};
 
-use super::loops::Loops;
+use super::loops::{Loop, Loops};
 use super::reach::is_open;
 use super::stores::Store;
 use crate::Va;
@@ -19,14 +20,23 @@ use crate::x86::function::Function;
 use crate::x86::{Code, Item, Label, Operation, Target, decode};
 
 const ABANDON: &str = "qs_abandon";
-/// The name that a caller hands to a function.
+/// What a caller hands to a function.
 const NAME: &str = "qs_ahead_name";
+const PATH: &str = "qs_ahead_path";
 /// The dwords of the functions and loops.
 pub const NAMES: &str = "qs_ahead_names";
 
 /// The label of the copy of the function at `entry`.
 pub fn label_of(entry: Va) -> String {
     format!("qs_ahead_{:X}", entry.0)
+}
+
+/// One of a function's dwords.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Sum {
+    Path,
+    /// The name in the loop with this header, or else outside every loop.
+    Name(Option<usize>),
 }
 
 /// What all the copies share.
@@ -37,14 +47,14 @@ pub struct Copier<'a> {
     pub drawing: BTreeSet<Va>,
     /// The functions that call tasks, and how they pass them their node.
     pub runners: (Vec<Va>, Passing),
+    /// The globals that point to the object that is being drawn.
+    pub objects: Vec<Va>,
     /// Memory that is put back whole, so that stores to it need no note.
     pub restored: Vec<Range<Va>>,
-    /// What notes a store of each size, the largest first.
-    pub notes: Vec<(u32, Code)>,
     /// What a loop does on each turn so that it ends.
     pub burn_fuel: Code,
-    /// The number of each function's and loop's dword in [`NAMES`], by its function and its header.
-    pub names: BTreeMap<(Va, Option<usize>), usize>,
+    /// The number of each function's dwords in [`NAMES`].
+    pub names: BTreeMap<(Va, Sum), usize>,
     /// The label for each place that a jump through a table may land on.
     pub cases: BTreeMap<Va, String>,
 }
@@ -54,8 +64,6 @@ struct Copy<'a, 'c> {
     function: &'c Function,
     loops: Loops,
     draws: bool,
-    /// Whether it calls nothing. Such functions are few and make most of the stores, so they note them in line.
-    is_leaf: bool,
     code: Code,
     /// For each instruction, the label on the way in, and if it is a header the label for its back edges.
     labels: Vec<[Option<Label>; 2]>,
@@ -74,16 +82,17 @@ impl Copier<'_> {
                 }
             }
         }
-        let is_leaf = function.calls().next().is_none();
-        Copy { copier: self, function, loops, draws, is_leaf, code, labels }.finish()
+        Copy { copier: self, function, loops, draws, code, labels }.finish()
     }
 }
 
 impl Copy<'_, '_> {
     fn finish(mut self) -> Code {
         if self.draws {
-            let own = self.name(None);
-            self.derive(Target::global(NAME), own, 0);
+            for (given, own) in [(NAME, Sum::Name(None)), (PATH, Sum::Path)] {
+                let own = self.dword(own);
+                self.derive(Target::global(given), own, None);
+            }
         }
         if let Some(entry @ 1..) = self.function.index_of(self.function.entry) {
             let way_in = self.labels[entry][0].get_or_insert_with(|| self.code.new_label()).clone();
@@ -111,19 +120,23 @@ impl Copy<'_, '_> {
     fn enter(&mut self, index: usize) {
         let [way_in, way_back] = self.labels[index].clone();
         self.code.items.extend(way_in.map(Item::Label));
-        if !self.loops.is_header(index) {
-            return;
-        }
-        let step = hash(self.function.instructions[index].ip32() ^ 1 << 31);
-        if self.draws {
-            let [outer, own] = [self.loops.outer(index), Some(index)].map(|it| self.name(it));
-            self.derive(outer, own, 0);
+        let Some(Loop { outer, depth, cursor }) = self.loops.headed_by(index) else { return };
+        let sums = self.draws.then(|| [outer, Some(index)].map(|header| self.dword(Sum::Name(header))));
+        if let Some([outer, own]) = sums.clone() {
+            self.derive(outer, own, None);
         }
         self.code.items.extend(way_back.map(Item::Label));
         self.code.append(self.copier.burn_fuel.clone());
-        if self.draws {
-            let own = self.name(Some(index));
-            self.derive(own.clone(), own, step);
+        match (sums, cursor) {
+            // The entries of a list change places as others come and go, so they are named by their addresses.
+            (Some([outer, own]), Some(cursor)) => {
+                self.derive(outer, own, Some(load_address(MemoryOperand::with_base_index(Register::EAX, cursor))));
+            }
+            // Loops at one depth count alike, since a compiler may make two of one.
+            (Some([_, own]), None) => {
+                self.derive(own.clone(), own, Some(add_to_eax(hash(hash(self.function.entry.0) ^ depth))));
+            }
+            (None, _) => {}
         }
     }
 
@@ -150,9 +163,16 @@ impl Copy<'_, '_> {
             }
             _ => self.code.push(operation),
         }
-        if matches!(store, Store::Operand(_)) && decode::absolute_operand(&instruction) == Some(self.copier.position) {
-            self.hand_on_name(index);
-            self.call("qs_mark_drawn");
+        match decode::absolute_operand(&instruction).filter(|_| self.draws && matches!(store, Store::Operand(_))) {
+            Some(global) if global == self.copier.position => {
+                self.hand_on_name(index);
+                self.call("qs_mark_drawn");
+            }
+            Some(global) if self.copier.objects.contains(&global) => {
+                let own = self.dword(Sum::Name(self.loops.innermost(index)));
+                self.derive(Target::Game(global), own, None);
+            }
+            _ => {}
         }
         if !decode::ends_flow(&instruction) {
             match self.function.index_of(Va(instruction.next_ip32())) {
@@ -221,32 +241,31 @@ impl Copy<'_, '_> {
             copy.code.push(first);
             routine.into_iter().for_each(|routine| copy.call(routine));
             let mut left = size;
-            while let Some(&(piece, ref note)) = copy.copier.notes.iter().find(|(piece, _)| *piece <= left) {
-                let call = || Code::of(Operation::call(Target::global(&format!("qs_note_{piece}"))));
-                copy.code.append(if copy.is_leaf { note.clone() } else { call() });
+            while let Some(piece) = [4, 2, 1].into_iter().find(|&piece| piece <= left) {
+                copy.call(&format!("qs_note_{piece}"));
                 left -= piece;
                 copy.code.items.extend((left > 0).then(|| add_to_eax(piece).into()));
             }
         });
     }
 
-    /// The dword of the loop with this header, or else of the function.
-    fn name(&mut self, header: Option<usize>) -> Target {
+    fn dword(&mut self, sum: Sum) -> Target {
         let next = self.copier.names.len();
-        let number = *self.copier.names.entry((self.function.entry, header)).or_insert(next);
+        let number = *self.copier.names.entry((self.function.entry, sum)).or_insert(next);
         Target::global(NAMES).plus(4 * number as i32)
     }
 
     fn hand_on_name(&mut self, index: usize) {
-        let own = self.name(self.loops.innermost(index));
-        self.derive(own, Target::global(NAME), hash(self.function.instructions[index].ip32()));
+        let (name, path) = (self.dword(Sum::Name(self.loops.innermost(index))), self.dword(Sum::Path));
+        self.derive(name, Target::global(NAME), None);
+        self.derive(path, Target::global(PATH), Some(add_to_eax(hash(self.function.instructions[index].ip32()))));
     }
 
-    /// `to = from + step`.
-    fn derive(&mut self, from: Target, to: Target, step: u32) {
+    /// Copies a dword by way of eax, where `change` may work on it.
+    fn derive(&mut self, from: Target, to: Target, change: Option<Instruction>) {
         self.keeping_eax(|copy| {
             copy.code.push(at(from, Instruction::with2(Opcode::Mov_r32_rm32, Register::EAX, absolute())));
-            copy.code.items.extend((step != 0).then(|| add_to_eax(step).into()));
+            copy.code.items.extend(change.map(Item::from));
             copy.code.push(at(to, Instruction::with2(Opcode::Mov_rm32_r32, absolute(), Register::EAX)));
         });
     }

@@ -2,14 +2,27 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use iced_x86::Register;
+
+use super::lists;
 use crate::x86::function::Function;
+
+/// One natural loop.
+#[derive(Clone, Copy)]
+pub struct Loop {
+    /// The header of the loop round it.
+    pub outer: Option<usize>,
+    /// How many loops lie round it.
+    pub depth: u32,
+    /// The register that holds its entry, if it follows a linked list.
+    pub cursor: Option<Register>,
+}
 
 /// The loops of one function, each known by its header.
 pub struct Loops {
     /// The edges that close a cycle. Every cycle has one.
     back_edges: BTreeSet<(usize, usize)>,
-    /// For each header, the header of the loop round it.
-    outer: BTreeMap<usize, Option<usize>>,
+    by_header: BTreeMap<usize, Loop>,
     innermost: Vec<Option<usize>>,
 }
 
@@ -32,25 +45,23 @@ impl Loops {
         }
         let mut bodies: Vec<_> = bodies.into_iter().collect();
         bodies.sort_by_key(|(_, body)| std::cmp::Reverse(body.len()));
-        let (mut outer, mut innermost) = (BTreeMap::new(), vec![None; successors.len()]);
+        let (mut by_header, mut innermost) = (BTreeMap::<usize, Loop>::new(), vec![None; successors.len()]);
         for (header, body) in bodies {
-            outer.insert(header, innermost[header]);
+            let outer: Option<usize> = innermost[header];
+            let cursor = lists::cursor(&body.iter().map(|&index| &function.instructions[index]).collect::<Vec<_>>());
+            by_header.insert(header, Loop { outer, depth: outer.map_or(0, |it| by_header[&it].depth + 1), cursor });
             body.into_iter().for_each(|index| innermost[index] = Some(header));
         }
-        Loops { back_edges, outer, innermost }
+        Loops { back_edges, by_header, innermost }
     }
 
     pub fn is_back_edge(&self, from: usize, to: usize) -> bool {
         self.back_edges.contains(&(from, to))
     }
 
-    pub fn is_header(&self, index: usize) -> bool {
-        self.outer.contains_key(&index)
-    }
-
-    /// The loop round the one with this header.
-    pub fn outer(&self, header: usize) -> Option<usize> {
-        self.outer[&header]
+    /// The loop that has this instruction for its header.
+    pub fn headed_by(&self, index: usize) -> Option<Loop> {
+        self.by_header.get(&index).copied()
     }
 
     /// The smallest loop that holds an instruction.

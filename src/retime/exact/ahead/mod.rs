@@ -5,6 +5,7 @@
 
 mod copy;
 mod layout;
+mod lists;
 mod loops;
 pub mod reach;
 mod stores;
@@ -49,6 +50,7 @@ pub struct Sandbox<'a> {
     engine: &'a EngineRule,
     keys: &'a Located<LookAheadRule>,
     runners: Vec<Va>,
+    objects: Vec<Va>,
     skips: Vec<Mute>,
     queries: Vec<Va>,
     cursors: Vec<Region>,
@@ -67,6 +69,7 @@ impl<'a> Sandbox<'a> {
             engine,
             keys,
             runners: addresses(&keys.runners)?,
+            objects: addresses(&keys.objects)?,
             skips: resolve::mutes(profile, profile, &keys.skips)?,
             queries: addresses(&keys.queries)?,
             cursors: regions(names, &keys.cursors)?,
@@ -108,6 +111,9 @@ impl<'a> Sandbox<'a> {
         let flags = self.engine.draw_only.as_ref().map(|flag| own.address(&flag.at)).transpose()?;
         let flags = format!("[{}]", flags.map_or("qs_no_flags".to_owned(), |at| at.to_string()));
         layout::reserve(builder);
+        for (size, register) in [("4", "edx"), ("2", "dx"), ("1", "dl")] {
+            builder.add_text(&names, &NOTE.replace("SIZE", size).replace("OLD", register))?;
+        }
         SOURCES.into_iter().try_for_each(|text| builder.add_text(&names, &text.replace("[FLAGS]", &flags)))?;
         for (label, regions) in
             [("cursors_saved", &self.cursors), ("view_saved", &self.view), ("earlier_view", &self.view)]
@@ -137,18 +143,12 @@ impl<'a> Sandbox<'a> {
         builder: &mut Builder<'_>,
     ) -> Result<BTreeMap<Va, String>> {
         let fixed = |region: Region| region.at.eval(&()).ok().map(|at| at.address()..at.address() + region.size);
-        let mut notes = Vec::new();
-        for (size, register) in [(4, "edx"), (2, "dx"), (1, "dl")] {
-            let text = NOTE.replace("SIZE", &size.to_string()).replace("OLD", register);
-            builder.add_text(names, &format!("qs_note_{size}:\n{text}ret"))?;
-            notes.push((size, builder.assemble(names, &text)?));
-        }
         let mut copier = Copier {
-            notes,
             image: builder.image,
             position,
             drawing: reach.drawing(position),
             runners: (self.runners.clone(), self.engine.passed_as),
+            objects: self.objects.clone(),
             restored: regions(&self.profile.names, &self.engine.restore)?.into_iter().filter_map(fixed).collect(),
             burn_fuel: builder.assemble(names, BURN_FUEL)?,
             names: BTreeMap::new(),
