@@ -23,7 +23,7 @@ use super::memory::{EXECUTE, Memory, WRITE};
 use super::{Access, Cause, Fault, Machine, Register};
 use crate::{Error, Result, Va};
 
-const BLOCK_CACHE_SIZE: usize = 1 << 15;
+const BLOCK_CACHE_SIZE: usize = 1 << 13;
 /// Unicorn's default is 1 GiB, which Windows commits at once.
 const TRANSLATION_BUFFER_SIZE: u32 = 16 << 20;
 /// The most bytes that a returning function is taken to remove from the stack.
@@ -92,7 +92,7 @@ impl<'a> Engine<'a> {
         let mut engine = Engine {
             unicorn: Unicorn::new(Arch::X86, Mode::MODE_32).map_err(failed)?,
             running: Rc::new(Cell::new(null_mut())),
-            blocks: vec![Block::default(); BLOCK_CACHE_SIZE].try_into().unwrap_or_else(|_| unreachable!()),
+            blocks: Box::new([Block::default(); BLOCK_CACHE_SIZE]),
             handlers: BTreeMap::new(),
             hooked_singly: BTreeSet::new(),
             returns: Vec::new(),
@@ -319,7 +319,7 @@ unsafe extern "C" fn on_block(_: *mut uc_engine, address: u64, size: u32, runnin
     // SAFETY: blocks run only inside `Machine::run`, which has lent the machine out.
     let machine = unsafe { &mut **running };
     let (address, engine) = (address as u32, &mut machine.engine);
-    let slot = (address ^ address >> 15) as usize & (BLOCK_CACHE_SIZE - 1);
+    let slot = (address ^ address >> 13) as usize & (BLOCK_CACHE_SIZE - 1);
     let block = &engine.blocks[slot];
     let is_ordinary = block.address == address && block.size == size && !block.watched;
     if !is_ordinary || address == engine.next_return || address == engine.until || engine.instructions > engine.limit {

@@ -184,7 +184,7 @@ impl Display for Outcome {
         });
         let unlisted = self.details.len().checked_sub(MAX_LISTED).filter(|&count| count > 0);
         let is_uneven = self.kinds.iter().any(|it| it.is_below(0.9)) && self.kinds.iter().any(|it| !it.is_below(0.1));
-        let shares = (self.status == Status::Passed && is_uneven).then(|| {
+        let shares = (self.status == Status::Passed && is_uneven && self.kinds.len() > 1).then(|| {
             let shares =
                 self.kinds.iter().filter_map(|kind| Some(format!("{} {}", kind.name, two_places(kind.smooth_share?))));
             format!("smooth shares: {}", shares.collect::<Vec<_>>().join(", "))

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use super::Frame;
-use super::figure::{COLOURS, CORNERS};
+use super::figure::{COLOURS, CORNERS, Figure};
 use crate::verify::motion::{Path, Rough, Step, Tally, Track, align};
 use crate::verify::polygon::{Aspect, Polygon};
 use crate::verify::recording::{Kind, Owner};
@@ -91,12 +91,25 @@ pub fn count(&Frame { number, ref figures, .. }: &Frame, ticks: u64, tallies: &m
         } else if figure.is_smooth || is_borne_out(&steps, from.changes_image(&figure.polygon)) {
             tally.count(figure.part, number, ticks, figure.is_smooth);
             if !figure.is_smooth && tally.first_rough.is_none() {
-                let (moment, aspect) = (Moment::new(number, 0, Focus::Nothing), BLENDED[moving].name());
+                let (moment, aspect) = (moment_of(number, ticks, figure, &steps[moving]), BLENDED[moving].name());
                 let (is_held, has_no_pose) = (figure.is_held, figure.has_no_pose);
                 tally.first_rough = Some(Rough { moment, aspect, is_held, has_no_pose });
             }
         }
     }
+}
+
+/// The last tick before a rough step, with the number that goes furthest in it.
+fn moment_of(frame: u32, between: u64, figure: &Figure, step: &Step<'_>) -> Moment {
+    if !figure.is_held {
+        return Moment::new(frame, 0, figure.focus(CORNERS.start));
+    }
+    let Path { from, to, .. } = step.path;
+    let furthest = step.numbers.clone().find(|&at| (to[at] - from[at]).abs() == step.length);
+    let at = furthest.unwrap_or(step.numbers.start);
+    let (name, stock) = (format!("{} of packet {}", Polygon::name_of(at), figure.packet), [from[at], to[at]].map(Some));
+    let patched = stock.iter().flat_map(|&value| (0..=between).map(move |_| value)).collect();
+    Moment::new(frame - 1, between as u32, Focus::Values { name, stock: stock.to_vec(), patched })
 }
 
 /// Whether the frames round a step show that it is one thing's motion. A flipbook's outline may change as it likes, and
