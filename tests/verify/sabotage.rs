@@ -268,3 +268,16 @@ fn an_effect_with_no_rule_is_replayed_and_is_not_smooth() {
     assert!(outcome.busiest_tick.replayed_packets > 300);
     assert_says(outcome, &["effect 185", "has no rule"]);
 }
+
+#[test]
+fn a_small_error_in_one_part_of_a_motion_lowers_the_share() {
+    for (effect, right, wrong) in
+        [("cure", "y = y + part(4 * vy)", "y = y + part(5 * vy)"), ("blizzard", "- yaw_vel -= yaw_vel / 10", "#")]
+    {
+        let [right, wrong] = [right, wrong].map(|law| {
+            let rules = rules_with(&[&edited(effect, &[(right, law)])]);
+            outcome(&rules, &STOCK, &patch(&rules, &STOCK), effect)
+        });
+        assert!(wrong.status == Status::Passed && wrong.smooth_share < right.smooth_share, "{right}{wrong}");
+    }
+}
