@@ -1,4 +1,4 @@
-; Finds partners for the loose shapes of a crowd. The registers are as in packets_pairs.asm.
+; Finds partners for the loose shapes of a crowd. The registers are as in packets_groups.asm.
 ;
 ; A shape's partner lies in the gap between the partners of the anchors on either side, and is the one there that was
 ; heading nearest to it. If another is about as near, or another shape wants the same one, the pair is doubtful. Such a
@@ -7,10 +7,23 @@
 ; ebx is where to start looking, and qs_follower the shape after the last clear pair's partner.
 qs_pair_crowd:
     mov dword ptr [qs_gap], -1
+    mov dword ptr [qs_leader], 0
     mov esi, dword ptr [qs_no_shape + Shape.later]
 pair_shape:
     test dword ptr [esi + Shape.state], KNOWN
     jnz next_shape
+    mov ecx, dword ptr [qs_leader]
+    jecxz lead
+    mov eax, dword ptr [ecx + Shape.face]
+    xor eax, dword ptr [esi + Shape.face]
+    test eax, -RUN_FACES
+    jz follow_leader
+lead:
+    test dword ptr [esi + Shape.state], COHERENT
+    jz find_gap
+    test dword ptr [ebp + Group.flags], RESIZED
+    jz next_shape
+find_gap:
     mov eax, dword ptr [esi + Shape.gap]
     cmp eax, dword ptr [qs_gap]
     je in_gap
@@ -29,7 +42,6 @@ take_hint:
 test_hint:
     mov edx, FAR                        ; the best distance
     mov dword ptr [qs_runner_up], edx
-    mov dword ptr [qs_bound], edx
     test edi, edi
     jz hinted
     test dword ptr [edi + Shape.state], CLAIMED
@@ -37,7 +49,6 @@ test_hint:
     call distance
     mov edx, eax
     shr edx, 1                          ; the order counts for something
-    mov dword ptr [qs_bound], eax
     jmp hinted
 unhinted:
     xor edi, edi
@@ -55,6 +66,10 @@ rationed:
     mov edi, ebx
     test edi, edi
     jz scanned
+    test dword ptr [ebp + Group.flags], MODELS
+    jz compare
+    call qs_first_alike
+    jz scanned
 compare:
     test dword ptr [edi + Shape.state], CLAIMED
     jnz scanned
@@ -62,7 +77,8 @@ compare:
     cmp eax, dword ptr [edi + Shape.earlier_class]
     je compare_closely
 compared:
-    mov edi, dword ptr [edi + Shape.next]
+    add edi, dword ptr [qs_chain]
+    mov edi, dword ptr [edi]
     test edi, edi
     loopne compare
 scanned:
@@ -100,10 +116,25 @@ follow_on:
     loop follow_on
 
 court:
+    cmp edi, dword ptr [qs_hint]
+    jne note_leader
+    or dword ptr [esi + Shape.state], HINTED
+note_leader:
+    test dword ptr [ebp + Group.flags], MODELS
+    jz measure_pair
+    mov dword ptr [qs_leader], esi
+    mov dword ptr [qs_led], edi
+    mov ebx, dword ptr [qs_gap]
+measure_pair:
     call qs_measure
     mov ecx, dword ptr [edi + Shape.rival]
     test dword ptr [edi + Shape.state], COURTED
     jz win
+    test dword ptr [edi + Shape.state], STEADY
+    jnz compare_rivals
+    test dword ptr [ecx + Shape.state], HINTED
+    jnz lose                            ; a newborn is nearer to the last newborn than that one's own next frame is
+compare_rivals:
     mov edx, dword ptr [ecx + Shape.error]
     add eax, eax
     cmp eax, edx
@@ -128,6 +159,33 @@ next_shape:
     jnz pair_shape
     ret
 
+; The rest of a model goes with the shape that was paired first, and qs_led is the last partner that it had.
+follow_leader:
+    mov dword ptr [esi + Shape.partner], 0
+    mov eax, dword ptr [ecx + Shape.state]
+    and eax, DOUBTFUL | HINTED
+    mov dword ptr [esi + Shape.state], eax
+    mov edi, dword ptr [qs_led]
+    mov eax, dword ptr [edi + Shape.face]
+    xor eax, dword ptr [esi + Shape.face]
+    and eax, -RUN_FACES
+    xor eax, dword ptr [esi + Shape.face]         ; this face, in that run
+pass_face:
+    mov dword ptr [qs_led], edi
+    mov edi, dword ptr [edi + Shape.next]
+    test edi, edi
+    jz next_shape
+    cmp eax, dword ptr [edi + Shape.face]
+    ja pass_face
+    jne next_shape
+    mov eax, dword ptr [esi + Shape.class]
+    cmp eax, dword ptr [edi + Shape.earlier_class]
+    jne next_shape
+    test dword ptr [edi + Shape.state], CLAIMED
+    jnz next_shape
+    mov dword ptr [esi + Shape.partner], edi
+    jmp measure_pair
+
 compare_closely:
     cmp edi, dword ptr [qs_hint]
     je compared
@@ -143,11 +201,23 @@ not_best:
     mov dword ptr [qs_runner_up], eax
     jmp compared
 
-; How far the shape is from where edi was heading, or from where it was if its step is not believed.
+; How far the shape is from where edi was heading, or from where it was if its step is not believed. A difference in
+; its edges counts for more than one in its place, since things keep their form as they move.
 distance:
     movdqa xmm1, [esi + Shape.corners]
     psubsw xmm1, [edi + Shape.corners]
     test dword ptr [edi + Shape.state], STEADY
-    jz qs_length
+    jz weigh
     psubsw xmm1, [edi + Shape.step]
-    jmp qs_length
+weigh:
+    pshufd xmm0, xmm1, 0x93
+    psubsw xmm0, xmm1
+    pxor xmm2, xmm2
+    psubsw xmm2, xmm0
+    pmaxsw xmm0, xmm2
+    pxor xmm2, xmm2
+    psubsw xmm2, xmm1
+    pmaxsw xmm1, xmm2
+    psrlw xmm1, 1
+    paddsw xmm1, xmm0
+    jmp qs_sum

@@ -1,6 +1,6 @@
 ; Decides which of a group's loose pairs are motion. A jump, a slot that was filled anew and a random shape are not.
 ;
-; The registers are as in packets_pairs.asm. Anchors have proved themselves, and are only counted.
+; The registers are as in packets_groups.asm. Anchors have proved themselves, and are only counted.
 
 qs_judge_group:
     mov eax, dword ptr [ebp + Group.count]
@@ -21,8 +21,10 @@ judge_shape:
     mov ebx, dword ptr [edi + Shape.state]
     mov edx, dword ptr [edi + Shape.speed]
     mov eax, dword ptr [esi + Shape.speed]
-    test ebx, STEPPED
-    jz untracked
+    mov ecx, ebx
+    and ecx, STEPPED | DOUBTFUL
+    cmp ecx, STEPPED
+    jne untracked
 
     ; A shape swerves if its change of step is longer than either step. A flipbook's outline may do so by rights.
     mov ecx, eax
@@ -52,6 +54,8 @@ on_course:
     jz test_reach
     test dword ptr [ebp + Group.flags], IN_PART | CROWD
     jz test_length
+    test dword ptr [esi + Shape.state], SWEPT
+    jnz test_length
     call is_refilled
     ja jumps
     jmp test_length
@@ -62,10 +66,18 @@ test_reach:
     xor edx, edx
     test dword ptr [ebp + Group.flags], CROWD
     jz test_length
-    test dword ptr [esi + Shape.state], KNOWN
+    test dword ptr [esi + Shape.state], KNOWN | SWEPT
     jnz test_length
     cmp eax, dword ptr [qs_reach]
     jbe test_length
+    shr eax, 1
+    cmp eax, dword ptr [esi + Shape.error]
+    ja test_length                      ; it has kept roughly to a step that was in doubt
+    call outline                        ; what is near the camera is both large and fast
+    shr eax, 2
+    add eax, dword ptr [qs_reach]
+    cmp eax, dword ptr [esi + Shape.speed]
+    jae test_length
     or dword ptr [esi + Shape.state], DOUBTFUL
 
     ; A large shape, or one that was already moving at the speed edx, may take a longer step.
@@ -133,7 +145,7 @@ swerved:
 hold_group:
     mov esi, dword ptr [ebp + Group.first]
 hold_shape:
-    and dword ptr [esi + Shape.state], STEPPED | JUMPED
+    and dword ptr [esi + Shape.state], STEPPED | JUMPED | DOUBTFUL
     mov esi, dword ptr [esi + Shape.next]
     test esi, esi
     jnz hold_shape
@@ -192,7 +204,17 @@ is_refilled:
     mov ecx, dword ptr [edi + Shape.tolerance]
     jb compare_error
     mov ecx, dword ptr [qs_slack]
-    lea ecx, [edx + ecx * 4]
+    shl ecx, 2
+    test dword ptr [esi + Shape.state], KNOWN
+    jnz lenient
+    test dword ptr [ebp + Group.flags], CROWD
+    jnz allow_speed
+lenient:
+    mov ecx, dword ptr [qs_tuning]
+    mov ecx, dword ptr [ecx + Tuning.jump]
+    shr ecx, 2
+allow_speed:
+    add ecx, edx
 compare_error:
     cmp eax, ecx
     ret

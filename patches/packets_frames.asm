@@ -144,7 +144,13 @@ close:
     jne turn
 nothing_earlier:
     inc dword ptr [qs_epoch]
+    mov dword ptr [qs_groups_end], 0
 turn:
+    mov eax, dword ptr [qs_groups_end]
+    mov dword ptr [qs_earlier_groups_end], eax
+    imul eax, dword ptr [qs_half], MAX_RUNS / MAX_SHAPES * Group
+    add eax, qs_groups
+    mov dword ptr [qs_heirloom], eax
     xor dword ptr [qs_half], MAX_SHAPES
     imul eax, dword ptr [qs_half], Shape
     add eax, qs_shapes

@@ -93,6 +93,7 @@ probe:
     test edi, edi
     mov edi, dword ptr [qs_names + edx + Slot.group]
     jz join_group
+    or dword ptr [edi + Group.flags], SUCCEEDED
 new_group:
     mov eax, dword ptr [qs_epoch]
     mov dword ptr [qs_names + edx + Slot.epoch], eax

@@ -20,6 +20,7 @@ enter_earlier:
     mov dword ptr [edi + Entry.value], esi
     mov dword ptr [edi + Entry.taker], 0
 entered:
+    mov dword ptr [esi + Shape.alike], 0
     mov esi, dword ptr [esi + Shape.next]
     test esi, esi
     jnz enter_earlier
@@ -46,6 +47,8 @@ looked_up:
     mov esi, dword ptr [esi + Group.first]
 classify_earlier:
     mov edi, dword ptr [esi + Shape.later]
+    cmp dword ptr [edi + Entry.taker], qs_no_shape
+    je classified
     cmp dword ptr [edi + Entry.taker], 0
     je classified
     mov eax, dword ptr [edi + Entry.key]
@@ -56,7 +59,10 @@ classified:
     jnz classify_earlier
     ret
 shared:
-    mov dword ptr [edi + Entry.value], 0
+    mov eax, dword ptr [edi + Entry.value]
+    mov dword ptr [eax + Shape.alike], esi
+    mov dword ptr [edi + Entry.value], esi
+    mov dword ptr [edi + Entry.taker], qs_no_shape
     jmp entered
 contested:
     mov dword ptr [ecx + Shape.partner], 0

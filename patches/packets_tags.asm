@@ -147,7 +147,8 @@ outside_draw:
 end_part:
     mov edi, dword ptr [qs_object_name]
     mov esi, dword ptr [qs_task_flags]
-    jmp name_part
+    mov dword ptr [qs_part_name], edi
+    jmp name_run
 
 ; A queue starts to run, and edi is its first task. The tags follow the queue as it runs, on a stack of their own.
 ; The stack's first entry has no task.
@@ -191,8 +192,10 @@ resume_task:
     mov dword ptr [qs_task_flags], esi
 name_object:
     mov dword ptr [qs_object_name], edi
-name_part:
     mov dword ptr [qs_part_name], edi
+    call name_run
+    mov dword ptr [ecx + Run.source], 0
+    ret
 
 ; Gives in ecx a run with the name edi and the flags esi. One that has neither drawn nor counted a face is used again.
 name_run:

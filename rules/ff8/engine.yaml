@@ -19,7 +19,7 @@ structs:
   # What replay.asm knows of a link. It has a link's size, so that one offset finds both.
   Note:
     size: 24
-    fields: { bucket: u32 at 0, next: u32 at 4, later: u32 at 8, flags: u32 at 12, original: u32 at 16 }
+    fields: { bucket: u32 at 0, later: u32 at 8, flags: u32 at 12, original: u32 at 16 }
 
 arguments:
   DrawSprite: { header: SpriteHeader }

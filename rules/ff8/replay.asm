@@ -46,7 +46,6 @@ walk_chain:
     jne done
     mov dword ptr [qs_notes + eax + Note.bucket], edi
     call next_link
-    mov dword ptr [qs_notes + edx + Note.next], eax
     sub eax, linkArena
     cmp eax, ebx
     jb done
@@ -137,16 +136,7 @@ keep_link:
     cmp dword ptr [qs_notes + ebp + Note.bucket], -1
     je keep_next
     mov esi, dword ptr [ebx + Link.packet]
-    call copy_packet
-    jc no_room
-    lea edx, [qs_kept_links + ebp + Link.depths]
-    xor eax, eax
-    cmp word ptr [ebx + Link.mode], 1
-    jne add_packet
-    mov eax, 3                          ; whole pixels, and not eighths
-add_packet:
-    call qs_packet_add
-note_flags:
+    call keep_packet
     mov dword ptr [qs_notes + ebp + Note.flags], eax
     or dword ptr [qs_has_areas], eax
 keep_next:
@@ -156,13 +146,10 @@ keep_next:
     jb keep_link
     pop ebp
     ret
-no_room:
-    mov eax, ONCE
-    jmp note_flags
 
-; Copies the packet at esi for the link at offset ebp. Leaves the copy's commands at esi and their size in ecx, or sets
-; the carry if there is no room. The copy that does not move lies in the second half of qs_kept_packets.
-copy_packet:
+; Copies the packet at esi for the link at ebx, whose offset is ebp, and gives its flags. The copy that does not move lies
+; in the second half of qs_kept_packets.
+keep_packet:
     movzx ecx, byte ptr [esi + Packet.words]
     shl ecx, 2
     mov edi, dword ptr [qs_kept_size]
@@ -189,8 +176,12 @@ copy_first:
     movdqu [edi + KeptPackets / 2], xmm0
 copied:
     lea esi, [edi + 4]
-    clc
-    ret
+    lea edx, [qs_kept_links + ebp + Link.depths]
+    xor eax, eax
+    cmp word ptr [ebx + Link.mode], 1
+    jne qs_packet_add
+    mov eax, 3                          ; whole pixels, and not eighths
+    jmp qs_packet_add
 copy_words:
     mov edx, dword ptr [esi + eax + 12]
     mov dword ptr [edi + eax + 12], edx
@@ -200,7 +191,7 @@ copy_words:
     jge copy_words
     jmp copied
 full:
-    stc
+    mov eax, ONCE
     ret
 
 ; Leaves out of the other ticks what must happen once. If eax is not 0, the frame is blended, and the links from esi up
@@ -287,10 +278,9 @@ enclose:
 area_noted:
     mov edi, eax
 enclose_next:
-    mov edx, dword ptr [qs_notes + eax + Note.next]
-    add eax, linkArena
-    cmp edx, eax                        ; each link leads to an earlier one, unless a packet was linked twice
-    mov eax, edx
+    call next_link
+    add edx, linkArena
+    cmp eax, edx                        ; each link leads to an earlier one, unless a packet was linked twice
     jb enclose_link
 enclosed_bucket:
     sub ecx, 4
@@ -325,9 +315,10 @@ changed:
     jne copy_again
     mov dword ptr [linkArena + ebp + Link.packet], esi
 copy_again:
-    call copy_packet
-    jc refresh_next
-    call qs_packet_add
+    push ebx
+    lea ebx, [linkArena + ebp]
+    call keep_packet
+    pop ebx
     test eax, ONCE
     jz refresh_next
     mov dword ptr [qs_notes + ebp + Note.bucket], -1

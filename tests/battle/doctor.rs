@@ -21,7 +21,7 @@ fn a_healthy_exe_gets_a_short_report_with_its_hash_and_every_result() {
     for part in [env!("CARGO_PKG_VERSION"), &hash, "Steam 2013", ".bind", "battle-hud", "cure: passed", "can be made"] {
         assert!(text.contains(part), "no `{part}` in {text}");
     }
-    assert!(text.lines().count() < 50 && !text.contains("FAILED"), "{text}");
+    assert!(text.lines().count() < 60 && !text.contains("FAILED"), "{text}");
 }
 
 #[test]

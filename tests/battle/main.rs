@@ -30,10 +30,9 @@ fn stand_in(variant: &str) -> Image {
     Image::open(&support::stand_in(variant)).unwrap()
 }
 
-/// The built-in rules for `image`: with `texts` over them, or else with blending.
+/// The built-in rules for `image`, with `texts` over them.
 fn rules(image: &Image, fps: u32, texts: &[(&str, &str)]) -> Result<RuleSet> {
-    let named = if texts.is_empty() { vec!["blending".into()] } else { Vec::new() };
-    RuleSet::load_with(&Selection { rules: named, without: Vec::new(), fps }, texts, image)
+    RuleSet::load_with(&Selection { rules: Vec::new(), without: Vec::new(), fps }, texts, image)
 }
 
 struct Patched {
@@ -48,12 +47,12 @@ impl Patched {
     }
 
     fn by_default(stock: &Image, fps: u32) -> Patched {
-        let selection = Selection { rules: Vec::new(), without: Vec::new(), fps };
-        Patched::new(stock, &RuleSet::load(&selection, stock).unwrap())
+        Patched::new(stock, &rules(stock, fps, &[]).unwrap_or_else(|error| panic!("{error}")))
     }
 
-    fn blending(stock: &Image, fps: u32) -> Patched {
-        Patched::new(stock, &rules(stock, fps, &[]).unwrap_or_else(|error| panic!("{error}")))
+    fn without_blending(stock: &Image, fps: u32) -> Patched {
+        let selection = Selection { rules: Vec::new(), without: vec!["blending".into()], fps };
+        Patched::new(stock, &RuleSet::load(&selection, stock).unwrap())
     }
 
     fn label(&self, name: &str) -> quarterstep::Va {

@@ -62,7 +62,7 @@ impl Clock {
 }
 
 fn patched(fps: u32) -> Patched {
-    Patched::blending(&stand_in("gcc-speed"), fps)
+    Patched::by_default(&stand_in("gcc-speed"), fps)
 }
 
 #[test]

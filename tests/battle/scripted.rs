@@ -79,8 +79,8 @@ fn every_build_plays_as_stock_at_30_60_and_120() {
         let stock = stand_in(variant);
         for fps in [30, 60, 120] {
             assert_right(plays_as_stock(&Patched::by_default(&stock, fps)), format!("{variant} at {fps}"));
-            assert_right(plays_as_stock(&Patched::blending(&stock, fps)), format!("{variant} blending at {fps}"));
         }
+        assert_right(plays_as_stock(&Patched::without_blending(&stock, 60)), format!("{variant} without blending"));
     }
 }
 
@@ -94,13 +94,13 @@ fn boost_loses_no_press_and_stage_147_acts_once() {
 #[test]
 fn a_stage_script_that_no_rule_names_keeps_its_pace() {
     for fps in [30, 60] {
-        assert_right(paces_an_unknown_stage(&Patched::blending(&STOCK, fps)), fps);
+        assert_right(paces_an_unknown_stage(&Patched::by_default(&STOCK, fps)), fps);
     }
 }
 
 #[test]
 fn the_scene_lags_under_blended_effects_and_the_camera_holds_under_replayed_ones() {
-    for (patched, lags) in [(Patched::blending(&STOCK, 60), true), (Patched::by_default(&STOCK, 60), false)] {
+    for (patched, lags) in [(Patched::by_default(&STOCK, 60), true), (Patched::without_blending(&STOCK, 60), false)] {
         let trace = Trace::fast(&patched.image, &[]);
         assert_right(compare::everything(&STOCK_TRACE, &trace, 4), lags);
         for scene in trace.scenes.iter().filter(|scene| scene.is_battle) {
@@ -114,14 +114,14 @@ fn the_scene_lags_under_blended_effects_and_the_camera_holds_under_replayed_ones
 fn every_other_multiple_of_15_plays_as_stock() {
     let rates = if full_sweep() { (45..=240).step_by(15).collect() } else { vec![45, 75, 240] };
     for fps in rates {
-        assert_right(plays_as_stock(&Patched::blending(&STOCK, fps)), fps);
+        assert_right(plays_as_stock(&Patched::by_default(&STOCK, fps)), fps);
     }
 }
 
 #[test]
 fn a_stall_is_not_made_up_for_and_a_pause_in_mid_frame_loses_no_tick() {
     for fps in [30, 60, 120] {
-        assert_right(recovers_from_a_stall(&Patched::blending(&STOCK, fps)), fps);
+        assert_right(recovers_from_a_stall(&Patched::by_default(&STOCK, fps)), fps);
     }
 }
 
@@ -150,7 +150,7 @@ fn leaving_out_any_one_entry_shows() {
     assert_eq!(at_120.len(), written);
     assert!(at_60.len() < written, "what is needed only above 60 fps should not be hooked at 60");
 
-    assert_right(passes_every_check(&Patched::blending(&STOCK, 60)), "with all entries");
+    assert_right(passes_every_check(&Patched::by_default(&STOCK, 60)), "with all entries");
     let mut unnoticed = Vec::new();
     for name in at_120.iter().step_by(if full_sweep() { 1 } else { 6 }) {
         let mut rules = rules(&STOCK, if at_60.contains(name) { 60 } else { 120 }, &[]).unwrap();
@@ -181,7 +181,7 @@ fn without_the_smooth_groups_the_battle_steps_at_its_own_pace() {
 #[ignore = "a benchmark, for a quiet machine"]
 fn benchmark_the_rate_on_the_real_clock() {
     for fps in [30, 60, 240] {
-        let trace = Trace::play(&Patched::blending(&STOCK, fps).image, &["--ticks"]);
+        let trace = Trace::play(&Patched::by_default(&STOCK, fps).image, &["--ticks"]);
         let pictures = &trace.scenes.last().unwrap().pictures;
         let mut gaps: Vec<_> = pictures.windows(2).map(|pair| pair[1].ms - pair[0].ms).collect();
         gaps.sort_unstable();
@@ -202,7 +202,7 @@ fn the_battle_keeps_its_order_on_the_real_clock() {
         let events = trace.events.iter().map(|(_, event)| event.clone());
         events.filter(|event| kinds.iter().any(|kind| event.starts_with(kind))).collect::<Vec<_>>()
     };
-    let trace = Trace::play(&Patched::blending(&STOCK, 60).image, &[]);
+    let trace = Trace::play(&Patched::by_default(&STOCK, 60).image, &[]);
     assert!(trace.is_done);
     assert_eq!(story(&trace), story(&STOCK_TRACE));
 }

@@ -30,7 +30,7 @@ fn summons(variant: &str) -> Image {
 
 /// The built-in rules but those of effects, with `texts` over them.
 fn rules(stock: &Image, fps: u32, texts: &[(&str, &str)]) -> Result<RuleSet> {
-    let selection = Selection { rules: vec!["blending".into()], without: Vec::new(), fps };
+    let selection = Selection { rules: Vec::new(), without: Vec::new(), fps };
     let mut rules = RuleSet::load_with(&selection, texts, stock)?;
     rules.rules.retain(|rule| rule.file.effect.is_none() || !rule.file.cosmetic);
     Ok(rules)

@@ -35,7 +35,8 @@ const SHAPE: [&str; 44] = [
     "next", "partner", "state", "tolerance",
     "command", "layout", "depths_at", "scale", "texel", "face", "source",
     "class", "earlier_class",   // as this frame sees it, and as the next does
-    "error", "speed", "later", "gap", "rival", "", "",
+    "error", "speed", "later", "gap", "rival",
+    "alike", "",                // the next shape of its class
 ];
 const GROUP: [&str; 8] = ["flags", "count", "extent", "runs", "first", "last", "earlier", ""];
 #[rustfmt::skip]
@@ -48,7 +49,7 @@ const RUNNING: [&str; 4] = ["node", "runner_name", "resumed_name", "flags"];
 const SLOT: [&str; 4] = ["epoch", "name", "group", ""];
 const ENTRY: [&str; 4] = ["epoch", "key", "value", "taker"];
 
-const NUMBERS: [(&str, u32); 36] = [
+const NUMBERS: &[(&str, u32)] = &[
     ("MAX_SHAPES", MAX_SHAPES),
     ("MAX_RUNS", MAX_RUNS),
     ("MAX_FACES", MAX_FACES),
@@ -56,42 +57,56 @@ const NUMBERS: [(&str, u32); 36] = [
     ("NAME_BITS", NAME_BITS),
     ("TABLE_BITS", TABLE_BITS),
     ("SUBFACES", SUBFACES),
+    ("DRAWS", DRAWS),
     // How far apart the faces of two runs are numbered.
     ("RUN_FACES", 4 * MAX_FACES),
     // Fibonacci hashing.
     ("HASH", 0x9E37_79B1),
     // Further than any length.
     ("FAR", 0x1000_0000),
-    // The probes that a picture starts with and gets for each shape, and the most that one shape may use.
+    // The probes that a picture starts with and gets for each shape, and how many one shape may use.
     ("FIRST_RATION", 512),
     ("RATION", 3),
-    // The fewest points that are taken for the vertices of a mesh.
-    ("MIN_BATCH", 8),
+    ("NEAR_SEARCH", 6),
     ("MAX_SEARCH", 160),
     ("MAX_GAP", 24),
-    // A group's flags. The first four are its owner's.
-    ("BY_TEXTURE", BY_TEXTURE),
-    ("IN_PART", 2),
-    ("IN_DRAW", 4),
-    ("HELD", 8),
-    ("COUNTED", 0x10),
-    ("REPEATED", 0x20),
-    ("SOURCED", 0x40),
-    ("CERTAIN", 0x80),
-    ("CROWD", 0x100),
-    ("CALM", 0x200),
-    // A shape's state. It has a step if STEPPED, which is believed if STEADY. The next frame sets the last two.
-    ("MOVES", 1),
-    ("PAIRED", 2),
-    ("ANCHORED", 4),
-    ("KNOWN", 8),
-    ("DOUBTFUL", 0x10),
-    ("STEPPED", 0x20),
-    ("STEADY", 0x40),
-    ("JUMPED", 0x80),
-    ("CLAIMED", 0x100),
-    ("COURTED", 0x200),
-    ("DRAWS", DRAWS),
+    // The searches after which a rigid group is taken to have changed course.
+    ("MAX_DOUBTS", 8),
+    // The fewest points that are taken for the vertices of a mesh.
+    ("MIN_BATCH", 8),
+    // The least extent by which a model is known under a new name: 16 faces.
+    ("MIN_HEIR", 64),
+    // More than a sprite has pieces.
+    ("MIN_STREAK", 6),
+];
+
+/// A group's flags, from the lowest bit up. The first four are its owner's.
+const GROUP_FLAGS: [&str; 13] = [
+    "BY_TEXTURE",
+    "IN_PART",
+    "IN_DRAW",
+    "HELD",
+    "COUNTED",
+    "REPEATED", // it has several runs
+    "SOURCED",
+    "CERTAIN",
+    "MODELS",
+    "CROWD",
+    "RESIZED", // in this frame
+    "CALM",
+    "SUCCEEDED", // set by the next frame
+];
+
+/// The bits of a shape's state. The next frame sets the last two.
+#[rustfmt::skip]
+const STATES: [&str; 13] = [
+    "MOVES", "PAIRED", "ANCHORED",
+    "KNOWN",    // its source or its model has named its partner
+    "HINTED",   // its partner is the one that the order suggests
+    "COHERENT", "SWEPT", "DOUBTFUL",
+    "STEPPED",  // it has a step
+    "STEADY",   // which is believed
+    "JUMPED", "CLAIMED", "COURTED",
 ];
 
 /// What the SSE code loads. The floats are 1 / 0x8000.
@@ -102,15 +117,17 @@ qs_weight_unit:
 dd 0x38000000, 0x38000000, 0x38000000, 0x38000000";
 
 /// The dwords, without their `qs_`, file by file.
-const VARIABLES: [&str; 7] = [
+const VARIABLES: [&str; 9] = [
     "tuning held_tasks cast_mark cast_effect cast_is_blended casts scenery_mark shapes_mark moved_tick epoch half \
      first_shape picture_shapes picture_groups frame_runs",
-    "tagging open_tags run running face_log subface_log point_log picture_name runner_name task_name task_flags object_name \
-     part_name draw_slot draw_return watch_is_live watches_part watched_object watched_part",
-    "shapes_end shapes_limit groups_end group read_run run_end run_face run_source source_faces counter sourcing point batch",
-    "table_epoch shared_into",
-    "ration slack gap last_loose anchored_speed",
-    "follower hint runner_up bound",
+    "tagging open_tags run running face_log subface_log point_log picture_name runner_name task_name task_flags \
+     object_name part_name draw_slot draw_return watch_is_live watches_part watched_object watched_part",
+    "shapes_end shapes_limit groups_end group read_run run_end run_face run_source source_faces counter sourcing",
+    "point batch table_epoch shared_into",
+    "slack chain heirloom earlier_groups_end",
+    "gap after_anchor last_loose lost doubts anchored_run anchored_speed coherent_run coherence streak",
+    "ration searched_run failures",
+    "follower hint runner_up leader led",
     "pairs tracked jumps swerves lone reach",
 ];
 
@@ -131,7 +148,8 @@ pub fn with_layout(names: Names) -> Names {
         .with_dwords("Entry", &ENTRY)
         .with_dwords("Tuning", &["effect", "jump", "slack", "replay", "held"])
         .with_dwords("Picture", &["start", "stop", "mark"])
-        .with_numbers(NUMBERS)
+        .with_numbers(NUMBERS.iter().copied())
+        .with_numbers([GROUP_FLAGS, STATES].into_iter().flat_map(|bits| bits.into_iter().zip((0..).map(|bit| 1 << bit))))
 }
 
 /// Adds the blender's memory.
@@ -142,6 +160,7 @@ pub fn reserve(builder: &mut Builder<'_>) {
     for (label, count, dwords) in [
         ("qs_shapes", 2 * MAX_SHAPES, SHAPE.len()),
         ("qs_no_shape", 1, SHAPE.len()),
+        ("qs_residual", 1, 4),
         ("qs_groups", 2 * MAX_RUNS, GROUP.len()),
         ("qs_names", (1 << NAME_BITS) + 2 * MAX_RUNS, SLOT.len()),
         ("qs_table", (1 << TABLE_BITS) + 4 * MAX_SHAPES, ENTRY.len()),

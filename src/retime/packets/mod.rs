@@ -17,13 +17,16 @@ use crate::{Error, Result};
 
 pub use layout::{with_flags, with_layout};
 
-const SOURCES: [&str; 10] = [
+const SOURCES: [&str; 13] = [
     include_str!("../../../patches/packets_frames.asm"),
     include_str!("../../../patches/packets_tags.asm"),
     include_str!("../../../patches/packets_shapes.asm"),
     include_str!("../../../patches/packets_points.asm"),
     include_str!("../../../patches/packets_sources.asm"),
-    include_str!("../../../patches/packets_pairs.asm"),
+    include_str!("../../../patches/packets_groups.asm"),
+    include_str!("../../../patches/packets_anchors.asm"),
+    include_str!("../../../patches/packets_search.asm"),
+    include_str!("../../../patches/packets_lengths.asm"),
     include_str!("../../../patches/packets_crowds.asm"),
     include_str!("../../../patches/packets_cuts.asm"),
     include_str!("../../../patches/packets_surfaces.asm"),
@@ -33,7 +36,7 @@ const SOURCES: [&str; 10] = [
 const ENTRIES: [&str; 5] =
     ["qs_packets_open_effect", "qs_packets_choose", "qs_packets_blend", "qs_packets_move", "qs_shape_add"];
 const DEFAULT_JUMP: u32 = 256;
-const DEFAULT_SLACK: u32 = 6;
+const DEFAULT_SLACK: u32 = 4;
 /// The blender's lengths stop at 65,534.
 const MAX_LENGTH: u32 = 0x1FFF;
 /// The blender adds a length up over the two coordinates of four corners.

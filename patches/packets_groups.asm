@@ -1,0 +1,111 @@
+; Compares each group with its earlier self, and has its shapes paired.
+;
+; A group is rigid until its faces are seen to shift, as they do when a loop skips the dead. It is then a crowd, in which
+; having the same face is not enough to make a pair.
+;
+; In this file and those that it calls, ebp is the group, esi one of its shapes, and edi an earlier shape. xmm7 holds a
+; 1 in each word.
+
+qs_pair_groups:
+    cmp dword ptr [qs_run_end], -1
+    je runs_read
+    call qs_next_run
+    jmp qs_pair_groups
+runs_read:
+    mov dword ptr [qs_ration], FIRST_RATION
+    mov eax, dword ptr [qs_tuning]
+    mov eax, dword ptr [eax + Tuning.slack]
+    mov dword ptr [qs_slack], eax
+    movdqa xmm7, [qs_ones]
+    mov ebp, dword ptr [qs_picture_groups]
+    jmp any_group_left
+pair_group:
+    mov edi, dword ptr [ebp + Group.earlier]
+    test edi, edi
+    jz newborn
+succeed:
+    lea eax, [edi + Group]
+    mov dword ptr [qs_heirloom], eax
+    cmp dword ptr [edi + Group.count], 0
+    je next_group
+    cmp dword ptr [ebp + Group.count], 0
+    je next_group
+    mov eax, dword ptr [edi + Group.flags]
+    and eax, CROWD | REPEATED | SOURCED
+    or eax, dword ptr [ebp + Group.flags]
+    mov ecx, dword ptr [ebp + Group.extent]
+    cmp ecx, dword ptr [edi + Group.extent]
+    jne resized
+    test eax, COUNTED
+    jnz classify
+    mov ecx, dword ptr [ebp + Group.count]
+    cmp ecx, dword ptr [edi + Group.count]
+    je classify
+resized:                                ; and not through culling
+    or eax, CROWD | RESIZED
+classify:
+    mov dword ptr [ebp + Group.flags], eax
+    test eax, HELD | BY_TEXTURE | IN_DRAW | SOURCED
+    jnz special_group
+anchor_group:
+    mov dword ptr [qs_chain], Shape.next
+anchor_chained:
+    call qs_find_anchors
+    cmp dword ptr [qs_last_loose], qs_no_shape
+    jne judge_group
+    or dword ptr [ebp + Group.flags], CALM
+next_group:
+    add ebp, Group
+any_group_left:
+    cmp ebp, dword ptr [qs_groups_end]
+    jb pair_group
+    ret
+
+; A model may change its name, as when another renderer takes it over. It is then judged as a slot that may be new.
+newborn:
+    mov edi, dword ptr [qs_heirloom]
+    cmp edi, dword ptr [qs_earlier_groups_end]
+    jae next_group
+    test dword ptr [edi + Group.flags], SUCCEEDED
+    jnz next_group
+    mov eax, dword ptr [ebp + Group.extent]
+    cmp eax, MIN_HEIR
+    jb next_group
+    cmp eax, dword ptr [edi + Group.extent]
+    jne next_group
+    or dword ptr [edi + Group.flags], SUCCEEDED
+    or dword ptr [ebp + Group.flags], IN_PART
+    mov dword ptr [ebp + Group.earlier], edi
+    jmp succeed
+
+special_group:
+    test eax, HELD
+    jnz next_group
+    and eax, IN_DRAW | BY_TEXTURE | REPEATED | COUNTED
+    cmp eax, IN_DRAW | COUNTED
+    jne compare_sources
+    or dword ptr [ebp + Group.flags], CERTAIN     ; one call drew one model, and its faces were counted
+    and dword ptr [ebp + Group.flags], -1 - CROWD
+    jmp anchor_group
+compare_sources:
+    test dword ptr [ebp + Group.flags], BY_TEXTURE | SOURCED | IN_DRAW
+    jz anchor_group
+    cmp eax, IN_DRAW | REPEATED | COUNTED
+    jne match_sources
+    or dword ptr [ebp + Group.flags], MODELS      ; as CERTAIN, once it is known which run is which
+    call qs_match_sources
+    mov dword ptr [qs_chain], Shape.alike
+    jmp anchor_chained
+match_sources:
+    call qs_match_sources
+    jmp anchor_group
+
+judge_group:
+    mov eax, dword ptr [qs_last_loose]
+    mov dword ptr [eax + Shape.later], 0
+    test dword ptr [ebp + Group.flags], CROWD
+    jz paired
+    call qs_pair_crowd
+paired:
+    call qs_judge_group
+    jmp next_group

@@ -1,0 +1,44 @@
+; Measures a pair. A length is a sum over the eight coordinates of four corners.
+
+; Notes the shape's step from edi, which is also the motion that it shows, and the step's length, its speed.
+; Gives its error in eax: how far the shape is from where edi was heading. xmm0 has that for each coordinate.
+qs_measure:
+    movdqa xmm0, [esi + Shape.corners]
+    psubsw xmm0, [edi + Shape.corners]
+    movdqa [esi + Shape.step], xmm0
+    movdqa [esi + Shape.motion], xmm0
+    pxor xmm2, xmm2
+    psubsw xmm2, xmm0
+    pmaxsw xmm2, xmm0
+    pmaddwd xmm2, xmm7
+    psubsw xmm0, [edi + Shape.step]
+    pxor xmm1, xmm1
+    psubsw xmm1, xmm0
+    pmaxsw xmm1, xmm0
+    pmaddwd xmm1, xmm7
+    packssdw xmm1, xmm2
+    pmaddwd xmm1, xmm7
+    packssdw xmm1, xmm1
+    pmaddwd xmm1, xmm7
+    movq qword ptr [esi + Shape.error], xmm1      ; and its speed
+    movd eax, xmm1
+    ret
+
+; Gives only the error.
+qs_miss:
+    movdqa xmm1, [esi + Shape.corners]
+    psubsw xmm1, [edi + Shape.corners]
+    psubsw xmm1, [edi + Shape.step]
+; Gives the length of xmm1 in eax.
+qs_length:
+    pxor xmm2, xmm2
+    psubsw xmm2, xmm1
+    pmaxsw xmm1, xmm2
+qs_sum:
+    pmaddwd xmm1, xmm7
+    packssdw xmm1, xmm1
+    pmaddwd xmm1, xmm7
+    packssdw xmm1, xmm1
+    pmaddwd xmm1, xmm7
+    movd eax, xmm1
+    ret

@@ -1,0 +1,131 @@
+; Looks on from qs_gap for an earlier shape that was heading to where the shape at esi is.
+;
+; A run's first searches draw on the picture's ration, and the rest stay near. Each time that the count of shapes since
+; the last anchor doubles, one search goes past them all. So the cost is linear.
+
+; Gives what it finds in edi, or 0. The shape's error is that of its hint. Keeps ebx and edx.
+qs_search:
+    mov eax, dword ptr [esi + Shape.face]
+    and eax, -RUN_FACES
+    add eax, ebp
+    cmp eax, dword ptr [qs_searched_run]
+    je same_run
+    mov dword ptr [qs_searched_run], eax
+    mov dword ptr [qs_failures], 0
+same_run:
+    mov ecx, NEAR_SEARCH
+    cmp dword ptr [qs_failures], 2
+    jb rationed
+    test dword ptr [ebp + Group.flags], MODELS
+    jnz given_up
+    mov eax, dword ptr [qs_lost]
+    lea edi, [eax - 1]
+    test eax, edi
+    jnz limited
+    lea ecx, [ecx * 4 + eax]
+    add ecx, eax
+    jmp limited
+rationed:
+    mov eax, dword ptr [qs_ration]
+    shr eax, 3
+    add ecx, eax
+    cmp ecx, MAX_SEARCH
+    jbe limited
+    mov ecx, MAX_SEARCH
+limited:
+    push ecx
+    mov edi, dword ptr [qs_gap]
+    test edi, edi
+    jz not_found
+    test dword ptr [ebp + Group.flags], MODELS
+    jz probe
+    call qs_first_alike
+    jz not_found
+probe:
+    mov eax, dword ptr [edi + Shape.tolerance]
+    shr eax, 1                          ; the first coordinate rules most out
+    add eax, dword ptr [esi + Shape.corners]
+    sub eax, dword ptr [edi + Shape.corners]
+    sub eax, dword ptr [edi + Shape.step]
+    cmp ax, word ptr [edi + Shape.tolerance]
+    jb probe_closely
+probed:
+    add edi, dword ptr [qs_chain]
+    mov edi, dword ptr [edi]
+    test edi, edi
+    loopne probe
+not_found:
+    inc dword ptr [qs_failures]
+    xor edi, edi
+    jmp pay_for_probes
+given_up:
+    xor edi, edi
+    ret
+probe_closely:
+    test dword ptr [edi + Shape.state], CLAIMED
+    jnz probed
+    mov eax, dword ptr [esi + Shape.class]
+    cmp eax, dword ptr [edi + Shape.earlier_class]
+    jne probed
+    dec dword ptr [qs_ration]
+    call qs_miss
+    cmp eax, dword ptr [edi + Shape.tolerance]
+    jae probed
+    shl eax, 2
+    cmp eax, dword ptr [esi + Shape.error]
+    jae probed
+    test dword ptr [ebp + Group.flags], CROWD
+    jz confirm
+    cmp eax, dword ptr [edi + Shape.tolerance]
+    jb found                            ; four times as close as it had to be
+confirm:
+    call is_followed
+    jae probed
+found:
+    mov dword ptr [qs_failures], 0
+
+; The count of probes that were allowed is on the stack, and ecx of them are left.
+pay_for_probes:
+    pop eax
+    sub ecx, eax
+    add dword ptr [qs_ration], ecx
+    jns paid
+    mov dword ptr [qs_ration], 0
+paid:
+    ret
+
+; Moves edi on to a shape of the class of esi, from which Shape.alike leads to the others. Sets the zero flag at the end.
+qs_first_alike:
+    push ecx
+    mov ecx, MAX_SEARCH
+    mov eax, dword ptr [esi + Shape.class]
+test_class:
+    cmp eax, dword ptr [edi + Shape.earlier_class]
+    je is_alike
+    mov edi, dword ptr [edi + Shape.next]
+    test edi, edi
+    loopne test_class
+    xor edi, edi
+is_alike:
+    pop ecx
+    test edi, edi
+    ret
+
+; Sets the carry if the next two shapes, where there are any, fit the two after edi.
+is_followed:
+    pushad
+    mov ecx, 2
+test_follower:
+    mov esi, dword ptr [esi + Shape.next]
+    mov edi, dword ptr [edi + Shape.next]
+    cmp esi, 1
+    jb tested_followers
+    cmp edi, 1
+    jb tested_followers
+    call qs_miss
+    cmp eax, dword ptr [edi + Shape.tolerance]
+    jae tested_followers
+    loop test_follower
+tested_followers:
+    popad
+    ret
