@@ -137,6 +137,8 @@ hint_fails:
     mov dword ptr [esi + Shape.partner], edi
     test dword ptr [ebp + Group.flags], CERTAIN
     jnz loose
+    cmp dword ptr [qs_doubts], 0
+    js loose
     call is_in_known_model
     jz known
     call test_coherence
@@ -178,6 +180,7 @@ search:
     test edi, edi
     jz loose
     or dword ptr [ebp + Group.flags], CROWD
+    mov dword ptr [qs_doubts], 0
     mov edx, dword ptr [edi + Shape.face]
     sub edx, dword ptr [esi + Shape.face]
     mov ebx, dword ptr [edi + Shape.next]

@@ -31,6 +31,7 @@ find_gap:
     mov ebx, eax
     mov dword ptr [qs_follower], 0
 in_gap:
+    call guess_step
     mov edi, dword ptr [qs_follower]
     test edi, edi
     jz take_hint
@@ -48,7 +49,8 @@ test_hint:
     jnz unhinted
     call distance
     mov edx, eax
-    shr edx, 1                          ; the order counts for something
+    shr eax, 2
+    sub edx, eax                        ; the order counts for something
     jmp hinted
 unhinted:
     xor edi, edi
@@ -92,15 +94,10 @@ paid:
     mov edi, dword ptr [esi + Shape.partner]
     test edi, edi
     jz next_shape
-    lea edx, [edx + edx * 2]
+    add edx, edx
     cmp edx, dword ptr [qs_runner_up]
     jb clear_winner
     or dword ptr [esi + Shape.state], DOUBTFUL
-    mov eax, dword ptr [qs_hint]
-    test eax, eax
-    jz court
-    mov edi, eax
-    mov dword ptr [esi + Shape.partner], edi
     jmp follow
 clear_winner:
     mov eax, dword ptr [edi + Shape.next]
@@ -186,6 +183,39 @@ pass_face:
     mov dword ptr [esi + Shape.partner], edi
     jmp measure_pair
 
+; Gives in xmm6 the step of a neighbour that belongs to the same thing, or else none.
+guess_step:
+    pxor xmm6, xmm6
+    test dword ptr [ebp + Group.flags], REPEATED | IN_PART
+    jz guessed
+    mov edi, dword ptr [esi + Shape.next]
+    test edi, edi
+    jz guess_from_last
+    test dword ptr [edi + Shape.state], ANCHORED
+    jnz test_run
+guess_from_last:
+    cmp esi, dword ptr [ebp + Group.first]
+    je guessed
+    lea edi, [esi - Shape]
+    cmp esi, dword ptr [edi + Shape.next]
+    jne guessed
+    cmp dword ptr [edi + Shape.partner], 0
+    je guessed
+    test dword ptr [edi + Shape.state], DOUBTFUL
+    jnz guessed
+test_run:
+    mov eax, dword ptr [edi + Shape.face]
+    xor eax, dword ptr [esi + Shape.face]
+    test eax, -RUN_FACES
+    jz guess
+    cmp edi, esi
+    ja guess_from_last
+    ret
+guess:
+    movdqa xmm6, [edi + Shape.step]
+guessed:
+    ret
+
 compare_closely:
     cmp edi, dword ptr [qs_hint]
     je compared
@@ -201,15 +231,17 @@ not_best:
     mov dword ptr [qs_runner_up], eax
     jmp compared
 
-; How far the shape is from where edi was heading, or from where it was if its step is not believed. A difference in
-; its edges counts for more than one in its place, since things keep their form as they move.
+; How far the shape is from where edi was heading, by xmm6 if its own step is not believed. A difference in its
+; edges counts too, since things keep their form as they move.
 distance:
     movdqa xmm1, [esi + Shape.corners]
     psubsw xmm1, [edi + Shape.corners]
     test dword ptr [edi + Shape.state], STEADY
+    movdqa xmm0, xmm6
     jz weigh
-    psubsw xmm1, [edi + Shape.step]
+    movdqa xmm0, [edi + Shape.step]
 weigh:
+    psubsw xmm1, xmm0
     pshufd xmm0, xmm1, 0x93
     psubsw xmm0, xmm1
     pxor xmm2, xmm2
@@ -218,6 +250,5 @@ weigh:
     pxor xmm2, xmm2
     psubsw xmm2, xmm1
     pmaxsw xmm1, xmm2
-    psrlw xmm1, 1
     paddsw xmm1, xmm0
     jmp qs_sum

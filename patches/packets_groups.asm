@@ -61,21 +61,33 @@ any_group_left:
     jb pair_group
     ret
 
-; A model may change its name, as when another renderer takes it over. It is then judged as a slot that may be new.
+; A model may change its name, as when another renderer takes it over. It is known by its count of faces, its place in
+; the order of drawing, and its first shape.
 newborn:
-    mov edi, dword ptr [qs_heirloom]
-    cmp edi, dword ptr [qs_earlier_groups_end]
+    mov ebx, dword ptr [qs_heirloom]
+    cmp ebx, dword ptr [qs_earlier_groups_end]
     jae next_group
-    test dword ptr [edi + Group.flags], SUCCEEDED
+    test dword ptr [ebx + Group.flags], SUCCEEDED
     jnz next_group
     mov eax, dword ptr [ebp + Group.extent]
     cmp eax, MIN_HEIR
     jb next_group
-    cmp eax, dword ptr [edi + Group.extent]
+    cmp eax, dword ptr [ebx + Group.extent]
     jne next_group
-    or dword ptr [edi + Group.flags], SUCCEEDED
-    or dword ptr [ebp + Group.flags], IN_PART
-    mov dword ptr [ebp + Group.earlier], edi
+    mov eax, dword ptr [ebp + Group.count]
+    imul eax, dword ptr [ebx + Group.count]
+    test eax, eax
+    jz next_group
+    mov esi, dword ptr [ebp + Group.first]
+    mov edi, dword ptr [ebx + Group.first]
+    call qs_miss
+    shl eax, 1
+    mov ecx, dword ptr [qs_tuning]
+    cmp eax, dword ptr [ecx + Tuning.jump]
+    ja next_group
+    or dword ptr [ebx + Group.flags], SUCCEEDED
+    mov dword ptr [ebp + Group.earlier], ebx
+    mov edi, ebx
     jmp succeed
 
 special_group:

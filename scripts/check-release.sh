@@ -8,7 +8,7 @@ usage() {
 usage: scripts/check-release.sh CHECK...
   crate     `cargo install` from the output of `cargo package`, and run the demo outside the checkout
   git       the same from this repository's last commit, by its URL
-  windows   build quarterstep.exe, and compare what it writes under Wine with what the Linux build does
+  windows   build quarterstep.exe, compare what it writes under Wine with what the Linux build does, and try its guide
 END
     exit 2
 }
@@ -65,6 +65,8 @@ END
     write_everything windows wine "$scratch/bin/quarterstep.exe"
     wineserver --wait
     write_everything linux cargo run --quiet --locked --manifest-path "$repository/Cargo.toml" --target-dir "$repository/target" --
+    QUARTERSTEP_WINDOWS_EXE=$scratch/bin/quarterstep.exe \
+        cargo test --locked --target-dir "$repository/target" --test package guide_on_windows -- --ignored
     diff --recursive --exclude '*.html' "$scratch/linux" "$scratch/windows"
 }
 

@@ -61,6 +61,7 @@ need_to_test() {
     need Wine "wine wine64" command -v wine
     need "Wine's 32-bit libraries (QUARTERSTEP_WINE_PE32 names their i386-windows folder)" wine32:i386 \
         test -d "${QUARTERSTEP_WINE_PE32:-/usr/lib/i386-linux-gnu/wine/i386-windows}"
+    need script bsdutils command -v script
     need npm npm command -v npm
     need pip python3-pip python3 -m pip --version
     # Ubuntu's package has another name.

@@ -413,6 +413,8 @@ profile:
         0x6C36CB, 0x6C3810, 0xB588A5, 0xB64C3F,                       # Quezacotl and Leviathan
         0xB687D8, 0xB687E0, 0xB687E7,                                 # Scan
         0x4A87BB, 0x45D615, 0x45D1A2, 0x45D288, 0x45D29E,             # the HUD and drawing
+        0x4AA9B7, 0x4AB27D, 0x4AB510, 0x4AD898, 0x4ADA29,
+        0x4BB853, 0x4BB877, 0x56D1D1, 0x56D1FA,
         FieldLimiterCall, 0x40212F,                                   # the limiter
         0x46FF19, FieldDirectorCall, ExitFadeCall, 0x47016C,          # the field's loop
         0x4721AA, 0x4721E6, FieldUpdateCall, 0x476906,                # its director and updater

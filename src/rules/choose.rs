@@ -30,11 +30,6 @@ pub struct LeftOut {
     pub reason: String,
 }
 
-/// The reason for leaving out a rule that needs `rule`.
-pub(super) fn for_want_of(rule: &str) -> String {
-    format!("it needs `{rule}`, which is left out")
-}
-
 /// The rules that apply, lowest standing first, and those that had to go with the ones named in `without`.
 pub(super) fn choose(mut entries: Vec<Entry>, without: &[String]) -> Result<(Vec<Entry>, Vec<LeftOut>)> {
     let known: HashSet<_> = entries.iter().map(|entry| entry.document.name()).collect();
@@ -53,7 +48,12 @@ pub(super) fn choose(mut entries: Vec<Entry>, without: &[String]) -> Result<(Vec
     // A replaced rule still meets a need, through the one that replaces it.
     let present: HashSet<_> = entries.iter().map(|entry| entry.document.name()).collect();
     let mut chosen = without_replaced(entries)?;
-    let dependents = take_dependents(&mut chosen, &mut gone);
+    // A rule that the user asked for is not left out in silence.
+    let unasked = chosen.iter().filter(|entry| entry.standing < Standing::Named);
+    let needs: Vec<_> = unasked.map(|Entry { document, .. }| (document.name(), &document.file.needs[..])).collect();
+    let dependents = dependents(&needs, &gone);
+    gone.extend(dependents.iter().map(|it| it.rule.clone()));
+    chosen.retain(|entry| !gone.contains(&entry.document.name()));
     for Entry { document, .. } in &chosen {
         let is_unmet = |need: &&Located<String>| gone.contains(&need.value) || !present.contains(&need.value);
         let Some(need) = document.file.needs.iter().find(is_unmet) else { continue };
@@ -70,18 +70,17 @@ pub(super) fn choose(mut entries: Vec<Entry>, without: &[String]) -> Result<(Vec
     Ok((chosen, dependents))
 }
 
-/// Takes out the rules that need one that is `gone`, unless the user asked for them.
-fn take_dependents(entries: &mut Vec<Entry>, gone: &mut HashSet<String>) -> Vec<LeftOut> {
-    let mut taken = Vec::new();
-    while let Some((index, need)) = entries.iter().enumerate().find_map(|(index, entry)| {
-        let need = entry.document.file.needs.iter().find(|need| gone.contains(&need.value))?;
-        (entry.standing < Standing::Named).then(|| (index, need.value.clone()))
+/// Each of `rules`, given with its needs, that needs one that is `gone` or one before it in this list.
+pub(super) fn dependents(rules: &[(String, &[Located<String>])], gone: &HashSet<String>) -> Vec<LeftOut> {
+    let mut found = Vec::<LeftOut>::new();
+    while let Some(next) = rules.iter().find_map(|(rule, needs)| {
+        let is_gone = |name: &String| gone.contains(name) || found.iter().any(|it| it.rule == *name);
+        let need = needs.iter().find(|need| is_gone(&need.value)).filter(|_| !is_gone(rule))?;
+        Some(LeftOut { rule: rule.clone(), reason: format!("it needs `{need}`, which is left out") })
     }) {
-        let document = entries.remove(index).document;
-        gone.insert(document.name());
-        taken.push(LeftOut { rule: document.name(), reason: for_want_of(&need) });
+        found.push(next);
     }
-    taken
+    found
 }
 
 fn without_replaced(entries: Vec<Entry>) -> Result<Vec<Entry>> {

@@ -40,7 +40,7 @@ pub struct CommandRule {
     /// It acts on video memory, so its packet is not drawn again.
     #[serde(default)]
     pub once: bool,
-    /// It redirects drawing, so a blended frame draws its packet, and those between two such, only once.
+    /// It redirects drawing, so its packet, and those between two such, are drawn only once.
     #[serde(default)]
     pub sets_area: bool,
 }

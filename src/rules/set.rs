@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::catalogue::{self, Entry, Standing, in_parallel};
-use super::choose::{LeftOut, choose, for_want_of};
+use super::choose::{LeftOut, choose, dependents};
 use super::document::{Document, Reader, changes_the_game};
 use super::key::Key;
 use super::rule::Inherited;
@@ -95,7 +95,7 @@ impl RuleSet {
 
     /// Whether a patch may go on without the rule `name`: it and all that need it are `cosmetic`, and not asked for.
     pub fn is_dispensable(&self, name: &str) -> bool {
-        self.has(name) && self.with_dependents(name).iter().all(|(rule, _)| self.dispensable.contains(rule))
+        self.has(name) && self.with_dependents(name, "").all(|it| self.dispensable.contains(&it.rule))
     }
 
     /// Makes every rule indispensable.
@@ -105,27 +105,17 @@ impl RuleSet {
 
     /// Takes out the rule `name`, and those that need it.
     pub fn leave_out(&mut self, name: &str, reason: &str) {
-        for (rule, need) in self.with_dependents(name) {
-            let Some(index) = self.rules.iter().position(|each| each.name == rule) else { continue };
-            let reason = need.as_deref().map_or_else(|| reason.to_owned(), for_want_of);
+        for left_out in self.with_dependents(name, reason) {
+            let Some(index) = self.rules.iter().position(|rule| rule.name == left_out.rule) else { continue };
             self.unruled_effects.extend(self.rules.remove(index).file.effect.map(|effect| effect.0));
-            self.left_out.push(LeftOut { rule, reason });
+            self.left_out.push(left_out);
         }
     }
 
-    /// `name`, then each rule that needs one before it in the list, with that need.
-    fn with_dependents(&self, name: &str) -> Vec<(String, Option<String>)> {
-        let mut found = vec![(name.to_owned(), None)];
-        let mut next = 0;
-        while let Some((need, _)) = found.get(next).cloned() {
-            for rule in self.rules.iter().filter(|rule| rule.file.needs.iter().any(|each| each.value == need)) {
-                if found.iter().all(|(known, _)| *known != rule.name) {
-                    found.push((rule.name.clone(), Some(need.clone())));
-                }
-            }
-            next += 1;
-        }
-        found
+    fn with_dependents(&self, name: &str, reason: &str) -> impl Iterator<Item = LeftOut> + use<> {
+        let needs: Vec<_> = self.rules.iter().map(|rule| (rule.name.clone(), &rule.file.needs[..])).collect();
+        let first = LeftOut { rule: name.to_owned(), reason: reason.to_owned() };
+        [first].into_iter().chain(dependents(&needs, &HashSet::from([name.to_owned()])))
     }
 
     /// The fast-forward key, from the last rule that names one.

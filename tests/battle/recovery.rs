@@ -27,18 +27,16 @@ fn logged(folder: &Folder) -> String {
     log[20..].trim_end().to_owned()
 }
 
-/// The frames are the stock ones, and within a frame of the fault every tick replays its frame's packets.
+/// The events and `rand` are the stock ones, and soon after the fault the effect is blended: its frames end on the stock
+/// picture, and do not start on it.
 #[track_caller]
-fn assert_replayed(stock: &str, trace: &str) {
-    let (ticks, frames): (Vec<_>, Vec<_>) = trace.lines().partition(|line| line.starts_with("tick"));
-    assert_eq!(frames, stock.lines().collect::<Vec<_>>());
-    let picture = |line: &str| line.split_once("links=").map(|(_, rest)| rest.to_owned());
-    let frames: Vec<_> = frames.into_iter().filter_map(picture).collect();
-    let is_replayed = |(index, frame): (usize, &String)| {
-        ticks.iter().skip(3 * index).take(3).all(|tick| picture(tick).as_ref() == Some(frame))
-    };
-    let replayed = frames.iter().enumerate().rev().take_while(|&frame| is_replayed(frame)).count();
-    assert!(replayed > frames.len() / 2, "only the last {replayed} of {} frames are replayed", frames.len());
+fn assert_blended(stock: &str, trace: &str) {
+    let (stock, patched) = (support::Cast::parse(stock), support::Cast::parse(trace));
+    assert_eq!(stock.events, patched.events);
+    let frames = || stock.pictures.iter().zip(patched.pictures.chunks(4)).rev();
+    let blended = frames().take_while(|(frame, ticks)| ticks.last() == Some(frame)).count();
+    assert!(blended > stock.pictures.len() / 2, "only the last {blended} frames end on the stock picture");
+    assert!(frames().take(blended).any(|(frame, ticks)| ticks[0] != **frame), "nothing moves");
 }
 
 #[test]
@@ -61,7 +59,7 @@ fn every_kind_of_fault_in_an_effects_rule_leaves_the_stock_frames_and_a_line_in_
     ] {
         let folder = patched_with(file, old, &new);
         let stock = folder.play("game.exe", &format!("{CAST} {effect}"));
-        assert_replayed(&stock, &folder.play("out.exe", &format!("{CAST} {effect}")));
+        assert_blended(&stock, &folder.play("out.exe", &format!("{CAST} {effect}")));
         let line = logged(&folder);
         assert!(line.contains(["", "`cure`", "`fire`"][effect]) && line.contains(address), "{new}: {line}");
     }
@@ -86,7 +84,7 @@ fn the_dll_recovers_too() {
     fs::copy(files.find(|path| path.extension().unwrap() == "asi").unwrap(), folder.at("mod.asi")).unwrap();
     let mut launch = support::wine(support::compile_c(include_str!("../package/launcher.c"), "gcc-size").exe);
     launch.current_dir(folder.at("")).env("COMMAND", format!("game.exe {CAST} 2")).env("LIBRARIES", "mod.asi");
-    assert_replayed(&folder.play("game.exe", &format!("{CAST} 2")), &support::run(&mut launch));
+    assert_blended(&folder.play("game.exe", &format!("{CAST} 2")), &support::run(&mut launch));
     assert!(logged(&folder).contains("`fire`"));
 }
 

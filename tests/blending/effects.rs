@@ -10,16 +10,24 @@ use rayon::prelude::*;
 
 use crate::judging::Score;
 use crate::support::{self, VARIANTS, full_sweep};
-use crate::{Patched, SUMMONS, generator, rules, summons};
+use crate::{Patched, SUMMONS, generator, linked_in, rules};
 
 const SPELLS: [u32; 7] = [1, 2, 3, 125, 143, 144, 185];
 const SUMMON_IDS: [u32; 5] = [116, 187, 201, 206, 276];
-const SMOOTH: f64 = 0.9;
+pub const SMOOTH: f64 = 0.9;
+/// In instructions for each packet.
+const MAX_COST: u64 = 400;
 /// The stand-in's table of effects, by id - 1, and that of their loaders.
 const TABLES: [Va; 2] = [Va(0xC8_1774), Va(0xC8_1DB8)];
 
 fn scores(patched: &Patched<'_>, effects: &[u32]) -> Vec<Score> {
     effects.par_iter().map(|&effect| patched.score(effect)).collect()
+}
+
+/// Every build at 60 fps and one at 30 and 120, or just the first of these.
+pub fn builds_and_rates() -> impl Iterator<Item = (&'static str, u32)> {
+    let all = VARIANTS.map(|variant| (variant, 60)).into_iter().chain([(VARIANTS[0], 30), (VARIANTS[0], 120)]);
+    all.take(if full_sweep() { usize::MAX } else { 1 })
 }
 
 fn total(scores: &[Score]) -> Score {
@@ -30,13 +38,12 @@ fn total(scores: &[Score]) -> Score {
 
 #[test]
 fn every_effect_is_smooth_with_no_rule_and_few_pairs_are_wrong() {
-    let others = [(1, 60), (2, 60), (3, 60), (0, 30), (0, 120)];
-    for (variant, fps) in [(0, 60)].into_iter().chain(others.into_iter().filter(|_| full_sweep())) {
-        let stock = summons(VARIANTS[variant]);
+    for (variant, fps) in builds_and_rates() {
+        let stock = linked_in("summons", variant);
         let scores = scores(&Patched::with(&stock, fps, &[]), &[&SPELLS[..], &SUMMON_IDS].concat());
         let total = total(&scores);
         assert!(scores.iter().all(|score| score.share() >= SMOOTH && score.cracks == 0), "{scores:?}");
-        assert!(250 * total.wrong < total.pairs, "{total}");
+        assert!(1000 * total.wrong < total.pairs, "{total}");
     }
 }
 
@@ -57,8 +64,8 @@ fn with_no_tags_nothing_tears_and_most_still_moves() {
 }
 
 /// The stand-in with an effect for each seed, and their ids.
-pub fn generated(variant: &str, seeds: Range<u64>) -> (Image, Vec<u32>) {
-    let source: String = seeds.clone().map(generator::effect).collect();
+pub fn generated(variant: &str, seeds: Range<u64>, effect: fn(u64) -> String) -> (Image, Vec<u32>) {
+    let source: String = [include_str!("../suggest/shapes.h").into()].into_iter().chain(seeds.clone().map(effect)).collect();
     let exe = support::game_with("ff8", variant, Some(&(include_str!("../suggest/generated.h").to_owned() + &source)));
     let map = fs::read_to_string(exe.with_extension("map")).unwrap();
     let symbols: HashMap<_, _> =
@@ -77,25 +84,22 @@ pub fn generated(variant: &str, seeds: Range<u64>) -> (Image, Vec<u32>) {
 
 #[test]
 fn generated_effects_are_smooth() {
-    let (stock, effects) = generated(VARIANTS[0], 7000..if full_sweep() { 7100 } else { 7010 });
-    let scores = scores(&Patched::with(&stock, 60, &[]), &effects);
-    let rough = scores.iter().filter(|score| score.share() < SMOOTH).count();
-    println!("{rough} of {} are below {SMOOTH}", scores.len());
-    assert!(total(&scores).share() >= SMOOTH && 10 * rough <= scores.len());
+    for (variant, fps) in builds_and_rates() {
+        let (stock, effects) = generated(variant, 7000..if full_sweep() { 7100 } else { 7010 }, generator::effect);
+        let scores = scores(&Patched::with(&stock, fps, &[]), &effects);
+        total(&scores);
+        assert!(scores.iter().all(|score| score.share() >= SMOOTH && score.cracks == 0), "{scores:?}");
+    }
 }
 
 /// `score` also checks that every packet is there on every tick.
 #[test]
 fn the_cost_is_linear_and_past_the_limit_packets_hold() {
     let patched = Patched::with(&SUMMONS, 60, &[]);
-    let effects = if full_sweep() { &[276, 277, 279, 280][..] } else { &[277, 280] };
-    let scores = scores(&patched, effects);
-    for Score { busiest: (cost, packets), .. } in &scores {
-        assert!(*cost <= MAX_COST * *packets as u64, "{cost} for {packets}");
+    for score in scores(&patched, if full_sweep() { &[276, 277, 279] } else { &[276, 279] }) {
+        let (cost, packets) = score.busiest;
+        assert!(cost <= MAX_COST * packets as u64 && score.share() >= SMOOTH && score.cracks == 0, "{score}");
     }
-    let past_the_limit = scores[scores.len() - 1];
-    assert!(past_the_limit.busiest.1 > 8192 && (0.3..0.8).contains(&past_the_limit.share()), "{past_the_limit}");
+    let crowded = patched.score(280);
+    assert!(crowded.share() < 0.1 && (crowded.wrong, crowded.cracks) == (0, 0), "{crowded}");
 }
-
-/// In instructions for each packet.
-const MAX_COST: u64 = 700;

@@ -6,6 +6,9 @@ mod generator;
 mod judging;
 mod playing;
 mod rules;
+#[path = "../suggest/shapes.rs"]
+mod shapes;
+mod spells;
 #[path = "../support/mod.rs"]
 mod support;
 mod verifying;
@@ -20,12 +23,12 @@ use quarterstep::{Result, planner};
 
 const SOURCE_FPS: u32 = 15;
 
-static SUMMONS: LazyLock<Image> = LazyLock::new(|| summons(support::VARIANTS[0]));
+static SUMMONS: LazyLock<Image> = LazyLock::new(|| linked_in("summons", support::VARIANTS[0]));
 
-/// The stand-in with the summons. Its path makes a new stand-in a new build.
-fn summons(variant: &str) -> Image {
+/// The stand-in with the effects of another folder. Its path makes a new stand-in a new build.
+fn linked_in(folder: &str, variant: &str) -> Image {
     let stand_in = format!("/* {} */", support::stand_in(variant).display());
-    Image::open(&support::game_with("summons", variant, Some(&stand_in))).unwrap()
+    Image::open(&support::game_with(folder, variant, Some(&stand_in))).unwrap()
 }
 
 /// The built-in rules but those of effects, with `texts` over them.

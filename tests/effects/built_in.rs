@@ -70,13 +70,15 @@ fn every_rate_up_to_240_is_exact() {
 
 #[test]
 fn the_hooks_stay_within_their_budget_on_the_busiest_casts() {
-    let patched = Patched::new(VARIANTS[0], 60, &[], None);
-    for id in EFFECTS.map(|(_, id)| id).into_iter().chain(UNRULED) {
-        let outcome = patched.passes(&id.to_string(), vec![cast(1, 3, 3)]);
-        println!("effect {id}: {:?}", outcome.busiest_tick);
-        assert!(outcome.busiest_tick.instructions > 1000);
-        for cost in &outcome.costs {
-            assert!(cost.instructions <= 50_000 + 60 * cost.replayed_packets as u64, "effect {id}: {cost:?}");
+    for (without, budget, a_packet) in [(&["blending"][..], 50_000, 60), (&[], 60_000, 400)] {
+        let patched = Patched::new(VARIANTS[0], 60, without, None);
+        for id in EFFECTS.map(|(_, id)| id).into_iter().chain(UNRULED) {
+            let outcome = patched.passes(&id.to_string(), vec![cast(1, 3, 3)]);
+            println!("effect {id} without {without:?}: {:?}", outcome.busiest_tick);
+            assert!(outcome.busiest_tick.instructions > 1000);
+            for cost in &outcome.costs {
+                assert!(cost.instructions <= budget + a_packet * cost.replayed_packets as u64, "effect {id}: {cost:?}");
+            }
         }
     }
 }

@@ -2,8 +2,10 @@
 
 use std::path::Path;
 
-use crate::support::{self, VARIANTS, run, wine};
+use crate::support::{self, Cast, VARIANTS, run, wine};
 use crate::{EFFECTS, Patched, UNRULED};
+
+const WRITES_VIDEO_MEMORY: u32 = 125;
 
 fn cast(exe: &Path, effect: u32, more: &[&str]) -> String {
     let effect = effect.to_string();
@@ -30,14 +32,16 @@ fn every_effect_prints_the_stock_trace_with_three_more_pictures_a_frame() {
         for effect in EFFECTS.map(|(_, id)| id).into_iter().chain(UNRULED) {
             let stock = cast(&support::stand_in(variant), effect, &[]);
             let trace = patched.cast(effect);
-            let (ticks, frames): (Vec<_>, Vec<_>) = trace.lines().partition(|line| line.starts_with("tick"));
-            assert_eq!(frames, stock.lines().collect::<Vec<_>>(), "effect {effect} on {variant}");
+            let (stock, trace) = (Cast::parse(&stock), Cast::parse(&trace));
+            assert_eq!(trace.events, stock.events, "effect {effect} on {variant}");
 
-            let drew = |lines: &[&str]| {
-                lines.iter().filter(|line| line.contains("links=") && !line.contains("links=0 ")).count()
-            };
-            assert!(drew(&frames) > 20, "effect {effect} draws");
-            assert_eq!(drew(&ticks), 3 * drew(&frames), "effect {effect} on {variant} flickers");
+            // A blended frame ends on the stock picture, but for what acts on video memory. An exact one starts on it.
+            let stock_tick = if UNRULED.contains(&effect) { 3 } else { 0 };
+            let shown: Vec<_> = trace.pictures.iter().copied().skip(stock_tick).step_by(4).collect();
+            assert!(effect == WRITES_VIDEO_MEMORY || shown == stock.pictures, "effect {effect} on {variant}");
+            let drew = |cast: &Cast<'_>| cast.pictures.iter().filter(|picture| !picture.starts_with("0 ")).count();
+            assert!(drew(&stock) > 20, "effect {effect} draws");
+            assert_eq!(drew(&trace), 4 * drew(&stock), "effect {effect} on {variant} flickers");
         }
     }
 }

@@ -6,7 +6,7 @@ use crate::support::VARIANTS;
 use crate::{Patched, battle_rules};
 
 fn with_rule(effect: &str, rule: &str) -> Outcome {
-    Patched::new(VARIANTS[0], 60, &[], Some(rule)).passes(effect, vec![Trial::default()])
+    Patched::new(VARIANTS[0], 60, &["blending"], Some(rule)).passes(effect, vec![Trial::default()])
 }
 
 fn share_of(outcome: &Outcome, task: u32) -> f64 {
@@ -42,7 +42,7 @@ fn blended_fields_need_no_law_and_the_other_tasks_are_replayed() {
 #[test]
 fn tasks_that_outgrow_the_log_are_replayed() {
     let rule = format!("{FIRE}  {EMBER}: {{ node: Ember, blend: [y], tables: [{{ of: Bulk, at: 0xB6D000 }}] }}");
-    let trace = Patched::new(VARIANTS[0], 60, &[], Some(&rule)).cast(2);
+    let trace = Patched::new(VARIANTS[0], 60, &["blending"], Some(&rule)).cast(2);
     let pictures: Vec<_> = trace.lines().filter_map(|line| line.split_once("links=")?.1.split_once(' ')).collect();
     let frames = &pictures[pictures.iter().position(|(links, _)| *links != "0").unwrap()..];
     assert!(frames.chunks(4).all(|ticks| ticks.iter().all(|tick| tick.0 == ticks[0].0)), "packets are lost:\n{trace}");

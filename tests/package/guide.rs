@@ -12,27 +12,21 @@ use quarterstep::pe::Image;
 
 use crate::{assert_fails, names, quarterstep, run, support};
 
-const GAME: &str = "Jeux de Zoë/steamapps/common/FINAL FANTASY VIII";
+pub const GAME: &str = "Jeux de Zoë/steamapps/common/FINAL FANTASY VIII";
 const NOBODY: u32 = 65_534;
 
 /// A home with Steam, whose second library has the game and its launcher.
-struct Player {
+pub struct Player {
     home: tempfile::TempDir,
     stock: Vec<u8>,
 }
 
 impl Player {
-    fn new() -> Player {
+    pub fn new() -> Player {
         let (home, stock) = (tempfile::tempdir().unwrap(), fs::read(support::stand_in("gcc-speed")).unwrap());
         let player = Player { home, stock };
-        let (first, second) = (player.at(".local/share/Steam"), player.at("Jeux de Zoë"));
-        let libraries = format!(
-            "\"libraryfolders\"\n{{\n\t\"0\"\n\t{{\n\t\t\"path\"\t\t\"{}\"\n\t}}\n\
-             \t\"1\"\n\t{{\n\t\t\"path\"\t\t\"{}\"\n\t}}\n}}\n",
-            first.display(),
-            second.display()
-        );
-        player.write(".local/share/Steam/steamapps/libraryfolders.vdf", libraries.as_bytes());
+        let libraries = [".local/share/Steam", "Jeux de Zoë"].map(|name| player.at(name).display().to_string());
+        player.list_libraries(".local/share/Steam", libraries);
         let manifest = b"\"AppState\"\n{\n\t\"appid\"\t\t\"39150\"\n\t\"installdir\"\t\t\"FINAL FANTASY VIII\"\n}\n";
         player.write("Jeux de Zoë/steamapps/appmanifest_39150.acf", manifest);
         player.write(&format!("{GAME}/FF8_EN.exe"), &player.stock);
@@ -40,11 +34,17 @@ impl Player {
         player
     }
 
-    fn at(&self, name: &str) -> PathBuf {
+    pub fn list_libraries(&self, steam: &str, paths: [String; 2]) {
+        let entries = (0..).zip(paths).map(|(key, path)| format!("\t\"{key}\"\n\t{{\n\t\t\"path\"\t\t{path:?}\n\t}}\n"));
+        let text = format!("\"libraryfolders\"\n{{\n{}}}\n", entries.collect::<String>());
+        self.write(&format!("{steam}/steamapps/libraryfolders.vdf"), text.as_bytes());
+    }
+
+    pub fn at(&self, name: &str) -> PathBuf {
         self.home.path().join(name)
     }
 
-    fn exe(&self) -> PathBuf {
+    pub fn exe(&self) -> PathBuf {
         self.at(GAME).join("FF8_EN.exe")
     }
 
@@ -69,7 +69,7 @@ impl Player {
     }
 
     #[track_caller]
-    fn assert_untouched(&self) {
+    pub fn assert_untouched(&self) {
         assert!(fs::read(self.exe()).unwrap() == self.stock);
         assert!(names(&self.at(GAME)).iter().all(|name| !name.contains("quarterstep")));
     }

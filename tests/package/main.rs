@@ -8,6 +8,8 @@ mod bps;
 mod dll;
 #[cfg(target_os = "linux")]
 mod guide;
+#[cfg(target_os = "linux")]
+mod guide_on_windows;
 mod hext;
 mod install;
 mod instructions;

@@ -97,6 +97,7 @@ fn the_sites_that_ffnx_leaves_alone_are_free_in_the_stand_in() {
     for call in [0x47_D259, 0x47_D076, 0x47_D09D, 0x50_090B, 0x50_093A, 0x50_0992] {
         assert!((call..call + 5).all(|byte| guard(byte).is_none()), "{call:#x}");
     }
+    assert!([0x4A_A9B7, 0x4A_DA29, 0x4B_B877, 0x56_D1FA].into_iter().all(|site| guard(site).is_some()));
     // The documents give the operand of the driver's last jump, and the opcode of the director's call.
     assert_eq!(guard(0x50_099D).unwrap().range, Va(0x50_099C)..Va(0x50_09A1));
     assert_eq!(guard(0x47_D113).unwrap().range, Va(0x47_D113)..Va(0x47_D118));

@@ -1,6 +1,7 @@
 /* What the effects that these tests add to the stand-in share: a root, a director for each action, and a mesh. */
 #include "effects/effect.h"
 #include "effects/shapes.h"
+#include "engine/oracle.h"
 
 /* The stand-in's own code leaves no room for hundreds of effects, so they go where it has none. */
 #define CODE FUNCTION(0x900000)

@@ -4,6 +4,7 @@
 #![allow(dead_code, unused_imports, reason = "each test binary uses a part")]
 
 mod cache;
+mod cast;
 mod compile;
 mod download;
 mod emulated;
@@ -14,6 +15,7 @@ mod wine;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+pub use cast::Cast;
 pub use compile::{Program, VARIANTS, compile_c, game, game_with, stand_in};
 pub use download::{python, python_package, real_program};
 pub use emulated::stand_in_machine;

@@ -1,0 +1,39 @@
+//! Effects with the real game's shapes. They do not say what their packets are, so `verify` judges them.
+
+use quarterstep::pe::Image;
+use quarterstep::verify::{self, Options, Shown, Status, Trial};
+
+use crate::effects::{SMOOTH, builds_and_rates, generated};
+use crate::support::full_sweep;
+use crate::{Patched, linked_in, rules, shapes};
+
+/// Those that fail, are not blended, or are not smooth.
+fn falling_short(stock: &Image, fps: u32, effects: &[u32]) -> Vec<String> {
+    let rules = rules(stock, fps, &[]).unwrap();
+    let patched = Patched::new(stock, &rules);
+    let (effects, trials) = (effects.iter().map(u32::to_string).collect(), vec![Trial::new([("pan", 2000)])]);
+    let options = Options { effects, trials, plan: Some(&patched.plan), ..Options::default() };
+    let mut outcomes = verify::verify(&rules, stock, &patched.image, &options).unwrap().effects;
+    let worst = outcomes.iter().filter_map(|outcome| outcome.smooth_share).fold(1.0, f64::min);
+    println!("{} effects at {fps} fps: the lowest share is {worst:.2}", outcomes.len());
+    outcomes.retain(|it| (it.status, it.shown) != (Status::Passed, Shown::Blended) || it.smooth_share < Some(SMOOTH));
+    outcomes.iter().map(ToString::to_string).collect()
+}
+
+#[test]
+fn real_shaped_spells_are_smooth() {
+    let spells = if full_sweep() { &[10, 11, 103, 105, 125, 146, 147, 149, 190, 247][..] } else { &[10, 105, 190, 247] };
+    for (variant, fps) in builds_and_rates() {
+        let faults = falling_short(&linked_in("spells", variant), fps, spells);
+        assert!(faults.is_empty(), "{variant} at {fps}:\n{}", faults.concat());
+    }
+}
+
+#[test]
+fn generated_effects_with_those_shapes_are_smooth() {
+    for (variant, fps) in builds_and_rates() {
+        let (stock, effects) = generated(variant, 8000..if full_sweep() { 8100 } else { 8006 }, shapes::effect);
+        let faults = falling_short(&stock, fps, &effects);
+        assert!(faults.is_empty(), "{variant} at {fps}:\n{}", faults.concat());
+    }
+}
