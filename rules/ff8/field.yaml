@@ -3,6 +3,7 @@ description: Runs the field's loop at the new rate, with all that it calls at it
 game: ff8
 source_fps: 30
 optional: true
+offer: towns and dungeons, which is untested and could stop the game
 include: [field-layout.yaml]
 
 # No source gives the bytes at these sites, so all that can be checked is what each one calls.

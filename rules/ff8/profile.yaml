@@ -14,7 +14,7 @@ profile:
   junction_viii: true
   recheck_at: BattleInit
   player_notes:
-    - FFNx's speed hack does nothing in a patched battle, because the patch has its own limiter there.
+    - FFNx's speed hack does nothing where the frame rate is patched, because the patch has its own limiter there.
     - Turn off any other mod that changes the battle's frame rate, such as a 30 fps build of FFNx or ff8-smooth-frame.
   # FFNx tells the editions apart by the same two dwords.
   builds:

@@ -76,7 +76,7 @@ fn converse(dropped: Option<PathBuf>, plan: &mut PlanArgs) -> Result<()> {
     }
     ask_for_rate(plan, &original)?;
     let action = if has_mod_manager { "Make the mod" } else { "Install" };
-    if choose(&format!("{action} at {} frames a second? Type y for yes, or n for no:", plan.fps), "y")?.is_none() {
+    if !confirm(action, plan, &original)? {
         return tell(UNCHANGED);
     }
     tell("Testing the patch on your copy of the game first.")?;
@@ -122,6 +122,19 @@ fn ask_for_rate(plan: &mut PlanArgs, original: &Image) -> Result<()> {
             Err(error) => tell(&format!("That rate cannot be used: {}.", error.help.unwrap_or(error.message)))?,
         }
     }
+}
+
+/// Asks for a yes. The answer may also take one of the optional rules that are on offer and suit the rate.
+fn confirm(action: &str, plan: &mut PlanArgs, original: &Image) -> Result<bool> {
+    let with = |rule: &String| PlanArgs { rules: vec![rule.clone()], ..plan.clone() };
+    let offers = plan.load(original)?.offers.into_iter().filter(|(rule, _)| with(rule).load(original).is_ok());
+    let offers: Vec<_> = ('1'..='9').zip(offers).collect();
+    let mut question = format!("{action} at {} frames a second?\n  y  yes\n  n  no\n", plan.fps);
+    question.extend(offers.iter().map(|(key, (_, offer))| format!("  {key}  yes, and also {offer}\n")));
+    let keys: String = offers.iter().map(|(key, _)| *key).chain(['y']).collect();
+    let Some(answer) = choose(&(question + "Type one of these, and press Enter:"), &keys)? else { return Ok(false) };
+    plan.rules.extend(offers.into_iter().filter(|(key, _)| *key == answer).map(|(_, (rule, _))| rule));
+    Ok(true)
 }
 
 fn save_report(plan: &PlanArgs) -> Result<()> {

@@ -35,6 +35,8 @@ pub struct RuleFile {
     pub supports_fps: Vec<Located<Count>>,
     /// A built-in rule that applies only when `--rules` names it.
     pub optional: bool,
+    /// What the guided install says that this optional rule adds. Without it, the rule is not offered there.
+    pub offer: Option<String>,
     /// The rule only improves the picture. Unless it is asked for by name, a patch goes on without it where it does
     /// not fit the exe, fails, or cannot be verified.
     pub cosmetic: bool,

@@ -37,6 +37,8 @@ pub struct RuleSet {
     pub left_out: Vec<LeftOut>,
     /// The effects whose rules [`RuleSet::leave_out`] has taken out.
     pub unruled_effects: Vec<u32>,
+    /// The optional rules that were not asked for and have an `offer`, each with that text.
+    pub offers: Vec<(String, String)>,
     /// The names of the rules that a patch may go on without.
     dispensable: HashSet<String>,
     /// Whether any rule had a pacer before some were left out.
@@ -166,6 +168,8 @@ impl RuleSet {
         }
         let had_pacer =
             entries.iter().any(|entry| entry.standing > Standing::Offered && entry.document.file.pacer.is_some());
+        let offered = entries.iter().filter(|entry| entry.standing == Standing::Offered);
+        let offers = offered.filter_map(|it| Some((it.document.name(), it.document.file.offer.clone()?))).collect();
         let (chosen, left_out) = choose(entries, &selection.without)?;
         let unasked = chosen.iter().filter(|entry| entry.standing < Standing::Named && entry.document.file.cosmetic);
         let dispensable = unasked.map(|entry| entry.document.name()).collect();
@@ -191,6 +195,7 @@ impl RuleSet {
             rules,
             left_out,
             unruled_effects: Vec::new(),
+            offers,
             dispensable,
             had_pacer,
             files,

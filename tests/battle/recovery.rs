@@ -36,7 +36,7 @@ fn assert_blended(stock: &str, trace: &str) {
     let frames = || stock.pictures.iter().zip(patched.pictures.chunks(4)).rev();
     let blended = frames().take_while(|(frame, ticks)| ticks.last() == Some(frame)).count();
     assert!(blended > stock.pictures.len() / 2, "only the last {blended} frames end on the stock picture");
-    assert!(frames().take(blended).any(|(frame, ticks)| ticks[0] != **frame), "nothing moves");
+    assert!(frames().take(blended).any(|(frame, ticks)| ticks[0] != *frame), "nothing moves");
 }
 
 #[test]

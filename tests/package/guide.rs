@@ -113,6 +113,17 @@ fn nothing_changes_without_a_yes_and_a_bad_rate_is_asked_for_again() {
 }
 
 #[test]
+fn the_field_is_offered_as_untested_at_the_rates_that_suit_it() {
+    let player = Player::new();
+    assert!(!player.answers("45\n1\n", 0).contains("untested"));
+    player.assert_untouched();
+    assert!(player.answers("\n1\n", 0).contains("1  yes, and also towns and dungeons, which is untested"));
+    let patch = ["patch", "--no-verify", "--rules", "field", "-o", "field.exe"];
+    run(quarterstep().current_dir(player.at("")).args(patch).arg(support::stand_in("gcc-speed")));
+    assert!(fs::read(player.exe()).unwrap() == fs::read(player.at("field.exe")).unwrap());
+}
+
+#[test]
 fn a_pipe_is_never_asked_anything() {
     let player = Player::new();
     assert_fails(quarterstep().env("HOME", player.home.path()), 2, "Usage:");
