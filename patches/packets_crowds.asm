@@ -24,6 +24,13 @@ lead:
     test dword ptr [ebp + Group.flags], RESIZED
     jz next_shape
 find_gap:
+    cmp dword ptr [qs_ration], 0
+    jne may_look
+    cmp dword ptr [ebp + Group.count], 4 * MAX_SEARCH
+    jb may_look
+    or dword ptr [esi + Shape.state], DOUBTFUL
+    jmp next_shape
+may_look:
     mov eax, dword ptr [esi + Shape.gap]
     cmp eax, dword ptr [qs_gap]
     je in_gap
@@ -129,6 +136,10 @@ measure_pair:
     jz win
     test dword ptr [edi + Shape.state], STEADY
     jnz compare_rivals
+    mov edx, dword ptr [qs_tuning]
+    mov edx, dword ptr [edx + Tuning.jump]
+    cmp edx, dword ptr [ecx + Shape.speed]
+    jb compare_rivals
     test dword ptr [ecx + Shape.state], HINTED
     jnz lose                            ; a newborn is nearer to the last newborn than that one's own next frame is
 compare_rivals:

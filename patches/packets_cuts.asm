@@ -116,10 +116,13 @@ next_shape:
     jnz judge_shape
 
     ; An object jumps, or is random, as a whole. One swerve after a calm frame is a bounce.
+    test dword ptr [ebp + Group.flags], REPEATED
+    jnz count_swerves
     mov eax, dword ptr [qs_jumps]
     add eax, eax
     cmp eax, dword ptr [qs_pairs]
     ja hold_group
+count_swerves:
     mov eax, dword ptr [qs_swerves]
     add eax, eax
     cmp eax, dword ptr [qs_tracked]
@@ -177,8 +180,7 @@ count_loose:
     mov esi, dword ptr [esi + Shape.later]
     test esi, esi
     jnz count_loose
-    mov eax, FAR
-    jecxz note_reach
+    jecxz no_anchors
     mov eax, dword ptr [qs_anchored_speed]
     xor edx, edx
     div ecx
@@ -187,9 +189,16 @@ count_loose:
 note_reach:
     mov dword ptr [qs_reach], eax
     ret
+no_anchors:
+    mov eax, FAR
+    cmp dword ptr [ebp + Group.count], MAX_SEARCH
+    jb note_reach
+    xor eax, eax                        ; in so dense a crowd, something is always near
+    jmp note_reach
 
 ; A slot that is filled anew keeps its name, so its middle must keep to its path, and closely if its flipbook has started
-; again. Compares the middle's error with what is allowed. Keeps edx, the earlier speed.
+; again. More is allowed where the pair is not in doubt. Compares the middle's error with that.
+; Keeps edx, the earlier speed.
 is_refilled:
     movdqa xmm0, [esi + Shape.step]
     psubsw xmm0, [edi + Shape.step]
@@ -199,8 +208,8 @@ is_refilled:
     paddsw xmm1, xmm0
     psraw xmm1, 2
     call qs_length
-    mov ecx, dword ptr [esi + Shape.texel]
-    cmp ecx, dword ptr [edi + Shape.texel]
+    mov ebx, dword ptr [esi + Shape.texel]
+    sub ebx, dword ptr [edi + Shape.texel]
     mov ecx, dword ptr [edi + Shape.tolerance]
     jb compare_error
     mov ecx, dword ptr [qs_slack]
@@ -208,11 +217,15 @@ is_refilled:
     test dword ptr [esi + Shape.state], KNOWN
     jnz lenient
     test dword ptr [ebp + Group.flags], CROWD
+    jz lenient
+    test dword ptr [ebp + Group.flags], RESIZED
+    jnz allow_speed
+    test ebx, ebx
     jnz allow_speed
 lenient:
     mov ecx, dword ptr [qs_tuning]
     mov ecx, dword ptr [ecx + Tuning.jump]
-    shr ecx, 2
+    shr ecx, 1
 allow_speed:
     add ecx, edx
 compare_error:

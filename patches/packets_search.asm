@@ -1,10 +1,13 @@
 ; Looks on from qs_gap for an earlier shape that was heading to where the shape at esi is.
 ;
-; A run's first searches draw on the picture's ration, and the rest stay near. Each time that the count of shapes since
+; A run's first searches draw on the picture's ration, and the next few stay near. Each time that the count of shapes since
 ; the last anchor doubles, one search goes past them all. So the cost is linear.
 
 ; Gives what it finds in edi, or 0. The shape's error is that of its hint. Keeps ebx and edx.
 qs_search:
+    mov eax, dword ptr [ebp + Group.earlier]
+    cmp dword ptr [eax + Group.earlier], 0
+    je given_up                         ; it was newborn, so nothing in it was heading anywhere
     mov eax, dword ptr [esi + Shape.face]
     and eax, -RUN_FACES
     add eax, ebp
@@ -21,7 +24,11 @@ same_run:
     mov eax, dword ptr [qs_lost]
     lea edi, [eax - 1]
     test eax, edi
-    jnz limited
+    jz look_past
+    cmp eax, MAX_GAP
+    jb limited
+    jmp given_up
+look_past:
     lea ecx, [ecx * 4 + eax]
     add ecx, eax
     jmp limited

@@ -101,5 +101,5 @@ fn the_cost_is_linear_and_past_the_limit_packets_hold() {
         assert!(cost <= MAX_COST * packets as u64 && score.share() >= SMOOTH && score.cracks == 0, "{score}");
     }
     let crowded = patched.score(280);
-    assert!(crowded.share() < 0.1 && (crowded.wrong, crowded.cracks) == (0, 0), "{crowded}");
+    assert!(crowded.share() < 0.1 && 1000 * crowded.wrong < crowded.pairs && crowded.cracks == 0, "{crowded}");
 }

@@ -23,8 +23,8 @@ impl Windows {
         run(windows.command("wineboot").arg("--init").stdout(Stdio::null()).stderr(Stdio::null()));
         symlink(player.at(""), player.at("wine/dosdevices/d:")).unwrap();
         player.list_libraries("wine/drive_c/Steam", [r"C:\Steam", r"D:\Jeux de Zoë"].map(String::from));
-        let key = r"HKLM\SOFTWARE\Wow6432Node\Valve\Steam";
-        run(windows.command("wine").args(["reg", "add", key, "/v", "InstallPath", "/d", r"C:\Steam"]));
+        let key = r"HKLM\SOFTWARE\Valve\Steam";
+        run(windows.command("wine").args(["reg", "add", key, "/v", "InstallPath", "/d", r"C:\Steam", "/reg:32"]));
         windows
     }
 
@@ -39,7 +39,7 @@ impl Windows {
     #[track_caller]
     fn converse(&self, answers: &[(&str, &str)], status: i32) -> String {
         let mut command = self.command("script");
-        command.args(["--quiet", "--return", "--command", r#"stty cols 400 rows 50; wine "$PROGRAM""#, "/dev/null"]);
+        command.args(["--quiet", "--return", "--command", r#"stty cols 400 rows 50; timeout --foreground 200 wine "$PROGRAM""#, "/dev/null"]);
         command.env("PROGRAM", env::var_os("QUARTERSTEP_WINDOWS_EXE").expect("QUARTERSTEP_WINDOWS_EXE is set"));
         let mut child = command.env("SHELL", "/bin/sh").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (mut keys, mut screen) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).bytes());
