@@ -4,7 +4,8 @@ use std::ffi::OsStr;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::fs::symlink;
 use std::process::{Command, Stdio};
-use std::{env, fs};
+use std::time::Duration;
+use std::{env, fs, thread};
 
 use quarterstep::pe::Image;
 
@@ -39,7 +40,7 @@ impl Windows {
     #[track_caller]
     fn converse(&self, answers: &[(&str, &str)], status: i32) -> String {
         let mut command = self.command("script");
-        command.args(["--quiet", "--return", "--command", r#"stty cols 400 rows 50; timeout --foreground 200 wine "$PROGRAM""#, "/dev/null"]);
+        command.args(["--quiet", "--return", "--command", r#"stty cols 400 rows 50; timeout --foreground 120 wine "$PROGRAM""#, "/dev/null"]);
         command.env("PROGRAM", env::var_os("QUARTERSTEP_WINDOWS_EXE").expect("QUARTERSTEP_WINDOWS_EXE is set"));
         let mut child = command.env("SHELL", "/bin/sh").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (mut keys, mut screen) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).bytes());
@@ -49,6 +50,8 @@ impl Windows {
                 assert!(!words(&shown).contains(CLOSE), "no `{cue}` in {}", words(&shown));
                 shown.push(screen.next().unwrap_or_else(|| panic!("no `{cue}` in {}", words(&shown))).unwrap());
             }
+            // Until the program reads, the terminal would turn Enter into a line feed, which the console ignores.
+            thread::sleep(Duration::from_secs(3));
             write!(keys, "{answer}\r").unwrap();
         }
         screen.for_each(drop);
