@@ -76,7 +76,7 @@ fn broken([old, new]: [&str; 2], scene: &str) -> Value {
 #[test]
 fn each_broken_rule_is_caught() {
     for (change, scene, message) in [
-        (["in: runFrame, skip", "in: runFrame, if: 0, skip"], "sword", "a draw is lost between frames"),
+        (["in: runFrame, skip", "in: runFrame, if: 0, skip"], "sword", "last tick is not the frame"),
         (["Scene.step, skip", "Scene.step, if: 0, skip"], "sword", "the game's state changes between frames"),
         ([", turn: 6.2831853", ""], "boss", "a thing does not lie between its two frames"),
         (["id: arg0 }", "id: '[this]' }"], "sword", "a thing does not lie between its two frames"),

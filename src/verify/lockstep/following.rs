@@ -89,7 +89,9 @@ impl Lockstep<'_> {
     }
 
     pub(super) fn finish(&mut self) {
-        self.judge_lagging();
+        if !self.played.has_diverged {
+            self.judge_lagging();
+        }
         self.link_last(None);
         for index in self.recent.len().saturating_sub(2)..self.recent.len() {
             self.judge(index);

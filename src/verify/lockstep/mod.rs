@@ -187,12 +187,11 @@ impl Lockstep<'_> {
                 Err(error) => return Ok(self.crashed(frame, number, &error, ticks)),
             };
             self.diverge(frame, number, compare::registers(stock, &tick));
-            if let Some(real) = ticks.first() {
+            if let Some(real) = ticks.first().filter(|_| !self.patch.lags) {
                 let is_redrawn = tick.calls.iter().any(|call| subject.tasks.contains_key(&call.function));
                 may_be_blended &= !is_redrawn;
                 let (replayed, finding) = compare::replay(subject, real, &tick);
-                let lost = compare::redraws(subject, real, &mut tick)
-                    .or(finding.filter(|_| !may_be_blended && !self.patch.lags));
+                let lost = compare::redraws(subject, real, &mut tick).or(finding.filter(|_| !may_be_blended));
                 self.report(frame, number, lost);
                 cost.replayed_packets = replayed;
                 self.played.was_redrawn |= is_redrawn;
@@ -239,7 +238,10 @@ impl Lockstep<'_> {
         let lag = ticks.iter().position(|tick| compare::picture(subject, stock, tick).is_none()).unwrap_or(0);
         self.played.lag_ticks = self.played.lag_ticks.map(|most| most.max(lag as u32));
         self.played.was_blended |= lag > 0;
-        if !self.played.has_diverged && self.lagging.add(frame, ticks) {
+        if let Some((tick, finding)) = self.lagging.add(subject, frame, ticks) {
+            self.report(frame, tick, Some(finding));
+        }
+        if self.lagging.is_full() && !self.played.has_diverged {
             self.judge_lagging();
         }
     }

@@ -13,9 +13,9 @@ mod tally;
 
 use std::collections::{BTreeMap, HashSet};
 
-pub use align::align;
+pub use align::{align, cost_of};
 pub use matching::{Crowds, Track, link};
-pub use poses::change;
+pub use poses::{change, unit};
 pub use scene::Scene;
 pub use step::{Path, Step};
 pub use tally::{Rough, Standstill, Tally};
