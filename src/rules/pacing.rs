@@ -18,6 +18,8 @@ pub struct PacerRule {
     pub within: Option<Formula>,
     /// Its call of the game's limiter, or the limiter itself for all its calls of that.
     pub limiter: Formula,
+    /// For a wait that is part of the loop's own code: `limiter` is its first instruction, and this the one after it.
+    pub resumes_at: Option<Formula>,
     /// Leaves the limiter's `call` as it is, for another program that reads it, and leads the loop round it.
     #[serde(default)]
     pub leave_call: bool,

@@ -130,3 +130,40 @@ fn a_table_whose_rows_are_counted_in_the_game_is_held_however_long_it_is() {
 pacing: [{ name: ages, function: draw, hold: [{ at: ages, size: 4, rows: '[count]', stride: 8 }] }]";
     assert_eq!(Game::new(source, VARIANTS[0]).play(60, &[rule]), ["4 6 5 5 6"]);
 }
+
+/// It spins on the clock.
+const SPINNING: &str = r#"
+    __declspec(dllimport) unsigned __stdcall GetTickCount(void);
+    volatile int slow, spins;
+    void update(void) { printf("U"); }
+    void drawn(void) { printf("d"); }
+    void waited(void) { printf("."); }
+    void play(void) {
+        for (volatile int pass = 0; pass < 4; pass++) {
+            update();
+            drawn();
+            for (unsigned start = GetTickCount(); GetTickCount() - start < 33;) spins++;
+            waited();
+        }
+    }
+    int main(void) {
+        play(), printf(" %d\n", spins), slow = 1, play(), printf(" %d\n", spins > 0);
+        return 0;
+    }"#;
+
+#[test]
+fn a_wait_that_is_part_of_the_loop_is_replaced() {
+    for variant in VARIANTS {
+        let game = Game::new(SPINNING, variant);
+        let (from, to) = (game.calls("play", "drawn")[0] + 5, game.calls("play", "waited")[0]);
+        let rule = format!(
+            "source_fps: 30\npacer: {{ in: play, limiter: {from}, resumes_at: {to}, if: 'not [slow]' }}
+pacing: [{{ name: logic, function: update, skip: true }}]"
+        );
+        assert_eq!(game.play(60, &[&rule]), ["Ud.d.Ud.d. 0", "Ud.Ud.Ud.Ud. 1"], "{variant}");
+        let astray = rule.replace(&to.to_string(), &(to + 1).to_string());
+        let error =
+            quarterstep::planner::plan(&game.rules(60, &[&astray]).unwrap(), &game.stock).map(drop).unwrap_err();
+        assert!(error.message.contains("does not lead to an instruction"), "{error}");
+    }
+}

@@ -197,8 +197,9 @@ impl Mix {
         }
         match self.limit.as_ref().map(|limit| (limit, limit.eval(&()))) {
             Some((_, Ok(most))) => {
-                let most = most.address().0;
-                listing.line(format_args!("lea edx, [eax + {most}]\ncmp edx, {}\n{NOTE_CUT}", 2 * most));
+                let (most, is_near) = (most.address().0, listing.label());
+                listing.line(format_args!("lea edx, [eax + {most}]\ncmp edx, {}\njbe {is_near}", 2 * most));
+                listing.line(format_args!("mov byte ptr [ebp + Blend.is_cut], 1\n{is_near}:"));
             }
             Some((limit, _)) => {
                 listing.line("push ecx\npush eax");

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::scope::{Rates, Scope};
 use super::writer::Writer;
-use super::{blend, gate, latch, pictures, repeat, spread};
+use super::{blend, gate, latch, pictures, repeat, spread, stretch};
 use crate::intercept::{self, Site};
 use crate::plan::Builder;
 use crate::retime::clock::{ACTIVE, BEAT, PHASE};
@@ -65,7 +65,7 @@ pub fn plan(
 fn write<'a, 'b, 'c>(mut writer: Writer<'a, 'b, 'c>, site: Site) -> Result<Writer<'a, 'b, 'c>> {
     let keys = writer.keys;
     let written = writer.learn_signature(site).and_then(|()| match &keys.value {
-        PacingRule { code: Some(code), .. } => gate::skip_code(&mut writer, code),
+        PacingRule { code: Some(code), .. } => stretch::write(&mut writer, code),
         PacingRule { spread: Some(spread), .. } => spread::write(&mut writer, site, spread),
         PacingRule { latch: Some(latch), .. } => latch::write(&mut writer, site, latch),
         PacingRule { blend: Some(blend), .. } => blend::write(&mut writer, site, blend),

@@ -1,22 +1,16 @@
 //! `skip`, and `hold`, `set` and `freeze`: a call that is left out, or made and then taken back.
 
-use std::collections::HashSet;
-
 use super::scope::{CALL, Sees};
 use super::writer::{Stretch, Writer, describe, listed, stride};
-use crate::expr::{Assign, Expr, Op, Scalar, Statement, argument_number};
+use crate::expr::{Assign, Expr, Op, Scalar, Statement};
 use crate::intercept::{Site, preserve};
-use crate::pe::Image;
 use crate::retime::clock::{ACTIVE, PHASE};
-use crate::rules::pacing::{MemoryRule, StretchRule};
-use crate::rules::{Count, Located, Names};
-use crate::x86::decode;
+use crate::rules::pacing::MemoryRule;
+use crate::rules::{Count, Located};
 use crate::{Error, Result, Va};
 
 /// A journal lies on the stack, and must not reach past its guard page.
 const MAX_JOURNAL: u32 = 4000;
-/// How many instructions are searched for the end of a skipped stretch.
-const MAX_SKIPPED: usize = 100_000;
 /// The room for the tables whose rows are counted in the game. Rows that do not fit are not held.
 const TABLES_SIZE: u32 = 0x4_0000;
 
@@ -27,7 +21,7 @@ pub fn write(writer: &mut Writer<'_, '_, '_>, site: Site) -> Result<()> {
 }
 
 /// Jumps to `label` unless the entry acts on this call. What `prepare` writes runs before the answer is yes.
-fn unless_it_acts<'a, 'b, 'c>(
+pub fn unless_it_acts<'a, 'b, 'c>(
     writer: &mut Writer<'a, 'b, 'c>,
     label: &str,
     prepare: impl FnOnce(&mut Writer<'a, 'b, 'c>) -> Result<()>,
@@ -87,48 +81,6 @@ fn skip(writer: &mut Writer<'_, '_, '_>, site: Site) -> Result<()> {
     let store = if signature.float_result { format!("fst qword ptr [{last}]") } else { format!("mov [{last}], eax") };
     writer.line(format_args!("{store}\n{}", CALL.finish(signature)));
     Ok(())
-}
-
-/// Writes the jump over a stretch of a function. It keeps the flags, which the code at either end may need.
-pub fn skip_code(writer: &mut Writer<'_, '_, '_>, keys: &Located<StretchRule>) -> Result<()> {
-    explain(writer);
-    let (from, to) = (writer.address(&keys.from)?, writer.address(&keys.to)?);
-    let (test, no) = (writer.label("acts"), writer.listing.label());
-    writer.line(format_args!("{test}:\ncmp dword ptr [{ACTIVE}], 0\nje {no}"));
-    if writer.keys.when.is_none() {
-        writer.line(format_args!("cmp dword ptr [{PHASE}], 0\nje {no}"));
-    }
-    if writer
-        .keys
-        .condition
-        .iter()
-        .any(|test| test.any(&|it| matches!(it, Expr::Name(name) if argument_number(name).is_some())))
-    {
-        return Err(Error::invalid("a stretch of code has no arguments").help("test a register, or memory"));
-    }
-    let (closed, close) = (writer.listing.label(), CALL.close());
-    writer.line(CALL.open());
-    unless_it_acts(writer, &closed, |_| Ok(()))?;
-    writer.line(format_args!("{close}\nstc\nret\n{closed}:\n{close}\n{no}:\nclc\nret"));
-    let Some(builder) = &mut writer.builder else { return Ok(()) };
-    if from == to || !leads_to(builder.image, from, to) {
-        let error = Error::refused(format!("the code at {from} does not lead to an instruction at {to}"));
-        return Err(keys.blame(error.help("give `to` the first instruction that must run again")));
-    }
-    let jump = format!("pushfd\ncall {test}\njnc runs\npopfd\njmp {to}\nruns:\npopfd");
-    let code = builder.assemble(&Names::default(), &jump)?;
-    builder.before(from, code)
-}
-
-/// Whether the code at `from` can come to `to`, stepping over calls.
-fn leads_to(image: &Image, from: Va, to: Va) -> bool {
-    let (mut seen, mut pending) = (HashSet::new(), vec![from]);
-    while let Some(at) = pending.pop().filter(|_| seen.len() < MAX_SKIPPED) {
-        let Some(instruction) = decode::at(image, at).filter(|_| seen.insert(at)) else { continue };
-        pending.extend(decode::branch_target(&instruction).filter(|_| !instruction.is_call_near()));
-        pending.extend((!decode::ends_flow(&instruction)).then(|| decode::extent(&instruction).end));
-    }
-    seen.contains(&to)
 }
 
 /// Hooks `function`, and gives a variable that holds the mark of the last frame whose real tick came there.
@@ -233,7 +185,8 @@ fn draw_only(writer: &Writer<'_, '_, '_>, frozen: bool) -> Result<Statement> {
     Ok(Statement { target, assign: Assign::Set, value, condition: None })
 }
 
-fn explain(writer: &mut Writer<'_, '_, '_>) {
+/// Says what the entry does, for the diff.
+pub fn explain(writer: &mut Writer<'_, '_, '_>) {
     let keys = writer.keys;
     let ticks = match keys.when.as_ref().map(|when| when.text.as_str()) {
         None | Some("held") => "between frames".to_owned(),

@@ -3,6 +3,7 @@
 use iced_x86::Instruction;
 
 use super::pacer::Pacer;
+use super::stretch;
 use crate::intercept::Site;
 use crate::pe::Image;
 use crate::plan::Builder;
@@ -31,11 +32,24 @@ pub fn passed(pacer: &Pacer<'_>, image: &Image) -> Result<Vec<Va>> {
     Ok(calls(pacer, image)?.into_iter().map(past).collect())
 }
 
-/// Makes the call at `site` call `label`, and gives the operand of a jump to what it called.
+/// Makes the loop call `label` in place of its wait at `site`, and gives the assembly by which that lets the wait run.
 pub fn attach(pacer: &Pacer<'_>, site: Va, label: &str, builder: &mut Builder<'_>) -> Result<String> {
-    if !pacer.keys.leave_call {
-        return Site::LastCall(site).attach(builder, label);
+    if let Some(end) = &pacer.keys.resumes_at {
+        // The pacer returns with the carry clear.
+        let end = builder.address(&pacer.rule.names, end)?;
+        stretch::jump_over(builder, site..end, &format!("push eax\ncall {label}\npop eax"))?;
+        return Ok("stc\nret".to_owned());
     }
+    let callee = if pacer.keys.leave_call {
+        go_round(pacer, site, label, builder)
+    } else {
+        Site::LastCall(site).attach(builder, label)
+    };
+    Ok(format!("jmp {}", callee?))
+}
+
+/// Leads the loop round the call at `site` and to `label`, and gives what that call calls.
+fn go_round(pacer: &Pacer<'_>, site: Va, label: &str, builder: &mut Builder<'_>) -> Result<String> {
     let (image, entry) = (builder.image, address(pacer, pacer.function()?, builder.image)?);
     let function = Function::at(image, entry)?;
     let found = function.index_of(site).map(|index| (index, function.instructions[index]));

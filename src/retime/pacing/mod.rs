@@ -13,6 +13,7 @@ mod pictures;
 mod repeat;
 mod scope;
 mod spread;
+mod stretch;
 mod writer;
 
 use pacer::Pacer;

@@ -72,9 +72,13 @@ impl<'a> Pacer<'a> {
     /// Checks all that can be checked without an exe.
     pub fn check(&self) -> Result<()> {
         let keys = self.keys;
-        let optional = [&keys.steps_in, &keys.resets_at, &keys.elapsed_ms].into_iter().flatten();
+        let optional = [&keys.resumes_at, &keys.steps_in, &keys.resets_at, &keys.elapsed_ms].into_iter().flatten();
         for formula in [self.function()?, &keys.limiter].into_iter().chain(optional) {
             self.rule.names.resolve(formula, |_| None)?;
+        }
+        if keys.resumes_at.is_some() && (keys.leave_call || keys.pops.0 != 0) {
+            let error = Error::invalid("with `resumes_at` the limiter is no call, so it has no `leave_call` or `pops`");
+            return Err(keys.blame(error.help("remove those")));
         }
         self.condition(false).map(drop)
     }
@@ -154,7 +158,8 @@ impl<'a> Pacer<'a> {
             Site::Entry(builder.address(names, self.function()?)?).attach(builder, &clock.label(on_entry))?;
         builder.address(names, &keys.limiter)?;
         let sites = limiter::calls(self, builder.image)?;
-        let signature = signature(self.rule, rules.profile.as_ref(), Site::Call(sites[0]).function(builder), keys.pops);
+        let callee = Site::Call(sites[0]).function(builder).filter(|_| keys.resumes_at.is_none());
+        let signature = signature(self.rule, rules.profile.as_ref(), callee, keys.pops);
         let pops = signature.map_err(|error| keys.blame(error))?.pops.0;
         if keys.leave_call {
             builder.explain(format!("the call at {} stays as it is, and the loop goes round it", keys.limiter));
@@ -164,7 +169,7 @@ impl<'a> Pacer<'a> {
             let attached = limiter::attach(self, site, &clock.label(on_wait), builder);
             game_limiter = attached.map_err(|error| builder.blame(error))?;
         }
-        glue.line(format_args!("qs_game_loop:\njmp {game_loop}\nqs_game_limiter:\njmp {game_limiter}"));
+        glue.line(format_args!("qs_game_loop:\njmp {game_loop}\nqs_game_limiter:\n{game_limiter}"));
         Ok(pops)
     }
 

@@ -149,7 +149,9 @@ pub fn with_layout(names: Names) -> Names {
         .with_dwords("Tuning", &["effect", "jump", "slack", "replay", "held"])
         .with_dwords("Picture", &["start", "stop", "mark"])
         .with_numbers(NUMBERS.iter().copied())
-        .with_numbers([GROUP_FLAGS, STATES].into_iter().flat_map(|bits| bits.into_iter().zip((0..).map(|bit| 1 << bit))))
+        .with_numbers(
+            [GROUP_FLAGS, STATES].into_iter().flat_map(|bits| bits.into_iter().zip((0..).map(|bit| 1 << bit))),
+        )
 }
 
 /// Adds the blender's memory.
