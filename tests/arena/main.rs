@@ -69,16 +69,3 @@ impl Arena {
 fn play(exe: &Path, scene: &str, options: &[&str]) -> String {
     run(wine(exe).args([scene, "--fast"]).args(options))
 }
-
-#[test]
-fn the_worked_example_quotes_the_real_rules() {
-    let read = |path: PathBuf| fs::read_to_string(path).unwrap().replace("\r\n", "\n");
-    let files = fs::read_dir(repository("tests/games/arena/rules")).unwrap();
-    let rules: String = files.map(|entry| read(entry.unwrap().path())).collect();
-    let page = read(repository("docs/new-game.md"));
-    let blocks: Vec<_> = page.split("```yaml\n").skip(1).map(|rest| rest.split_once("```").unwrap().0).collect();
-    assert!(!blocks.is_empty());
-    for block in blocks {
-        assert!(rules.contains(block), "no rule has:\n{block}");
-    }
-}

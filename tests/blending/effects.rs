@@ -65,7 +65,8 @@ fn with_no_tags_nothing_tears_and_most_still_moves() {
 
 /// The stand-in with an effect for each seed, and their ids.
 pub fn generated(variant: &str, seeds: Range<u64>, effect: fn(u64) -> String) -> (Image, Vec<u32>) {
-    let source: String = [include_str!("../suggest/shapes.h").into()].into_iter().chain(seeds.clone().map(effect)).collect();
+    let source: String =
+        [include_str!("../suggest/shapes.h").into()].into_iter().chain(seeds.clone().map(effect)).collect();
     let exe = support::game_with("ff8", variant, Some(&(include_str!("../suggest/generated.h").to_owned() + &source)));
     let map = fs::read_to_string(exe.with_extension("map")).unwrap();
     let symbols: HashMap<_, _> =

@@ -22,7 +22,8 @@ fn falling_short(stock: &Image, fps: u32, effects: &[u32]) -> Vec<String> {
 
 #[test]
 fn real_shaped_spells_are_smooth() {
-    let spells = if full_sweep() { &[10, 11, 103, 105, 125, 146, 147, 149, 190, 247][..] } else { &[10, 105, 190, 247] };
+    let spells =
+        if full_sweep() { &[10, 11, 103, 105, 125, 146, 147, 149, 190, 247][..] } else { &[10, 105, 190, 247] };
     for (variant, fps) in builds_and_rates() {
         let faults = falling_short(&linked_in("spells", variant), fps, spells);
         assert!(faults.is_empty(), "{variant} at {fps}:\n{}", faults.concat());

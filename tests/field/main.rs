@@ -3,10 +3,12 @@
 mod behind;
 mod entries;
 mod game;
+mod manual;
 mod refusals;
 mod runtime;
 #[path = "../support/mod.rs"]
 mod support;
+mod verifying;
 mod walk;
 mod walking;
 

@@ -1,8 +1,11 @@
 //! The scripted walk through the stand-in's field, under Wine.
 
-use quarterstep::pe::Image;
+use std::cell::RefCell;
 
-use crate::support::{VARIANTS, full_sweep, stand_in};
+use quarterstep::pe::Image;
+use quarterstep::{Va, planner};
+
+use crate::support::{VARIANTS, full_sweep, stand_in, stand_in_machine};
 use crate::walk::{Shares, Walk};
 use crate::{field_rules, patch, play};
 
@@ -91,4 +94,29 @@ fn the_battle_is_the_same_with_the_field_rules_as_without() {
     without.leave_out("field", "it is not wanted");
     let [with, without] = [with, without].map(|rules| play(&patch(&stock, &rules), "battle --fast --ticks"));
     assert!(with.contains("victory") && with == without);
+}
+
+/// In the emulator, where the key can be held: here for the first 40 times that it is read.
+#[test]
+fn fast_forward_makes_each_pass_a_frame_and_then_hands_back() {
+    let stock = Image::open(&stand_in(VARIANTS[0])).unwrap();
+    let plan = planner::plan(&field_rules(&stock, 60), &stock).unwrap();
+    let (patched, printed) = (Image::parse(plan.apply(&stock).unwrap()).unwrap(), RefCell::new(String::new()));
+    let (mut machine, mut reads) = (stand_in_machine(&patched, "standin field --fast --ticks"), 0);
+    let (&is_key_held, _) = plan.symbols.iter().find(|(_, label)| *label == "qs_is_key_held").unwrap();
+    machine.stub(is_key_held, 0, move |_| {
+        reads += 1;
+        Ok(u32::from(reads <= 40))
+    });
+    machine.stub_import("WriteFile", 20, |machine| {
+        let text = String::from_utf8_lossy(machine.read(Va(machine.argument(1)?), machine.argument(2)?)?).into_owned();
+        printed.borrow_mut().push_str(&text);
+        text.contains(" frame 61 ").then(|| machine.stop());
+        Ok(1)
+    });
+    machine.call(patched.entry(), &[]).unwrap();
+    let walk = Walk::read(&printed.borrow());
+    let times: Vec<_> = walk.events.iter().filter(|(_, event)| event.starts_with("frame")).map(|(ms, _)| ms).collect();
+    let (rushed, paced) = (times[40] - times[10], times[60] - times[45]);
+    assert!((rushed - 500).abs() <= SLACK_MS && (paced - 500).abs() <= SLACK_MS, "{rushed} and {paced} ms");
 }

@@ -35,7 +35,8 @@ impl Player {
     }
 
     pub fn list_libraries(&self, steam: &str, paths: [String; 2]) {
-        let entries = (0..).zip(paths).map(|(key, path)| format!("\t\"{key}\"\n\t{{\n\t\t\"path\"\t\t{path:?}\n\t}}\n"));
+        let entries =
+            (0..).zip(paths).map(|(key, path)| format!("\t\"{key}\"\n\t{{\n\t\t\"path\"\t\t{path:?}\n\t}}\n"));
         let text = format!("\"libraryfolders\"\n{{\n{}}}\n", entries.collect::<String>());
         self.write(&format!("{steam}/steamapps/libraryfolders.vdf"), text.as_bytes());
     }

@@ -43,7 +43,8 @@ impl Windows {
         command.args(["--quiet", "--return", "--command", r#"stty cols 400 rows 50; timeout --foreground 120 wine "$PROGRAM""#, "/dev/null"]);
         command.env("PROGRAM", env::var_os("QUARTERSTEP_WINDOWS_EXE").expect("QUARTERSTEP_WINDOWS_EXE is set"));
         let mut child = command.env("SHELL", "/bin/sh").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let (mut keys, mut screen) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).bytes());
+        let (mut keys, mut screen) =
+            (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).bytes());
         let mut shown = Vec::new();
         for (cue, answer) in answers.iter().chain(&[(CLOSE, "")]) {
             while !words(&shown).contains(cue) {

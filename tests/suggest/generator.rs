@@ -115,7 +115,9 @@ impl Maker<'_> {
         if shift == 0 && self.chance(8) {
             self.thing.update += &format!("if (p->c == {}) p->x += 1500;\n", self.life / 2);
         }
-        self.thing.draw += &format!("oracle_object(p, 0);\nVec pos; vec_set(&pos, p->x >> {shift}, p->y >> {shift}, p->z >> {shift});\n");
+        self.thing.draw += &format!(
+            "oracle_object(p, 0);\nVec pos; vec_set(&pos, p->x >> {shift}, p->y >> {shift}, p->z >> {shift});\n"
+        );
     }
 
     /// Gives the scale's expression.
