@@ -66,7 +66,7 @@ hinted:
     mov dword ptr [qs_hint], edi
     mov ecx, dword ptr [qs_ration]
     shr ecx, 3
-    add ecx, 3
+    add ecx, NEAR_SEARCH
     cmp ecx, MAX_GAP
     jbe rationed
     mov ecx, MAX_GAP
@@ -101,7 +101,8 @@ paid:
     mov edi, dword ptr [esi + Shape.partner]
     test edi, edi
     jz next_shape
-    add edx, edx
+    imul edx, edx, 7
+    shr edx, 2
     cmp edx, dword ptr [qs_runner_up]
     jb clear_winner
     or dword ptr [esi + Shape.state], DOUBTFUL

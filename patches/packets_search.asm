@@ -83,8 +83,9 @@ probe_closely:
     jae probed
     test dword ptr [ebp + Group.flags], CROWD
     jz confirm
+    shr eax, 1
     cmp eax, dword ptr [edi + Shape.tolerance]
-    jb found                            ; four times as close as it had to be
+    jb found                            ; twice as close as it had to be
 confirm:
     call is_followed
     jae probed
