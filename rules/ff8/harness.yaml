@@ -387,7 +387,7 @@ harness:
     buckets:
       table: { at: tableBuffer, size: OrderingTable }
       next: u8[entry + Link.next_top] << 24 | [[entry]] & 0xFFFFFF
-    once: u8[[entry] + Packet.command] in 0x80..0xDF or u8[[entry] + Packet.words] and u8[[entry] + Packet.command] == 2
+    once: u8[[entry] + Packet.command] in 0x80..0xDF or u8[[entry] + Packet.command] == 2 and u8[[entry] + Packet.words]
     # The first command, or the one after a texture mode, sets the drawing area, its offset or its mask.
     sets_area: >-
       u8[[entry] + Packet.command] >= 0xE1 and (u8[[entry] + Packet.command] in 0xE3..0xE6

@@ -23,7 +23,7 @@ use super::memory::{EXECUTE, Memory, WRITE};
 use super::{Access, Cause, Fault, Machine, Register};
 use crate::{Error, Result, Va};
 
-const BLOCK_CACHE_SIZE: usize = 1 << 13;
+const BLOCK_CACHE_SIZE: usize = 1 << 14;
 /// Unicorn's default is 1 GiB, which Windows commits at once.
 const TRANSLATION_BUFFER_SIZE: u32 = 16 << 20;
 /// The most bytes that a returning function is taken to remove from the stack.
@@ -284,6 +284,11 @@ impl<'a> Machine<'a> {
         if self.engine.instructions > self.engine.limit {
             return self.engine.halt(Stop::Fault(Fault { address: Va(address), cause: Cause::Budget(self.budget) }));
         }
+        // A block that loses its slot waits in the next, since two busy ones often collide.
+        let [here, beside] = [slot, slot ^ 1].map(|slot| self.engine.blocks[slot].address);
+        if here != address && (beside == address || beside == 0) {
+            self.engine.blocks.swap(slot, slot ^ 1);
+        }
         let mut block = self.engine.blocks[slot];
         if block.address != address || block.size != size {
             let Some(learnt) = self.learn_block(address, size) else { return };
@@ -319,7 +324,7 @@ unsafe extern "C" fn on_block(_: *mut uc_engine, address: u64, size: u32, runnin
     // SAFETY: blocks run only inside `Machine::run`, which has lent the machine out.
     let machine = unsafe { &mut **running };
     let (address, engine) = (address as u32, &mut machine.engine);
-    let slot = (address ^ address >> 13) as usize & (BLOCK_CACHE_SIZE - 1);
+    let slot = (address ^ address >> 14) as usize & (BLOCK_CACHE_SIZE - 1);
     let block = &engine.blocks[slot];
     let is_ordinary = block.address == address && block.size == size && !block.watched;
     if !is_ordinary || address == engine.next_return || address == engine.until || engine.instructions > engine.limit {

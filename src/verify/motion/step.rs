@@ -105,8 +105,17 @@ impl Step<'_> {
         let path = &self.path;
         let close = path.before.and(path.after).map_or(f32::MAX, |_| CLOSE_SLACK * self.length + 2.0 * self.unit);
         let allowed = close.min(SLACK * self.length) + self.unit;
+        let is_on_its_way = |(tick, share): (&[f32], f32)| {
+            self.numbers.clone().all(|at| outside(tick[at], path.bounds(at, share)) <= allowed)
+        };
+        self.is_straight(allowed) || path.shares().all(is_on_its_way)
+    }
+
+    /// Whether every tick is this close to the straight line. Most are, and that is quick to tell.
+    fn is_straight(&self, allowed: f32) -> bool {
+        let path = &self.path;
         path.shares()
-            .all(|(tick, share)| self.numbers.clone().all(|at| outside(tick[at], path.bounds(at, share)) <= allowed))
+            .all(|(tick, share)| self.numbers.clone().all(|at| (tick[at] - path.line(at, share)).abs() <= allowed))
     }
 
     /// How far its ticks keep to one side, beyond rounding, of the curve of a number that bends evenly through four frames.
@@ -185,6 +194,9 @@ impl Step<'_> {
 
     /// The first number that lies further than `allowed` outside its two frames, or falls back by more than that.
     pub fn stray(&self, allowed: f32) -> Option<Stray> {
+        if self.is_straight(allowed / 2.0) {
+            return None;
+        }
         let Path { from, ticks, to, .. } = self.path;
         self.path.shares().enumerate().find_map(|(tick, (values, share))| {
             self.numbers.clone().find_map(|number| {
