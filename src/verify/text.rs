@@ -96,7 +96,9 @@ impl Verdict {
     }
 
     fn write_coverage(&self, out: &mut impl Write) -> fmt::Result {
-        let idle = self.idle_hooks();
+        // The list is cut short, and a rule that ran in part is the greater surprise.
+        let mut idle = self.idle_hooks();
+        idle.sort_by_key(|(_, idle, all)| idle.len() == *all);
         let counts = idle.iter().map(|(rule, idle, all)| format!("{} {} of {all}", printable(rule), idle.len()));
         let mut counts: Vec<_> = counts.take(2 * MAX_LISTED).collect();
         counts.extend((idle.len() > counts.len()).then(|| "and more".to_owned()));

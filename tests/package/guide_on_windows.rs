@@ -40,7 +40,13 @@ impl Windows {
     #[track_caller]
     fn converse(&self, answers: &[(&str, &str)], status: i32) -> String {
         let mut command = self.command("script");
-        command.args(["--quiet", "--return", "--command", r#"stty cols 400 rows 50; timeout --foreground 120 wine "$PROGRAM""#, "/dev/null"]);
+        command.args([
+            "--quiet",
+            "--return",
+            "--command",
+            r#"stty cols 400 rows 50; timeout --foreground 120 wine "$PROGRAM""#,
+            "/dev/null",
+        ]);
         command.env("PROGRAM", env::var_os("QUARTERSTEP_WINDOWS_EXE").expect("QUARTERSTEP_WINDOWS_EXE is set"));
         let mut child = command.env("SHELL", "/bin/sh").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (mut keys, mut screen) =

@@ -26,6 +26,14 @@ fn rules_with(texts: &[&str]) -> RuleSet {
     rules_at(60, texts, &STOCK)
 }
 
+/// The rules with no blender, so that what they do not redraw is replayed.
+fn replaying(mut rules: RuleSet) -> RuleSet {
+    rules.rules.retain(|rule| {
+        rule.file.blending.is_none() && rule.file.tags.is_empty() && rule.name != "battle-stage-scripts"
+    });
+    rules
+}
+
 fn rules_at(fps: u32, texts: &[&str], image: &Image) -> RuleSet {
     try_rules_at(fps, texts, image).unwrap_or_else(|error| panic!("{error}"))
 }

@@ -3,7 +3,7 @@
 use quarterstep::rules::{RuleSet, Selection};
 use quarterstep::verify::{Outcome, Status};
 
-use super::{STOCK, assert_says, edited, outcome, patch, rules_with};
+use super::{STOCK, assert_says, edited, outcome, patch, replaying, rules_with};
 
 /// Counts ticks in `ticks`, so that `ticks & 3` is 1 on a frame's first.
 const SABOTEUR: &str = "
@@ -178,7 +178,12 @@ fn a_replay_at_the_wrong_depth() {
 #[test]
 fn a_replay_that_flickers() {
     let wipe = only_on(2) + "mov dword ptr [linkCursor], linkArena\ndone:";
-    assert_says(hooked("125", &hook("at: Limiter", &wipe)), &["tick 2", "a draw is lost between frames", "patched 0"]);
+    let sabotaged = replaying(rules_with(&[&format!("{SABOTEUR}{}", hook("at: Limiter", &wipe))]));
+    let replayed = failed(outcome(&replaying(rules_with(&[])), &STOCK, &patch(&sabotaged, &STOCK), "125"));
+    assert_says(replayed, &["tick 2", "a draw is lost between frames", "patched 0"]);
+    let blended = hooked("125", &hook("at: Limiter", &wipe));
+    assert!(blended.warnings.is_empty(), "{blended}");
+    assert_says(blended, &["tick 2", "a tick has other packets than its frame", "patched 0"]);
 }
 
 #[test]
@@ -262,7 +267,7 @@ fn a_coordinate_that_pauses_on_a_curve_is_no_warning() {
 
 #[test]
 fn an_effect_with_no_rule_is_replayed_and_is_not_smooth() {
-    let rules = rules_with(&[]);
+    let rules = replaying(rules_with(&[]));
     let outcome = outcome(&rules, &STOCK, &patch(&rules, &STOCK), "185");
     assert_eq!((outcome.status, outcome.smooth_share), (Status::Passed, Some(0.0)), "{outcome}");
     assert!(outcome.busiest_tick.replayed_packets > 300);

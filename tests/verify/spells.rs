@@ -9,7 +9,7 @@ use quarterstep::pe::Image;
 use quarterstep::verify::{self, Options, Outcome, Shown, Status, Trial};
 
 use super::support::{full_sweep, game_with, quarterstep, repository, stand_in};
-use super::{assert_says, patch, rules_at, seeded_trials};
+use super::{assert_says, patch, replaying, rules_at, seeded_trials};
 
 /// The stand-in's path holds the hash of its sources, so that this is built again when they change.
 static EXE: LazyLock<PathBuf> =
@@ -35,7 +35,7 @@ fn rule(name: &str) -> String {
 }
 
 fn outcome(fps: u32, rule: &[&str], effect: u32, trials: Vec<Trial>) -> Outcome {
-    let rules = rules_at(fps, rule, &SPELLS);
+    let rules = replaying(rules_at(fps, rule, &SPELLS));
     let options = Options { effects: vec![effect.to_string()], trials, ..Options::default() };
     verify::verify(&rules, &SPELLS, &patch(&rules, &SPELLS), &options).unwrap().effects.remove(0)
 }

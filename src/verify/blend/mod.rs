@@ -64,7 +64,12 @@ impl Blend {
         }
         let lineup = match lineup::of(subject, stock, commands, ticks) {
             Ok(lineup) => lineup,
-            Err((tick, finding)) => return vec![(number, tick, *finding)],
+            Err((tick, finding)) => {
+                // Nothing else can judge such a frame's motion either.
+                self.has_moved = true;
+                self.lag = if subject.looks_ahead { self.lag } else { ticks.len() as u32 - 1 };
+                return vec![(number, tick, *finding)];
+            }
         };
         let figures = figure::read(subject, stock, commands, &lineup);
         self.lag = self.lag.max(lineup.lag);
