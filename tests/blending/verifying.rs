@@ -173,3 +173,10 @@ fn a_surface_whose_faces_are_not_welded_tears() {
     let found = outcome(&rules, &patched, 201, 0);
     assert!(found.status == Status::Failed && found.why().contains("tears"), "{found}");
 }
+
+#[test]
+fn triangles_that_fly_apart_and_meet_others_by_chance_do_not_tear() {
+    let rules = rules(&SUMMONS, 60, &[]).unwrap();
+    let found = outcome(&rules, &Patched::new(&SUMMONS, &rules), 279, 11);
+    assert_eq!((found.status, found.shown), (Status::Passed, Shown::Blended), "{found}");
+}

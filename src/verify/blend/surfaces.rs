@@ -3,7 +3,8 @@
 use super::figure::{Figure, Points};
 use crate::verify::verdict::Finding;
 
-/// A surface is torn once this many of its edges come apart, and one in so many. Fewer only lower the share.
+/// A surface is torn once this many of its edges come apart, and one for so many of its figures. Fewer only lower the
+/// share, since in a dense crowd some figures meet edge to edge by chance.
 const MIN_TORN: usize = 2;
 const TORN_ONE_IN: usize = 50;
 
@@ -74,7 +75,7 @@ pub fn tear(last: &[Figure], figures: &mut [Figure]) -> Option<Finding> {
     torn.chunk_by(|a, b| place(a).0 == place(b).0).filter(|torn| torn.len() >= MIN_TORN).find_map(|torn| {
         let ([ours, theirs], figure) = (torn[0], &figures[torn[0][0].figure]);
         let surface = figures.iter().filter(|other| other.owner == figure.owner);
-        let shared = surface.map(|it| it.shared_edges.count_ones() as usize).sum::<usize>() / 2;
+        let shared = surface.clone().map(|it| it.shared_edges.count_ones() as usize).sum::<usize>() / 2;
         let text = |[a, b, c, d]: [i32; 4]| format!("({a}, {b}) to ({c}, {d})");
         let finding = Finding::new(
             format!("a surface tears: {} of its {shared} shared edges come apart", torn.len()),
@@ -82,6 +83,7 @@ pub fn tear(last: &[Figure], figures: &mut [Figure]) -> Option<Finding> {
             text(ours.ends),
             format!("{} and {}", text(ours.shown), text(theirs.shown)),
         );
-        (torn.len() >= shared / TORN_ONE_IN).then(|| finding.in_task(figure.owner.0).about(figure.focus(2 * ours.side)))
+        (torn.len() >= surface.count() / TORN_ONE_IN)
+            .then(|| finding.in_task(figure.owner.0).about(figure.focus(2 * ours.side)))
     })
 }
