@@ -87,6 +87,11 @@ fn all(suggester: &Suggester<'_>, folder: &Path, force: bool) -> Result<()> {
         0 => {}
         kept => say(format!("{kept} of {} effects had a file already; --force does them again", entries.len())),
     }
+    if entries.iter().all(|entry| matches!(entry.grade, Some(Grade::NoGain | Grade::CouldNotRun))) {
+        let why =
+            if entries.is_empty() { "the harness finds no effect and has no scenario" } else { "nothing got a rule" };
+        return Err(Error::refused(why).help("a patch still plays every effect at the right speed"));
+    }
     say(format!("use the rules with `quarterstep patch GAME.exe --rules {}`", folder.display()));
     Ok(())
 }

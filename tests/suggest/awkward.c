@@ -197,3 +197,13 @@ EFFECT(standing, add_mote(standing_tick, at))
 /* It starts a task only for a caster that no trial has. */
 CODE u32 rare_tick(Mote *mote) { return mote->pos.z += 30, plain_tick(mote); }
 EFFECT(choosy, add_mote(plain_tick, at); if (the_cast->caster == 2) add_mote(rare_tick, at))
+
+/* Played ahead, it gets no file and faults, after it has counted and taken a random number. Its sounds tell both. */
+static u32 frames_played;
+CODE u32 loading_tick(Mote *mote) {
+    s32 volume = ++frames_played + roll(100);
+    if (mote->c == 5) *(volatile u8 *)file_load("mag000.tim", NULL, 16, NULL) = 1;
+    sound_play(&cone, frames_played, volume);
+    return plain_tick(mote);
+}
+EFFECT(loading, add_mote(loading_tick, at))

@@ -8,13 +8,13 @@ use quarterstep::suggest::Grade;
 use quarterstep::verify::{self, Options, Shown, Status, Tick, Trial};
 use rayon::prelude::*;
 
-use crate::support::VARIANTS;
+use crate::support::{VARIANTS, run, wine};
 use crate::{Patched, assert_says, stand_in_with, suggest, try_suggest};
 
 const SMOOTH_EFFECTS: [&str; 9] =
     ["shaking", "fickle", "sly", "handmade", "dusty", "steady", "circling", "book", "scribbling"];
 const STOPPED_EFFECTS: [&str; 3] = ["locking", "waiting", "flooding"];
-const OTHER_EFFECTS: [&str; 4] = ["leaping", "blank", "standing", "choosy"];
+const OTHER_EFFECTS: [&str; 5] = ["loading", "leaping", "blank", "standing", "choosy"];
 
 static EFFECTS: LazyLock<Vec<&str>> =
     LazyLock::new(|| [&SMOOTH_EFFECTS[..], &STOPPED_EFFECTS, &OTHER_EFFECTS].concat());
@@ -59,6 +59,19 @@ fn what_cannot_be_undone_or_does_not_end_is_never_played_ahead() {
         assert_eq!(outcome.status, Status::Passed, "{effect}: {outcome}");
         assert!(!outcome.no_lag || outcome.smooth_share < Some(1.0), "{effect} was played ahead: {outcome}");
     });
+}
+
+/// Only Windows runs the handler that recovers from a fault.
+#[test]
+fn a_fault_while_looking_ahead_is_undone_and_the_game_goes_on() {
+    let (folder, patched) = (tempfile::tempdir().unwrap(), Patched::new(&IMAGE, &rule("loading", &["loading_tick"])));
+    let [stock, patched] = [("stock.exe", &*IMAGE), ("patched.exe", &patched.image)].map(|(name, image)| {
+        let exe = folder.path().join(name);
+        std::fs::write(&exe, image.bytes()).unwrap();
+        run(wine(exe).args(["cast", "--fast", "--effect", &id_of("loading").to_string()]))
+    });
+    assert_eq!((stock.matches("sound").count(), &stock), (12, &patched));
+    assert_says(&std::fs::read_to_string(folder.path().join("quarterstep-faults.log")).unwrap(), &["`effect-"]);
 }
 
 #[test]

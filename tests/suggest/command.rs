@@ -95,6 +95,14 @@ fn all_survives_faults_and_hangs_resumes_and_feeds_patch() {
 }
 
 #[test]
+fn all_fails_if_nothing_gets_a_rule() {
+    for (effects, complaint) in [(&["blank"][..], "nothing got a rule"), (&[], "finds no effect")] {
+        let (status, _, errors) = run(&folder_with(&awkward::stand_in(effects)), "suggest game.exe --all -o rules");
+        assert!(status == 1 && errors.contains(complaint), "{errors}");
+    }
+}
+
+#[test]
 fn a_battle_rule_that_does_not_fit_is_no_obstacle() {
     let image = Image::open(&crate::support::stand_in(VARIANTS[0])).unwrap();
     let mut bytes = image.bytes().to_vec();

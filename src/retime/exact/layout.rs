@@ -13,7 +13,7 @@ pub const ARGUMENT_COUNT: u32 = 8;
 const STACK_SIZE: u32 = 0x2_0000;
 const LOG_SIZE: u32 = 0x10_0000;
 /// Where one tick's redraws put their packets.
-pub const PACKET_BUFFER: u32 = 0x8_0000;
+const PACKET_BUFFER: u32 = 0x8_0000;
 /// What a muted function that `returns: spare` gives out.
 pub const SPARE: u32 = 0x1_0000;
 /// A task is not redrawn with less room than this, which is more than one effect's whole buffer.

@@ -2,7 +2,7 @@
 
 pub(crate) mod ahead;
 mod entries;
-pub(crate) mod layout;
+mod layout;
 pub mod model;
 mod motion;
 mod normal_form;

@@ -14,7 +14,7 @@ use crate::rules::{Formula, Line, Located, Named, Names, Origin, Rule, Struct};
 use crate::{Error, Result, Va};
 
 /// The most bytes of nodes, tables and `writes` that one task may name.
-pub const MAX_TASK_BYTES: u32 = 0x2_0000;
+const MAX_TASK_BYTES: u32 = 0x2_0000;
 
 impl Effect {
     /// The tasks of `rule`, whose game is described by `profile`.
