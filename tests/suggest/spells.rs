@@ -39,7 +39,7 @@ fn falls_short(image: &Image, variant: &str, id: u32) -> Option<String> {
 fn real_shaped_spells_are_smooth_with_no_lag() {
     let mut faults = Vec::new();
     for (number, variant) in VARIANTS.into_iter().enumerate() {
-        let is_sampled = |index: usize, id: &u32| ![146, 149].contains(id) && index % 2 * 3 == number;
+        let is_sampled = |index: usize, id: &u32| ![146, 149].contains(id) && 2 - index % 2 == number;
         let ids = KNOWN.iter().chain(&LATER).chain([&CURE]).enumerate();
         let ids: Vec<u32> =
             ids.filter(|(index, id)| full_sweep() || is_sampled(*index, id)).map(|(_, &id)| id).collect();

@@ -29,7 +29,8 @@ pub struct Loops {
 impl Loops {
     pub fn of(function: &Function) -> Loops {
         let successors: Vec<_> = (0..function.instructions.len()).map(|index| function.successors(index)).collect();
-        let back_edges = back_edges(&successors, function.index_of(function.entry).expect("it has its entry"));
+        let entry = function.index_of(function.entry).expect("it has its entry");
+        let back_edges = back_edges(&successors, entry);
         let mut predecessors = vec![Vec::new(); successors.len()];
         for (from, targets) in successors.iter().enumerate() {
             targets.iter().for_each(|&to| predecessors[to].push(from));
@@ -42,6 +43,10 @@ impl Loops {
                     pending.extend(&predecessors[index]);
                 }
             }
+        }
+        // A cycle with a second way in is no natural loop, and what seemed its body is all that comes before it.
+        for (&header, body) in bodies.iter_mut().filter(|(header, body)| **header != entry && body.contains(&entry)) {
+            *body = BTreeSet::from([header]);
         }
         let mut bodies: Vec<_> = bodies.into_iter().collect();
         bodies.sort_by_key(|(_, body)| std::cmp::Reverse(body.len()));
