@@ -68,7 +68,9 @@ fn a_fault_while_looking_ahead_is_undone_and_the_game_goes_on() {
     let [stock, patched] = [("stock.exe", &*IMAGE), ("patched.exe", &patched.image)].map(|(name, image)| {
         let exe = folder.path().join(name);
         std::fs::write(&exe, image.bytes()).unwrap();
-        run(wine(exe).args(["cast", "--fast", "--effect", &id_of("loading").to_string()]))
+        let trace = run(wine(exe).args(["cast", "--fast", "--summon", "1", "--effect", &id_of("loading").to_string()]));
+        // After the fault the effect is blended, so a first tick's packets are no longer the frame's.
+        trace.lines().map(|line| line.split(" packets=").next().unwrap()).collect::<Vec<_>>().join("\n")
     });
     assert_eq!((stock.matches("sound").count(), &stock), (12, &patched));
     assert_says(&std::fs::read_to_string(folder.path().join("quarterstep-faults.log")).unwrap(), &["`effect-"]);
