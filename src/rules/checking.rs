@@ -35,7 +35,9 @@ pub fn groups(arguments: &[String], fps: Option<u32>) -> Result<Vec<Group>> {
             let at = |standing| move |document: &Document| Entry { document: document.clone(), standing };
             let entries: Vec<_> =
                 beneath.iter().map(at(Standing::BesideProfile)).chain(round.iter().map(at(Standing::Named))).collect();
-            let of_the_game = built_ins.iter().filter(|entry| entry.document.game() == game);
+            // A built-in that needs another is not on unless that one is, which then speaks for both.
+            let of_the_game =
+                built_ins.iter().filter(|entry| entry.document.game() == game && entry.document.file.needs.is_empty());
             let fps = fps.unwrap_or_else(|| suitable_fps(entries.iter().chain(of_the_game)));
             let selection = Selection { rules: Vec::new(), without: Vec::new(), fps };
             groups.push(Group {
