@@ -24,16 +24,24 @@ pub fn write_file(path: &Path, bytes: &[u8], inputs: &[PathBuf], overwrite: bool
 /// As [`write_file`], for several files. None appears until all have been written.
 pub fn write_files(files: &[(&Path, &[u8])], inputs: &[PathBuf], overwrite: bool) -> Result<()> {
     let files: Vec<_> = files.iter().map(|&(path, bytes)| (path, vec![bytes])).collect();
-    write_in_pieces(&files, inputs, overwrite)
+    write_in_pieces(&files, inputs, overwrite, || Ok(()))
 }
 
-/// As [`write_files`], with each file given as the pieces that it is made of.
-pub fn write_in_pieces(files: &[(&Path, Vec<&[u8]>)], inputs: &[PathBuf], overwrite: bool) -> Result<()> {
+/// As [`write_files`], with each file given as the pieces that it is made of. `meanwhile` runs as they are written, and
+/// none appears if it fails.
+pub fn write_in_pieces(
+    files: &[(&Path, Vec<&[u8]>)],
+    inputs: &[PathBuf],
+    overwrite: bool,
+    meanwhile: impl FnOnce() -> Result<()> + Send,
+) -> Result<()> {
     for (path, _) in files {
         check_destination(path, inputs, overwrite)?;
     }
-    let drafts = files.iter().map(|(path, pieces)| Draft::write(path, pieces)).collect::<Result<Vec<_>>>()?;
-    drafts.into_iter().try_for_each(|draft| draft.publish(overwrite))
+    let write = || files.iter().map(|(path, pieces)| Draft::write(path, pieces)).collect::<Result<Vec<_>>>();
+    let (drafts, other_work) = rayon::join(write, meanwhile);
+    other_work?;
+    drafts?.into_iter().try_for_each(|draft| draft.publish(overwrite))
 }
 
 /// Replaces or creates `path` so that even a power cut leaves either the old file or the new one.

@@ -53,12 +53,11 @@ pub fn run(args: &Args) -> Result<()> {
 
     let verified = if args.no_verify { None } else { proof::before_writing(&mut planned)?.patched };
     let patched = planned.plan.pieces(&planned.image)?;
-    args.view.show(&planned)?;
     let copy = args.map.as_ref().map(|_| verified.map_or_else(|| Image::parse(patched.to_vec()), Ok)).transpose()?;
     let map = args.map.as_deref().zip(copy).map(|(path, copy)| (path, map::write(&copy, &planned.plan.symbols)));
     let mut files = vec![(exe_path, patched.slices())];
     files.extend(map.iter().map(|(path, text)| (*path, vec![text.as_bytes()])));
-    output::write_in_pieces(&files, &inputs, args.force)?;
+    output::write_in_pieces(&files, &inputs, args.force, || args.view.show(&planned))?;
     say(format!("Wrote {}.", exe_path.display()));
     say(how_to_play(game::exe_name(&planned.rules)));
     Ok(())

@@ -189,7 +189,7 @@ impl RuleSet {
             let inherited = if document.game().is_some() { &inherited } else { &apart };
             Rule::resolve(document, inherited, fps)
         })?;
-        Ok(RuleSet {
+        let mut set = RuleSet {
             fps: selection.fps,
             profile,
             rules,
@@ -199,7 +199,22 @@ impl RuleSet {
             dispensable,
             had_pacer,
             files,
-        })
+        };
+        set.leave_out_those_newer_than_the_profile();
+        Ok(set)
+    }
+
+    /// A profile that was copied out of an earlier version lacks the functions that later built-in rules hook.
+    fn leave_out_those_newer_than_the_profile(&mut self) {
+        let built_in = self.rules.iter().filter(|rule| matches!(rule.source, Source::BuiltIn(_)));
+        let lacking = built_in.filter_map(|rule| {
+            let mut functions = rule.file.expect.iter().flat_map(|expect| &expect.function);
+            let unknown = functions.find(|function| rule.names.resolve(function, |_| None).is_err())?;
+            self.is_dispensable(&rule.name).then(|| (rule.name.clone(), format!("the profile has no {unknown}")))
+        });
+        for (rule, reason) in lacking.collect::<Vec<_>>() {
+            self.leave_out(&rule, &reason);
+        }
     }
 }
 

@@ -54,6 +54,15 @@ fn an_effect_whose_law_is_wrong_is_left_out_of_a_patch_and_of_a_package() {
 }
 
 #[test]
+fn a_built_in_rule_that_is_newer_than_a_copied_profile_is_left_out() {
+    let folder = Folder::new(VARIANTS[0]);
+    folder.copy_built_ins("symbols.yaml", "ProjectPoint:", "Unused:");
+    std::fs::remove_file(folder.at("ff8/tag-points.yaml")).unwrap();
+    folder.run("check ff8").ends(0, &[]);
+    folder.run(&format!("{PATCH} --rules ff8 --no-verify")).ends(0, &["Left out `tag-points`", "ProjectPoint"]);
+}
+
+#[test]
 fn an_effect_that_the_emulator_cannot_run_is_not_written_unverified() {
     let folder = Folder::with_bytes(&[(CURE_LOADER, &[0xA1, 0, 0, 0, 0])]);
     for refusing in ["--strict", "--rules cure"] {

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::slice;
 use std::sync::Mutex;
 
@@ -77,15 +78,9 @@ pub fn assemble<'t>(
     if spelling.waits {
         code.push(Instruction::with(Opcode::Wait));
     }
-    let written = (line.prefix, spelling, operands);
-    let mut instruction = match CHECKED.with_borrow(|checked| checked.get(&written).copied()) {
+    let mut instruction = match like_one_checked(line.prefix, &spelling, &operands) {
         Some(instruction) => instruction,
-        None => {
-            let (prefix, spelling, operands) = &written;
-            let instruction = encode(*prefix, spelling, operands).ok_or_else(|| explain(line, spelling, operands))?;
-            CHECKED.with_borrow_mut(|checked| checked.insert(written, instruction));
-            instruction
-        }
+        None => checked(line.prefix, &spelling, &operands).ok_or_else(|| explain(line, &spelling, &operands))?,
     };
     if line.operands == ["st(0)", "st"] {
         let other = X87_TWINS.iter().find(|twins| twins.0 == instruction.code());
@@ -93,6 +88,22 @@ pub fn assemble<'t>(
     }
     code.push(Operation { instruction, branch, displacement, immediate, moved_from: None });
     Ok(())
+}
+
+fn checked(prefix: Option<u8>, spelling: &Spelling, operands: &[Operand]) -> Option<Instruction> {
+    CHECKED.with_borrow_mut(|checked| match checked.entry((prefix, spelling.clone(), operands.to_vec())) {
+        Entry::Occupied(known) => Some(*known.get()),
+        Entry::Vacant(new) => Some(*new.insert(encode(prefix, spelling, operands)?)),
+    })
+}
+
+/// Keystone is slow, so an instruction that ends in a number takes the form of one whose number needs as many bytes.
+fn like_one_checked(prefix: Option<u8>, spelling: &Spelling, operands: &[Operand]) -> Option<Instruction> {
+    let [others @ .., Operand::Immediate(number, _)] = operands else { return None };
+    let alike = [4..0x80, 0x80..0x100, 0x100..0x8000].into_iter().find(|range| range.contains(number))?.start;
+    let mut instruction = checked(prefix, spelling, &[others, &[Operand::Immediate(alike, None)]].concat())?;
+    instruction.try_set_immediate_i64(instruction.op_count().checked_sub(1)?, *number).ok()?;
+    says(&instruction, spelling, operands).then_some(instruction)
 }
 
 fn canonical<'a>(spelling: &Spelling, operands: impl IntoIterator<Item = &'a Operand>) -> String {

@@ -39,7 +39,7 @@ static MNEMONICS: LazyLock<HashMap<String, Mnemonic>> =
     LazyLock::new(|| Mnemonic::values().skip(1).map(|it| (format!("{it:?}").to_ascii_lowercase(), it)).collect());
 
 /// An instruction's usual name.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Spelling {
     pub name: String,
     /// Whether a `wait` comes first.
