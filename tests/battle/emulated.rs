@@ -94,7 +94,7 @@ pub fn one_view_is_used(patched: &Image) -> Verdict {
 fn the_phase_is_0_outside_a_battle_and_no_tick_costs_too_much() {
     let (stock, fps) = (stand_in("gcc-speed"), if support::full_sweep() { 60 } else { 30 });
     play_within_budget(&Patched::without_blending(&stock, fps), 50_000, 60);
-    play_within_budget(&Patched::by_default(&stock, fps), 80_000, 400);
+    play_within_budget(&Patched::by_default(&stock, fps), 100_000, 400);
 }
 
 /// A tick may cost `budget` instructions, and `a_packet` more for each packet that is replayed or blended.

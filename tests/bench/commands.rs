@@ -12,6 +12,8 @@ use std::time::Instant;
 use inputs::Large;
 
 const RUNS: usize = 7;
+/// For a command that takes a second or more.
+const SLOW_RUNS: usize = 3;
 const SOURCE_FPS: f64 = 15.0;
 const BASELINE_PACKAGES: [&str; 2] = ["lief==1.0.0", "keystone-engine==0.9.2"];
 type Section = fn(&Bench<'_>);
@@ -25,19 +27,20 @@ struct Bench<'a>(&'a Path);
 impl Bench<'_> {
     /// Prints the median time and the peak memory of `line`, and gives the time in seconds.
     fn time(&self, line: &str) -> f64 {
-        let mut seconds: Vec<_> = (0..RUNS)
-            .map(|_| {
-                self.clean();
-                let start = Instant::now();
-                self.run(&[], line);
-                start.elapsed().as_secs_f64()
-            })
-            .collect();
+        let once = || {
+            self.clean();
+            let start = Instant::now();
+            self.run(&[], line);
+            start.elapsed().as_secs_f64()
+        };
+        let mut seconds = vec![once()];
+        let runs = if seconds[0] < 1.0 { RUNS } else { SLOW_RUNS };
+        seconds.extend(std::iter::repeat_with(once).take(runs - 1));
         seconds.sort_by(f64::total_cmp);
         self.clean();
         self.run(&["time", "--format=%M", "--output=peak"], line);
         let kibibytes: u64 = fs::read_to_string(self.0.join("peak")).unwrap().trim().parse().unwrap();
-        let median = seconds[RUNS / 2];
+        let median = seconds[runs / 2];
         println!("{:>8.1} ms {:>5} MiB  {line}", median * 1000.0, kibibytes / 1024);
         median
     }
@@ -66,8 +69,7 @@ impl Bench<'_> {
 
     /// How many frames `verify` plays with these arguments.
     fn frames(&self, arguments: &str) -> f64 {
-        let json =
-            support::run(&mut self.command(&[], &format!("quarterstep verify stand-in.exe --format json{arguments}")));
+        let json = support::run(&mut self.command(&[], &format!("quarterstep verify --format json {arguments}")));
         let verdict: serde_json::Value = serde_json::from_str(&json).unwrap();
         verdict["effects"].as_array().unwrap().iter().map(|effect| effect["frames"].as_f64().unwrap()).sum()
     }
@@ -121,15 +123,17 @@ fn emulation(bench: &Bench<'_>) {
         println!("{:>23}{:.1} times faster than playing its {frames} frames", "", frames / SOURCE_FPS / seconds);
     };
     for arguments in ["", " --effect 144 --seeds 10"] {
-        against_real_time(bench.frames(arguments), bench.time(&format!("quarterstep verify stand-in.exe{arguments}")));
+        let frames = bench.frames(&format!("stand-in.exe{arguments}"));
+        against_real_time(frames, bench.time(&format!("quarterstep verify stand-in.exe{arguments}")));
     }
     bench.time("quarterstep verify stand-in.exe --report out/report.html");
-    for effect in [144, 2, 143, 1, 3, 185] {
+    fs::copy(support::game("spells", support::VARIANTS[0]), bench.0.join("spells.exe")).unwrap();
+    let spells = [105, 125, 146, 147, 149, 190].map(|effect| ("spells.exe", effect));
+    for (exe, effect) in [144, 2, 143, 1, 3, 185].map(|effect| ("stand-in.exe", effect)).into_iter().chain(spells) {
         // With these settings each of the harness's three trials is one plain cast.
-        let casts = bench.frames(&format!(
-            " --effect {effect} --set actions=1 --set targets=1 --set casts=1 --set pause_at=0 --set freeze_at=0"
-        ));
-        let seconds = bench.time(&format!("quarterstep suggest stand-in.exe --effect {effect} -o out/rule.yaml"));
+        let plain = "--set actions=1 --set targets=1 --set casts=1 --set pause_at=0 --set freeze_at=0";
+        let casts = bench.frames(&format!("{exe} --effect {effect} {plain}"));
+        let seconds = bench.time(&format!("quarterstep suggest {exe} --effect {effect} -o out/rule.yaml"));
         against_real_time((casts / 3.0).round(), seconds);
     }
 }
