@@ -6,6 +6,13 @@
 ; Lists the loose shapes, from qs_no_shape on. Each has its hint as its partner.
 ; ebx is the earlier shape at which to look for the next hint, and edx how far the faces have shifted.
 qs_find_anchors:
+    xor edx, edx
+    test dword ptr [ebp + Group.flags], RESIZED
+    jz start
+    test dword ptr [ebp + Group.flags], CERTAIN
+    jnz start
+    call qs_guess_shift
+start:
     mov ebx, dword ptr [ebp + Group.earlier]
     mov ebx, dword ptr [ebx + Group.first]
     mov dword ptr [qs_gap], ebx
@@ -14,9 +21,8 @@ qs_find_anchors:
     mov eax, dword ptr [ebp + Group.count]
     imul eax, eax, RATION
     add dword ptr [qs_ration], eax
-    xor edx, edx
-    mov dword ptr [qs_anchored_speed], edx
-    mov dword ptr [qs_lost], edx
+    mov dword ptr [qs_anchored_speed], 0
+    mov dword ptr [qs_lost], 0
     mov dword ptr [qs_doubts], MAX_DOUBTS
     mov dword ptr [qs_anchored_run], -1
     mov esi, dword ptr [ebp + Group.first]

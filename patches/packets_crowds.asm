@@ -54,7 +54,7 @@ test_hint:
     jz hinted
     test dword ptr [edi + Shape.state], CLAIMED
     jnz unhinted
-    call distance
+    call qs_distance
     mov edx, eax
     shr eax, 2
     sub edx, eax                        ; the order counts for something
@@ -232,7 +232,7 @@ compare_closely:
     cmp edi, dword ptr [qs_hint]
     je compared
     sub dword ptr [qs_ration], 2
-    call distance
+    call qs_distance
     cmp eax, edx
     jae not_best
     xchg eax, edx
@@ -245,7 +245,7 @@ not_best:
 
 ; How far the shape is from where edi was heading, by xmm6 if its own step is not believed. A difference in its
 ; edges counts too, since things keep their form as they move.
-distance:
+qs_distance:
     movdqa xmm1, [esi + Shape.corners]
     psubsw xmm1, [edi + Shape.corners]
     test dword ptr [edi + Shape.state], STEADY

@@ -32,8 +32,10 @@ fn real_shaped_spells_are_smooth() {
 
 #[test]
 fn generated_effects_with_those_shapes_are_smooth() {
-    for (variant, fps) in builds_and_rates() {
-        let (stock, effects) = generated(variant, 8000..if full_sweep() { 8100 } else { 8006 }, shapes::effect);
+    // The stand-in has room for only so many, so each build gets its own.
+    let count = if full_sweep() { 25 } else { 6 };
+    for ((variant, fps), first) in builds_and_rates().zip((8000..).step_by(count)) {
+        let (stock, effects) = generated(variant, first..first + count as u64, shapes::effect);
         let faults = falling_short(&stock, fps, &effects);
         assert!(faults.is_empty(), "{variant} at {fps}:\n{}", faults.concat());
     }

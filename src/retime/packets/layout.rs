@@ -72,6 +72,8 @@ const NUMBERS: &[(&str, u32)] = &[
     ("MAX_GAP", 24),
     // The searches after which a rigid group is taken to have changed course.
     ("MAX_DOUBTS", 8),
+    // The pairs by which the order of a list is judged.
+    ("MAX_SAMPLES", 8),
     // The fewest points that are taken for the vertices of a mesh.
     ("MIN_BATCH", 8),
     // The least extent by which a model is known under a new name: 16 faces.

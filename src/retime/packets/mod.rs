@@ -17,13 +17,14 @@ use crate::{Error, Result};
 
 pub use layout::{with_flags, with_layout};
 
-const SOURCES: [&str; 13] = [
+const SOURCES: [&str; 14] = [
     include_str!("../../../patches/packets_frames.asm"),
     include_str!("../../../patches/packets_tags.asm"),
     include_str!("../../../patches/packets_shapes.asm"),
     include_str!("../../../patches/packets_points.asm"),
     include_str!("../../../patches/packets_sources.asm"),
     include_str!("../../../patches/packets_groups.asm"),
+    include_str!("../../../patches/packets_order.asm"),
     include_str!("../../../patches/packets_anchors.asm"),
     include_str!("../../../patches/packets_search.asm"),
     include_str!("../../../patches/packets_lengths.asm"),
