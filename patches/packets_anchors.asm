@@ -77,19 +77,17 @@ test_neighbours:
     je hint_holds
     mov ecx, dword ptr [edi + Shape.next]
     jecxz test_later
-    movdqa xmm1, [esi + Shape.corners]
-    psubsw xmm1, [ecx + Shape.corners]
-    psubsw xmm1, [ecx + Shape.step]
-    call qs_length
+    xchg edi, ecx
+    call qs_miss
+    mov edi, ecx
     cmp eax, dword ptr [esi + Shape.error]
     jb outdone
 test_later:
     mov ecx, dword ptr [esi + Shape.next]
     jecxz clear_fit
-    movdqa xmm1, [ecx + Shape.corners]
-    psubsw xmm1, [edi + Shape.corners]
-    psubsw xmm1, [edi + Shape.step]
-    call qs_length
+    xchg esi, ecx
+    call qs_miss
+    mov esi, ecx
     cmp eax, dword ptr [esi + Shape.error]
     jb outdone
 clear_fit:

@@ -92,11 +92,7 @@ compared:
     loopne compare
 scanned:
     pop eax
-    sub ecx, eax
-    add dword ptr [qs_ration], ecx
-    jns paid
-    mov dword ptr [qs_ration], 0
-paid:
+    call qs_pay_for_probes
     mov dword ptr [qs_follower], 0
     mov edi, dword ptr [esi + Shape.partner]
     test edi, edi

@@ -64,7 +64,7 @@ probed:
 not_found:
     inc dword ptr [qs_failures]
     xor edi, edi
-    jmp pay_for_probes
+    jmp searched
 given_up:
     xor edi, edi
     ret
@@ -91,10 +91,10 @@ confirm:
     jae probed
 found:
     mov dword ptr [qs_failures], 0
-
-; The count of probes that were allowed is on the stack, and ecx of them are left.
-pay_for_probes:
+searched:
     pop eax
+; Takes from the ration what was used of eax probes, of which ecx are left.
+qs_pay_for_probes:
     sub ecx, eax
     add dword ptr [qs_ration], ecx
     jns paid
