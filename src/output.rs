@@ -24,12 +24,16 @@ pub fn write_file(path: &Path, bytes: &[u8], inputs: &[PathBuf], overwrite: bool
 /// As [`write_file`], for several files. None appears until all have been written.
 pub fn write_files(files: &[(&Path, &[u8])], inputs: &[PathBuf], overwrite: bool) -> Result<()> {
     let files: Vec<_> = files.iter().map(|&(path, bytes)| (path, vec![bytes])).collect();
-    write_in_pieces(&files, inputs, overwrite, || Ok(()))
+    write_in_pieces(&files, inputs, overwrite)
 }
 
-/// As [`write_files`], with each file given as the pieces that it is made of. `meanwhile` runs as they are written, and
-/// none appears if it fails.
-pub fn write_in_pieces(
+/// As [`write_files`], with each file given as the pieces that it is made of.
+pub fn write_in_pieces(files: &[(&Path, Vec<&[u8]>)], inputs: &[PathBuf], overwrite: bool) -> Result<()> {
+    write_while(files, inputs, overwrite, || Ok(()))
+}
+
+/// As [`write_in_pieces`]. `meanwhile` runs as the files are written, and none appears if it fails.
+pub(crate) fn write_while(
     files: &[(&Path, Vec<&[u8]>)],
     inputs: &[PathBuf],
     overwrite: bool,

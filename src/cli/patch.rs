@@ -57,7 +57,7 @@ pub fn run(args: &Args) -> Result<()> {
     let map = args.map.as_deref().zip(copy).map(|(path, copy)| (path, map::write(&copy, &planned.plan.symbols)));
     let mut files = vec![(exe_path, patched.slices())];
     files.extend(map.iter().map(|(path, text)| (*path, vec![text.as_bytes()])));
-    output::write_in_pieces(&files, &inputs, args.force, || args.view.show(&planned))?;
+    output::write_while(&files, &inputs, args.force, || args.view.show(&planned))?;
     say(format!("Wrote {}.", exe_path.display()));
     say(how_to_play(game::exe_name(&planned.rules)));
     Ok(())
