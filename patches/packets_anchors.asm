@@ -185,6 +185,12 @@ search:
     jz loose
     or dword ptr [ebp + Group.flags], CROWD
     mov dword ptr [qs_doubts], 0
+    mov eax, dword ptr [esi + Shape.face]
+    xor eax, dword ptr [qs_anchored_run]
+    test eax, -RUN_FACES
+    jnz shift
+    or dword ptr [ebp + Group.flags], SPLIT
+shift:
     mov edx, dword ptr [edi + Shape.face]
     sub edx, dword ptr [esi + Shape.face]
     mov ebx, dword ptr [edi + Shape.next]

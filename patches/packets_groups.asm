@@ -23,6 +23,8 @@ pair_group:
     mov edi, dword ptr [ebp + Group.earlier]
     test edi, edi
     jz newborn
+    test dword ptr [edi + Group.flags], FLEETING
+    jnz newborn
 succeed:
     lea eax, [edi + Group]
     mov dword ptr [qs_heirloom], eax
@@ -31,7 +33,7 @@ succeed:
     cmp dword ptr [ebp + Group.count], 0
     je next_group
     mov eax, dword ptr [edi + Group.flags]
-    and eax, CROWD | REPEATED | SOURCED
+    and eax, CROWD | REPEATED | SOURCED | MIXED
     or eax, dword ptr [ebp + Group.flags]
     mov ecx, dword ptr [ebp + Group.extent]
     cmp ecx, dword ptr [edi + Group.extent]
@@ -54,6 +56,8 @@ anchor_chained:
     cmp dword ptr [qs_last_loose], qs_no_shape
     jne judge_group
     or dword ptr [ebp + Group.flags], CALM
+    test dword ptr [ebp + Group.flags], SPLIT
+    jnz weld_anchors
 next_group:
     add ebp, Group
 any_group_left:
@@ -61,14 +65,34 @@ any_group_left:
     jb pair_group
     ret
 
-; A model may change its name, as when another renderer takes it over. It is known by its count of faces, its place in
-; the order of drawing, and its first shape.
+; A group with a new name may be the heir of the one that had its place in the order of drawing.
 newborn:
+    mov dword ptr [ebp + Group.earlier], 0
     mov ebx, dword ptr [qs_heirloom]
     cmp ebx, dword ptr [qs_earlier_groups_end]
     jae next_group
-    test dword ptr [ebx + Group.flags], SUCCEEDED
+    mov eax, dword ptr [ebx + Group.flags]
+    test eax, FLEETING
+    jnz test_part
+    test eax, SUCCEEDED
     jnz next_group
+    test eax, IN_PART
+    jz test_model
+    cmp dword ptr [ebx + Group.earlier], 0
+    jne test_model
+
+    ; A part that steps through a table of places has another name in each frame.
+test_part:
+    test dword ptr [ebp + Group.flags], IN_PART
+    jz next_group
+    mov eax, dword ptr [ebp + Group.object]
+    cmp eax, dword ptr [ebx + Group.object]
+    jne next_group
+    or dword ptr [ebp + Group.flags], FLEETING
+    jmp inherit
+
+    ; A model may be taken over by another renderer. It is known by its count of faces and its first shape.
+test_model:
     mov eax, dword ptr [ebp + Group.extent]
     cmp eax, MIN_HEIR
     jb next_group
@@ -85,6 +109,7 @@ newborn:
     mov ecx, dword ptr [qs_tuning]
     cmp eax, dword ptr [ecx + Tuning.jump]
     ja next_group
+inherit:
     or dword ptr [ebx + Group.flags], SUCCEEDED
     mov dword ptr [ebp + Group.earlier], ebx
     mov edi, ebx
@@ -93,24 +118,37 @@ newborn:
 special_group:
     test eax, HELD
     jnz next_group
-    and eax, IN_DRAW | BY_TEXTURE | REPEATED | COUNTED
-    cmp eax, IN_DRAW | COUNTED
-    jne compare_sources
+    test eax, BY_TEXTURE
+    jnz match_sources
+    test eax, COUNTED
+    jz match_sources
+    test eax, IN_DRAW
+    jnz has_models
+    test eax, MIXED
+    jnz match_sources
+    mov ecx, dword ptr [ebp + Group.mesh]         ; the effect's own code may draw one mesh again and again
+    cmp ecx, dword ptr [edi + Group.mesh]
+    jne match_sources
+has_models:
+    test eax, REPEATED
+    jnz match_faces
     or dword ptr [ebp + Group.flags], CERTAIN     ; one call drew one model, and its faces were counted
     and dword ptr [ebp + Group.flags], -1 - CROWD
     jmp anchor_group
-compare_sources:
-    test dword ptr [ebp + Group.flags], BY_TEXTURE | SOURCED | IN_DRAW
-    jz anchor_group
-    cmp eax, IN_DRAW | REPEATED | COUNTED
-    jne match_sources
+match_faces:
     or dword ptr [ebp + Group.flags], MODELS      ; as CERTAIN, once it is known which run is which
+    mov ebx, RUN_FACES - 1
     call qs_match_sources
     mov dword ptr [qs_chain], Shape.alike
     jmp anchor_chained
 match_sources:
+    xor ebx, ebx
     call qs_match_sources
     jmp anchor_group
+
+weld_anchors:
+    call qs_weld
+    jmp next_group
 
 judge_group:
     mov eax, dword ptr [qs_last_loose]

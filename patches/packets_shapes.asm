@@ -40,9 +40,7 @@ count_face:
 counted:
     mov edx, dword ptr [qs_run_face]
     sub edx, eax
-    mov eax, dword ptr [qs_source_faces]
-    and eax, edx
-    add eax, dword ptr [qs_run_source]
+    mov eax, dword ptr [qs_run_source]
     mov dword ptr [ecx + Shape.source], eax
     mov edi, dword ptr [qs_group]
     inc dword ptr [edi + Group.count]
@@ -106,6 +104,8 @@ new_group:
     mov dword ptr [edi + Group.earlier], eax
     mov dword ptr [edi + Group.first], ecx
     mov dword ptr [edi + Group.last], qs_no_shape
+    mov eax, dword ptr [esi + Run.object]
+    mov dword ptr [edi + Group.object], eax
     mov edx, dword ptr [esi + Run.flags]
 
     ; edx has the flags that the run gives the group.
@@ -123,15 +123,22 @@ choose_counter:
 start_counting:
     add dword ptr [edi + Group.extent], edx
     mov dword ptr [qs_counter], eax
-    mov edx, dword ptr [edi + Group.runs]
-    add edx, eax
-    mov dword ptr [qs_run_face], edx
+    add eax, dword ptr [edi + Group.runs]
+    mov dword ptr [qs_run_face], eax
     mov eax, dword ptr [esi + Run.source]
     mov dword ptr [qs_run_source], eax
-    mov dword ptr [qs_source_faces], 0
-    test dword ptr [esi + Run.flags], IN_DRAW
-    jz done
-    mov dword ptr [qs_source_faces], RUN_FACES - 1      ; in a draw, a face is a source too
+    cmp edx, MIN_MESH                   ; a mesh is known by its source and its count of faces
+    jb mixed
+    add eax, edx
+    cmp dword ptr [edi + Group.runs], 0
+    jne compare_meshes
+    mov dword ptr [edi + Group.mesh], eax
+compare_meshes:
+    cmp eax, dword ptr [edi + Group.mesh]
+    je unmixed
+mixed:
+    or dword ptr [edi + Group.flags], MIXED
+unmixed:
     test dword ptr [esi + Run.flags], BY_TEXTURE
     jz done
     mov dword ptr [qs_sourcing], hash_texels

@@ -3,14 +3,16 @@
 ; A source that one shape has in each frame pairs the two. Shapes that share a source form a class, and are paired only
 ; within it. A source that only one frame has says nothing, since the game may have moved the memory.
 
-; ebp is the group.
+; ebp is the group, and ebx the bits of a shape's face that count as a part of its source.
 qs_match_sources:
     inc dword ptr [qs_table_epoch]
     mov edx, dword ptr [qs_table_epoch]
     mov esi, dword ptr [ebp + Group.earlier]
     mov esi, dword ptr [esi + Group.first]
 enter_earlier:
-    mov eax, dword ptr [esi + Shape.source]
+    mov eax, dword ptr [esi + Shape.face]
+    and eax, ebx
+    add eax, dword ptr [esi + Shape.source]
     add eax, dword ptr [esi + Shape.earlier_class]
     call qs_find_entry
     mov dword ptr [esi + Shape.later], edi
@@ -27,7 +29,9 @@ entered:
 
     mov esi, dword ptr [ebp + Group.first]
 look_up:
-    mov eax, dword ptr [esi + Shape.source]
+    mov eax, dword ptr [esi + Shape.face]
+    and eax, ebx
+    add eax, dword ptr [esi + Shape.source]
     add eax, dword ptr [esi + Shape.class]
     call qs_find_entry
     jne looked_up

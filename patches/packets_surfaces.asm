@@ -26,6 +26,8 @@ next_sure:
     test esi, esi
     jnz test_sure
 
+    cmp dword ptr [qs_last_loose], qs_no_shape
+    je welded
     mov dword ptr [qs_shared_into], Shape.motion
     cmp ebx, PAIRED
     je weld_lone
@@ -62,6 +64,7 @@ next_lone:
     mov esi, dword ptr [esi + Shape.later]
     test esi, esi
     jnz test_lone
+welded:
     ret
 
 ; Enters the corners of the shape at esi. The motion of one that is there already goes to qs_shared_into in the shape.

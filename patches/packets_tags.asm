@@ -104,6 +104,8 @@ qs_tag_part:
     mov esi, dword ptr [qs_task_flags]
     or esi, IN_PART
     call name_run
+    mov eax, dword ptr [qs_object_name]
+    mov dword ptr [ecx + Run.object], eax
     mov dword ptr [ecx + Run.source], 0
     mov dword ptr [qs_open_tags], SUBFACES
     ret

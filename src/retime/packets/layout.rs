@@ -38,13 +38,14 @@ const SHAPE: [&str; 44] = [
     "error", "speed", "later", "gap", "rival",
     "alike", "",                // the next shape of its class
 ];
-const GROUP: [&str; 8] = ["flags", "count", "extent", "runs", "first", "last", "earlier", ""];
+const GROUP: [&str; 12] =
+    ["flags", "count", "extent", "runs", "first", "last", "earlier", "mesh", "object", "", "", ""];
 #[rustfmt::skip]
 const LAYOUT: [&str; 21] = [
     "size", "plain_size", "flags", "corner_count", "read", "hash_texels", "write_corners", "write_colours",
     "corners", "", "", "", "colours", "", "", "", "texels", "", "", "", "texel_mask",
 ];
-const RUN: [&str; 6] = ["start", "name", "flags", "source", "faces", "subfaces"];
+const RUN: [&str; 7] = ["start", "name", "object", "flags", "source", "faces", "subfaces"];
 const RUNNING: [&str; 4] = ["node", "runner_name", "resumed_name", "flags"];
 const SLOT: [&str; 4] = ["epoch", "name", "group", ""];
 const ENTRY: [&str; 4] = ["epoch", "key", "value", "taker"];
@@ -78,12 +79,13 @@ const NUMBERS: &[(&str, u32)] = &[
     ("MIN_BATCH", 8),
     // The least extent by which a model is known under a new name: 16 faces.
     ("MIN_HEIR", 64),
-    // More than a sprite has pieces.
+    // More than a sprite has pieces, as a count and as an extent.
     ("MIN_STREAK", 6),
+    ("MIN_MESH", 4 * 6),
 ];
 
 /// A group's flags, from the lowest bit up. The first four are its owner's.
-const GROUP_FLAGS: [&str; 13] = [
+const GROUP_FLAGS: [&str; 16] = [
     "BY_TEXTURE",
     "IN_PART",
     "IN_DRAW",
@@ -91,11 +93,14 @@ const GROUP_FLAGS: [&str; 13] = [
     "COUNTED",
     "REPEATED", // it has several runs
     "SOURCED",
+    "MIXED", // they do not all draw one mesh
     "CERTAIN",
     "MODELS",
     "CROWD",
     "RESIZED", // in this frame
+    "SPLIT",   // a run's anchors are not all shifted alike
     "CALM",
+    "FLEETING",  // it is a part whose name does not last
     "SUCCEEDED", // set by the next frame
 ];
 
@@ -124,7 +129,7 @@ const VARIABLES: [&str; 9] = [
      first_shape picture_shapes picture_groups frame_runs",
     "tagging open_tags run running face_log subface_log point_log picture_name runner_name task_name task_flags \
      object_name part_name draw_slot draw_return watch_is_live watches_part watched_object watched_part",
-    "shapes_end shapes_limit groups_end group read_run run_end run_face run_source source_faces counter sourcing",
+    "shapes_end shapes_limit groups_end group read_run run_end run_face run_source counter sourcing",
     "point batch table_epoch shared_into",
     "slack chain heirloom earlier_groups_end",
     "gap after_anchor last_loose lost doubts anchored_run anchored_speed coherent_run coherence streak",
@@ -152,7 +157,9 @@ pub fn with_layout(names: Names) -> Names {
         .with_dwords("Picture", &["start", "stop", "mark"])
         .with_numbers(NUMBERS.iter().copied())
         .with_numbers(
-            [GROUP_FLAGS, STATES].into_iter().flat_map(|bits| bits.into_iter().zip((0..).map(|bit| 1 << bit))),
+            [&GROUP_FLAGS[..], &STATES]
+                .into_iter()
+                .flat_map(|bits| bits.iter().copied().zip((0..).map(|bit| 1 << bit))),
         )
 }
 

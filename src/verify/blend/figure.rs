@@ -115,11 +115,23 @@ impl Figure {
 
     /// Whether the numbers from `first` on go evenly from `start` to the frame's, to within rounding.
     pub fn comes_from(&self, first: usize, start: &[i32]) -> bool {
+        self.keeps_to_the_way(first, start, 0)
+    }
+
+    /// Whether its corners and colours go evenly from those of `other`, give or take a tenth of the longest step of each.
+    pub fn glides_from(&self, other: &Figure) -> bool {
+        [CORNERS, COLOURS].into_iter().all(|numbers| {
+            let longest = numbers.clone().map(|at| self.points[at].abs_diff(other.points[at])).max().unwrap_or(0);
+            self.keeps_to_the_way(numbers.start, &other.points[numbers], (longest / 10).into())
+        })
+    }
+
+    fn keeps_to_the_way(&self, first: usize, start: &[i32], slack: i64) -> bool {
         let ticks = if self.ticks.is_empty() { std::slice::from_ref(&self.points) } else { &self.ticks };
         let ratio = ticks.len() as i64 + 1;
         start.iter().zip(first..).all(|(&start, at)| {
             let (end, way) = (i64::from(self.points[at]), i64::from(start) - i64::from(self.points[at]));
-            let allowed = ratio * (1 + way.abs() / 4096);
+            let allowed = ratio * (1 + slack + way.abs() / 4096);
             let error = |(tick, left): (&Points, i64)| (ratio * (i64::from(tick[at]) - end) - left * way).abs();
             ticks.iter().zip((1..ratio).rev()).map(error).all(|error| error <= allowed)
         })

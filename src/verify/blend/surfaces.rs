@@ -1,5 +1,8 @@
 //! Finds the edges that one task's figures share, and those that come apart between frames.
 
+use std::cell::LazyCell;
+use std::collections::HashSet;
+
 use super::figure::{Figure, Points};
 use crate::verify::verdict::Finding;
 
@@ -16,6 +19,13 @@ pub struct Edge {
     shown: [i32; 4],
     figure: usize,
     side: usize,
+}
+
+impl Edge {
+    /// Each end's place in the frame and on the first tick.
+    fn ways(self) -> [[i32; 4]; 2] {
+        [0, 2].map(|at| [self.ends[at], self.ends[at + 1], self.shown[at], self.shown[at + 1]])
+    }
 }
 
 fn edges(index: usize, figure: &Figure) -> impl Iterator<Item = Edge> {
@@ -59,10 +69,18 @@ pub fn note_shared_edges(figures: &mut [Figure]) {
 }
 
 /// A shared edge must stay shared, unless the two figures truly lay apart in the last frame.
+///
+/// Where corners that meet were truly apart, a figure that is new can follow only one of them.
 pub fn tear(last: &[Figure], figures: &mut [Figure]) -> Option<Finding> {
-    let is_torn = |[ours, theirs]: &&[Edge; 2]| {
-        let was_shared = |at: usize| last[at].shared_edges >> ours.side & 1 != 0;
-        figures[ours.figure].origin.is_none_or(was_shared) || figures[theirs.figure].origin.is_none()
+    let known_ends = LazyCell::new(|| {
+        let known = figures.iter().enumerate().filter(|(_, figure)| figure.origin.is_some());
+        known.flat_map(|(at, figure)| edges(at, figure).flat_map(Edge::ways)).collect::<HashSet<_>>()
+    });
+    let strays =
+        |edge: &Edge| figures[edge.figure].origin.is_none() && edge.ways().iter().any(|it| !known_ends.contains(it));
+    let is_torn = |[ours, theirs]: &&[Edge; 2]| match [ours, theirs].map(|edge| figures[edge.figure].origin) {
+        [Some(origin), Some(_)] => last[origin].shared_edges >> ours.side & 1 != 0,
+        _ => strays(ours) || strays(theirs),
     };
     let mut torn: Vec<[Edge; 2]> = figures.iter().flat_map(|it| &it.partings).filter(is_torn).copied().collect();
     torn.iter().for_each(|[edge, _]| figures[edge.figure].is_torn = true);

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use super::Frame;
-use super::figure::{COLOURS, CORNERS, Figure};
+use super::figure::{CORNERS, Figure};
 use crate::verify::motion::{Path, Rough, Step, Tally, Track, align};
 use crate::verify::polygon::{Aspect, Polygon};
 use crate::verify::recording::{Kind, Owner};
@@ -41,7 +41,9 @@ pub fn link(last: &mut Frame, frame: &mut Frame) {
             let from = &last[at];
             let path = path(from.earlier.as_deref(), &from.polygon, &figure.polygon, None);
             let centre = step(path, &from.polygon, Aspect::Centre);
-            !is_taken[at] && from.owner == figure.owner && (path.before.is_none() || centre.is_confirmed())
+            !is_taken[at]
+                && from.owner == figure.owner
+                && (path.before.is_none() || centre.turns_by_at_most(MAX_SWERVE))
         };
         pairs[index] = shown[index].filter(is_believed);
         match pairs[index] {
@@ -69,7 +71,7 @@ pub fn link(last: &mut Frame, frame: &mut Frame) {
             continue;
         };
         let (moved, other) = if is_ahead { (&*from, &*figure) } else { (&*figure, &*from) };
-        let is_smooth = !moved.is_torn && moved.comes_from(0, &other.points[CORNERS.start..COLOURS.end]);
+        let is_smooth = !moved.is_torn && moved.glides_from(other);
         (figure.is_smooth, figure.is_held) = (is_smooth, moved.ticks.is_empty());
         (figure.earlier, figure.earliest) = (Some(Box::new(from.polygon.clone())), from.earlier.clone());
         figure.trail = from.trail;
@@ -88,7 +90,8 @@ pub fn count(&Frame { number, ref figures, .. }: &Frame, ticks: u64, tallies: &m
         tally.is_copied = true;
         if steps[0].is_jump() {
             tally.counts.jumps += 1;
-        } else if figure.is_smooth || is_borne_out(&steps, from.changes_image(&figure.polygon)) {
+        } else if figure.is_smooth || is_borne_out(&steps, from.changes_image(&figure.polygon)) && !changes_face(figure)
+        {
             tally.count(figure.part, number, ticks, figure.is_smooth);
             if !figure.is_smooth && tally.first_rough.is_none() {
                 let (moment, aspect) = (moment_of(number, ticks, figure, &steps[moving]), BLENDED[moving].name());
@@ -110,6 +113,14 @@ fn moment_of(frame: u32, between: u64, figure: &Figure, step: &Step<'_>) -> Mome
     let (name, stock) = (format!("{} of packet {}", Polygon::name_of(at), figure.packet), [from[at], to[at]].map(Some));
     let patched = stock.iter().flat_map(|&value| (0..=between).map(move |_| value)).collect();
     Moment::new(frame - 1, between as u32, Focus::Values { name, stock: stock.to_vec(), patched })
+}
+
+/// Whether its texels change in this step alone. One face of a mesh has then turned away, and another has appeared nearby.
+fn changes_face(Figure { earliest, earlier, polygon, later, .. }: &Figure) -> bool {
+    let frames = [earliest.as_deref(), earlier.as_deref(), Some(polygon), later.as_deref()];
+    let changes = |at: usize| frames[at].zip(frames[at + 1]).is_some_and(|(from, to)| !from.has_the_texels_of(to));
+    let [before, now, after] = [0, 1, 2].map(changes);
+    now && !before && !after
 }
 
 /// Whether the frames round a step show that it is one thing's motion. A flipbook's outline may change as it likes, and
