@@ -356,11 +356,11 @@ harness:
     ThunderFlash: { draws: [{ pose: [unposed(), unfaded()] }] }
     # Cure's redraw of its target, which is lit from the ring's height.
     DrawOverlay: { draws: [{ pose: [unposed(), unfaded(), "y = i16[overlay + 0xB6]"] }] }
-    CrystalRender:                                                             # Blizzard's crystal, and its shards in flight
+    CrystalRender:                                                             # Blizzard's crystal, and its shards
       draws:
         - pose: ["fade = i32[arg0 + 0xC] if [arg0 + 0x18] & 0xC0", "scroll = i16[arg0 + 0xCC]"]
         - table: { name: Shard, at: "[arg0 + 0x28]", count: "[[arg0] + 8 + [[arg0]]]", stride: 0x20 }
-          if: i16[entry + 6] <= i16[arg0 + 0x10] and i16[entry + 0xE] < i16[entry + 0x16]
+          if: i16[entry + 6] <= i16[arg0 + 0x10]      # one that has landed shows where its last step ends
           pose:
             - unposed()     if scale_x
             - scroll = 0

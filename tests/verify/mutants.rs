@@ -2,8 +2,7 @@
 //!
 //! `QUARTERSTEP_MUTANTS` keeps only those with one of its parts, divided by `|`, in their names.
 
-use std::collections::{BTreeMap, HashSet};
-use std::sync::LazyLock;
+use std::collections::BTreeMap;
 
 use quarterstep::pe::Image;
 use quarterstep::plan::{Content, Plan};
@@ -19,18 +18,8 @@ use super::{STOCK, edited, try_rules_at};
 const EFFECTS: [&str; 5] = ["blizzard", "cure", "firaga", "fire", "thunder"];
 /// How many mutants of each sort are tried outside a full sweep.
 const SAMPLE: usize = 12;
-/// Blizzard's laws that act only on a shard's last step. No frame shows where that step ends, so it cannot be judged.
-const LAST_STEP_LAWS: [(&str, &str); 3] =
-    [("- spin_x -= spin_x", "#"), ("- spin_y -= spin_y", "#"), ("- spin_z -= spin_z", "#")];
-
-/// The packets that those laws move, by tick and index.
-static LAST_STEPS: LazyLock<HashSet<(usize, usize)>> = LazyLock::new(|| {
-    let [with, without] = [&[][..], &LAST_STEP_LAWS].map(|edits| {
-        let (rules, plan) = planned(&edited("blizzard", edits)).unwrap();
-        play(&rules, &plan, &plan).unwrap()
-    });
-    differences(&with, &without, |a, b| a.data != b.data).into_iter().collect()
-});
+/// In pixels.
+const SCREEN_HEIGHT: f32 = 216.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Fate {
@@ -38,9 +27,6 @@ enum Fate {
     Failed,
     ScoredLower,
     LooksTheSame,
-    /// Rounding has tipped a face or two over the game's own test for drawing them, on a single tick.
-    CullsATickApart,
-    DiffersOnlyOnALastStep,
     Survived,
 }
 
@@ -84,23 +70,20 @@ fn differs_visibly(ours: &Packet, theirs: &Packet) -> bool {
     differs
 }
 
-/// The tick and the index of each packet that differs.
-fn differences(right: &Outcome, mutant: &Outcome, differ: fn(&Packet, &Packet) -> bool) -> Vec<(usize, usize)> {
-    let [ours, theirs] = [right, mutant].map(|outcome| &outcome.playback.as_ref().unwrap().patched.ticks);
-    let each = ours.iter().zip(theirs).enumerate().flat_map(|(tick, (a, b))| {
-        let is_same = move |at: &usize| a.packets.get(*at).zip(b.packets.get(*at)).is_some_and(|(a, b)| !differ(a, b));
-        (0..a.packets.len().max(b.packets.len())).filter(move |at| !is_same(at)).map(move |at| (tick, at))
-    });
-    each.collect()
+/// Whether a packet is a triangle under a pixel wide, or lies below the screen. Rounding decides whether the game draws those.
+fn is_invisible(packet: &Packet) -> bool {
+    let Some(&[a, b, c]) = packet.shape.as_ref().map(|shape| &shape.corners[..]) else { return false };
+    let twice_the_area = ((b[0] - a[0]) * (c[1] - a[1]) - (c[0] - a[0]) * (b[1] - a[1])).abs();
+    let is_longer = |[from, to]: &[[f32; 2]; 2]| (to[0] - from[0]).hypot(to[1] - from[1]) > twice_the_area;
+    [[a, b], [b, c], [c, a]].iter().any(is_longer) || [a, b, c].iter().all(|corner| corner[1] > SCREEN_HEIGHT)
 }
 
-/// Whether one of the two has up to two more packets on this tick, and the rest look the same.
-fn only_culls(right: &Outcome, mutant: &Outcome, tick: usize) -> bool {
-    let mut both = [right, mutant].map(|outcome| &outcome.playback.as_ref().unwrap().patched.ticks[tick].packets);
-    both.sort_by_key(|packets| packets.len());
-    let mut more = both[1].iter();
-    (1..=2).contains(&(both[1].len() - both[0].len()))
-        && both[0].iter().all(|ours| more.any(|theirs| !differs_visibly(ours, theirs)))
+/// Whether two ticks have the same packets, but for some in the longer one that cannot be seen.
+fn look_the_same(ours: &[Packet], theirs: &[Packet]) -> bool {
+    let (fewer, more) = if ours.len() < theirs.len() { (ours, theirs) } else { (theirs, ours) };
+    let mut fewer = fewer.iter().peekable();
+    let is_matched = |packet| fewer.next_if(|other| !differs_visibly(packet, other)).is_some() || is_invisible(packet);
+    more.iter().all(is_matched) && fewer.next().is_none()
 }
 
 /// The mutant's fate, and the frames in which it looks different.
@@ -108,18 +91,13 @@ fn fate(right: &Outcome, mutant: Option<Outcome>) -> (Fate, Vec<usize>) {
     let Some(mutant) = mutant.filter(|mutant| mutant.status == Status::Passed) else {
         return (Fate::Failed, Vec::new());
     };
-    let differing = differences(right, &mutant, differs_visibly);
-    let mut frames: Vec<usize> = differing.iter().map(|(tick, _)| tick / 4).collect();
+    let [ours, theirs] = [right, &mutant].map(|outcome| &outcome.playback.as_ref().unwrap().patched.ticks);
+    let differing = ours.iter().zip(theirs).enumerate().filter(|(_, (a, b))| !look_the_same(&a.packets, &b.packets));
+    let mut frames: Vec<usize> = differing.map(|(tick, _)| tick / 4).collect();
     frames.dedup();
     let fate = match mutant.smooth_share {
         Some(share) if share < right.smooth_share.unwrap_or(1.0) => Fate::ScoredLower,
-        _ if differing.is_empty() => Fate::LooksTheSame,
-        _ if differing.iter().all(|at| at.0 == differing[0].0) && only_culls(right, &mutant, differing[0].0) => {
-            Fate::CullsATickApart
-        }
-        _ if right.name == "blizzard" && differing.iter().all(|at| LAST_STEPS.contains(at)) => {
-            Fate::DiffersOnlyOnALastStep
-        }
+        _ if frames.is_empty() => Fate::LooksTheSame,
         _ => Fate::Survived,
     };
     (fate, frames)
@@ -164,7 +142,6 @@ fn renumbered(line: &str) -> Vec<String> {
 
 #[test]
 fn rules_with_a_line_dropped_or_a_number_changed() {
-    LazyLock::force(&LAST_STEPS);
     let texts = EFFECTS.map(|effect| edited(effect, &[]));
     let right =
         texts.each_ref().map(|text| planned(text).map(|(rules, plan)| play(&rules, &plan, &plan).unwrap()).unwrap());
@@ -192,7 +169,6 @@ fn rules_with_a_line_dropped_or_a_number_changed() {
 
 #[test]
 fn generated_hooks_with_an_instruction_dropped() {
-    LazyLock::force(&LAST_STEPS);
     let patches = EFFECTS.map(|effect| planned(&edited(effect, &[])).unwrap());
     let right = patches.each_ref().map(|(rules, plan)| play(rules, plan, plan).unwrap());
     let mut mutants = Vec::new();
