@@ -34,7 +34,6 @@ qs_look_ahead:
     call qs_sights_turn
 
 look:
-    call qs_keep_view
     call qs_keep_engine
     call qs_keep_cursors
     fnsave [qs_ahead_floats]
@@ -174,7 +173,7 @@ qs_ahead_choose:
     mov dword ptr [qs_log + Record.redraw], draw_foreseen
     mov dword ptr [qs_log + Record.end], qs_log + Span
     mov dword ptr [qs_log_end], qs_log + Span
-    ret
+    jmp qs_keep_view                    ; only now, since the copy has seen what the frame itself does to the view
 
 ; Both pictures were projected with one view, so they are made again whenever that has moved.
 draw_foreseen:

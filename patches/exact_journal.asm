@@ -3,6 +3,9 @@
 ; The journal has an entry for each store: its address, its size and the bytes that it is about to overwrite. It fills
 ; from the last entry down, and qs_journal_room is the number of the next free one. qs_note_4, qs_note_2 and qs_note_1
 ; each note a store of that size to the address in eax; they are made from exact_note.asm.
+;
+; Only the first store to a place needs an entry. So qs_noted has, for the low word of an address, the negated sum of the
+; address and the size that were last noted there. The copy tests that before it calls.
 
 ; Notes the stores of a repeated string instruction: ecx elements of eax bytes each, from edi. Changes eax.
 qs_note_string:
@@ -44,6 +47,8 @@ undo_next:
     jae done
     inc ecx
     mov edi, dword ptr [qs_journal + ecx * 8]
+    movzx eax, di
+    mov dword ptr [qs_noted + eax * 4], 0
     mov eax, dword ptr [qs_journal + ecx * 8 + 4]
     cmp byte ptr [qs_journal_sizes + ecx], 2
     jbe undo_part

@@ -14,6 +14,10 @@ qs_note_SIZE:
     jmp qs_abandon
 noted:
     mov dword ptr [qs_journal_room], ecx
+    movzx ecx, ax
+    lea edx, [eax + SIZE - 1]
+    not edx
+    mov dword ptr [qs_noted + ecx * 4], edx
     pop edx
     pop ecx
     ret

@@ -201,7 +201,10 @@ impl<'a> Suggester<'a> {
     fn verify(&self, rules: &mut RuleSet, wanted: &Wanted) -> Result<Outcome> {
         let plan = fallback::fit(rules, self.image, &mut Vec::new())?;
         let patched = Image::parse(plan.apply(self.image)?)?;
-        let options = Options { effects: vec![wanted.to_string()], plan: Some(&plan), ..Options::default() };
+        // The rule was learnt from the first trial, so the others are its test.
+        let mut trials = verify::default_trials(rules);
+        trials.drain(..usize::from(trials.len() > 1));
+        let options = Options { effects: vec![wanted.to_string()], trials, plan: Some(&plan), ..Options::default() };
         Ok(verify::verify(rules, self.image, &patched, &options)?.effects.remove(0))
     }
 

@@ -53,6 +53,8 @@ pub struct Copier<'a> {
     pub restored: Vec<Range<Va>>,
     /// What a loop does on each turn so that it ends.
     pub burn_fuel: Code,
+    /// For each size, what notes a store to the address in eax.
+    pub notes: BTreeMap<u32, Code>,
     /// The number of each function's dwords in [`NAMES`].
     pub names: BTreeMap<(Va, Sum), usize>,
     /// The label for each place that a jump through a table may land on.
@@ -242,7 +244,7 @@ impl Copy<'_, '_> {
             routine.into_iter().for_each(|routine| copy.call(routine));
             let mut left = size;
             while let Some(piece) = [4, 2, 1].into_iter().find(|&piece| piece <= left) {
-                copy.call(&format!("qs_note_{piece}"));
+                copy.code.append(copy.copier.notes[&piece].clone());
                 left -= piece;
                 copy.code.items.extend((left > 0).then(|| add_to_eax(piece).into()));
             }

@@ -93,6 +93,7 @@ pub fn reserve(builder: &mut Builder<'_>) {
         ("qs_ahead_stack", STACK_SIZE),
         ("qs_journal", 8 * (MAX_STORES + 1)),
         ("qs_journal_sizes", MAX_STORES + 1),
+        ("qs_noted", 4 << 16),
     ] {
         builder.reserve(label, size);
     }

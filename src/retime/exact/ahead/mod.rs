@@ -37,6 +37,9 @@ const SOURCES: [&str; 4] = [
     include_str!("../../../../patches/exact_glide.asm"),
 ];
 const NOTE: &str = include_str!("../../../../patches/exact_note.asm");
+const NOTE_ONCE: &str = include_str!("../../../../patches/exact_note_once.asm");
+/// The sizes that stores are noted in, each with the part of edx that has it.
+const SIZES: [(u32, &str); 3] = [(4, "edx"), (2, "dx"), (1, "dl")];
 /// What the engine's tick calls, where no rule looks ahead.
 const IDLE: &str = "qs_look_ahead:\nqs_ahead_choose:\nret";
 const BURN_FUEL: &str =
@@ -111,8 +114,8 @@ impl<'a> Sandbox<'a> {
         let flags = self.engine.draw_only.as_ref().map(|flag| own.address(&flag.at)).transpose()?;
         let flags = format!("[{}]", flags.map_or("qs_no_flags".to_owned(), |at| at.to_string()));
         layout::reserve(builder);
-        for (size, register) in [("4", "edx"), ("2", "dx"), ("1", "dl")] {
-            builder.add_text(&names, &NOTE.replace("SIZE", size).replace("OLD", register))?;
+        for (size, register) in SIZES {
+            builder.add_text(&names, &NOTE.replace("SIZE", &size.to_string()).replace("OLD", register))?;
         }
         SOURCES.into_iter().try_for_each(|text| builder.add_text(&names, &text.replace("[FLAGS]", &flags)))?;
         for (label, regions) in
@@ -143,6 +146,8 @@ impl<'a> Sandbox<'a> {
         builder: &mut Builder<'_>,
     ) -> Result<BTreeMap<Va, String>> {
         let fixed = |region: Region| region.at.eval(&()).ok().map(|at| at.address()..at.address() + region.size);
+        let note =
+            |(size, _): (u32, _)| Ok((size, builder.assemble(names, &NOTE_ONCE.replace("SIZE", &size.to_string()))?));
         let mut copier = Copier {
             image: builder.image,
             position,
@@ -151,6 +156,7 @@ impl<'a> Sandbox<'a> {
             objects: self.objects.clone(),
             restored: regions(&self.profile.names, &self.engine.restore)?.into_iter().filter_map(fixed).collect(),
             burn_fuel: builder.assemble(names, BURN_FUEL)?,
+            notes: SIZES.into_iter().map(note).collect::<Result<_>>()?,
             names: BTreeMap::new(),
             cases: BTreeMap::new(),
         };
