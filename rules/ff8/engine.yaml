@@ -15,11 +15,12 @@ structs:
   Packet: { size: 8, fields: { words: u8 at 3, command: u8 at 7 } }
   LinkArena: { size: 0x60000 }
   OrderingTable: { size: 0x44CC }   # 17 + 4386 buckets
+  Margin: { size: 0x100 }           # 64 buckets
   KeptPackets: { size: &kept 0x200000 }
   # What replay.asm knows of a link. It has a link's size, so that one offset finds both.
   Note:
     size: 24
-    fields: { bucket: u32 at 0, later: u32 at 8, flags: u32 at 12, original: u32 at 16 }
+    fields: { bucket: u32 at 0, later: u32 at 4, flags: u32 at 8, original: u32 at 12 }
 
 arguments:
   DrawSprite: { header: SpriteHeader }
@@ -142,6 +143,8 @@ engine:
       qs_awaited_start: 4
       qs_awaited_end: 4
       qs_has_areas: 4
+      qs_unfound: 4
+      qs_farthest: 4
       qs_kept_mark: 4
       qs_kept_size: 4
       qs_kept_links: 0x60000

@@ -29,28 +29,53 @@ qs_replay_survey:
     mov dword ptr [qs_awaited_start], ebx
     mov dword ptr [qs_awaited_end], ebp
 forget:
-    pxor xmm0, xmm0
+    movdqa xmm0, [unknown_note]
     mov eax, ebx
 forget_link:
-    mov dword ptr [qs_notes + eax + Note.bucket], -1
-    movq qword ptr [qs_notes + eax + Note.flags], xmm0    ; and its original
+    movdqu [qs_notes + eax], xmm0
     add eax, Link
     cmp eax, ebp
     jb forget_link
+
+    ; An effect keeps to much the same depths, so the search starts a little beyond the last one's farthest link.
+    sub eax, ebx
+    mov dword ptr [qs_unfound], eax
+    mov ecx, dword ptr [qs_farthest]
+    mov dword ptr [qs_farthest], 0
+    add ecx, Margin
+    cmp ecx, OrderingTable - 64
+    jae survey_all
+    push ecx
+    xor edx, edx
     mov eax, walk_chain
-    jmp each_bucket
+    call buckets_between
+    pop edx
+    cmp dword ptr [qs_unfound], 0
+    jne survey_rest
+    ret
+survey_all:
+    xor edx, edx
+survey_rest:
+    mov eax, walk_chain
+    mov ecx, OrderingTable - 64
+    jmp buckets_between
 
 ; Follows the chain from the link at offset eax, for as long as it stays in the span.
 walk_chain:
+    cmp edi, dword ptr [qs_farthest]
+    jbe walk_link
+    mov dword ptr [qs_farthest], edi
+walk_link:
     cmp dword ptr [qs_notes + eax + Note.bucket], -1
     jne done
     mov dword ptr [qs_notes + eax + Note.bucket], edi
+    sub dword ptr [qs_unfound], Link
     call next_link
     sub eax, linkArena
     cmp eax, ebx
     jb done
     cmp eax, ebp
-    jb walk_chain
+    jb walk_link
 done:
     ret
 
@@ -65,8 +90,11 @@ next_link:
     ret
 
 ; Calls the routine in eax for each bucket whose head is a link from the offset ebx up to ebp, perhaps more than once.
-; It gets that link's offset in eax and the bucket's in edi, and keeps ebx, ebp, esi and edi. 16 buckets are tested at once.
-each_bucket:
+; It gets that link's offset in eax and the bucket's in edi, and keeps ebx, ebp, esi and edi. 16 buckets are tested at once,
+; from the offset ecx down to edx, or until qs_unfound is 0.
+buckets_between:
+    add edx, dword ptr [orderingTable]
+    push edx
     push eax
     mov eax, 0x80000000
     sub eax, ebx
@@ -77,7 +105,7 @@ each_bucket:
     movd xmm5, edx
     pshufd xmm5, xmm5, 0
     mov esi, dword ptr [orderingTable]
-    add esi, OrderingTable - 64
+    add esi, ecx
 test_buckets:
     movdqu xmm0, [esi]
     movdqu xmm1, [esi + 16]
@@ -99,13 +127,14 @@ test_buckets:
     jnz visit_bucket
 tested_buckets:
     sub esi, 64
-    cmp esi, dword ptr [orderingTable]
+    cmp esi, dword ptr [esp + 4]
     jae test_buckets
     add esi, 64
-    cmp esi, dword ptr [orderingTable]
-    mov esi, dword ptr [orderingTable]
+    cmp esi, dword ptr [esp + 4]
+    mov esi, dword ptr [esp + 4]
     jne test_buckets
-    pop eax
+all_visited:
+    add esp, 8
     ret
 visit_bucket:
     bsf edi, eax
@@ -119,7 +148,9 @@ visit_bucket:
     pop eax
     test eax, eax
     jnz visit_bucket
-    jmp tested_buckets
+    cmp dword ptr [qs_unfound], 0
+    jne tested_buckets
+    jmp all_visited
 
 ; Copies the links from esi up to edi, and their packets: the game reuses both.
 qs_replay_keep:
@@ -374,8 +405,11 @@ qs_replay_drop:
     mov dword ptr [linkCursor], esi
     call span_offsets
     jae drawn
+    mov dword ptr [qs_unfound], -1
     mov eax, drop_chain
-    jmp each_bucket
+    mov ecx, OrderingTable - 64
+    xor edx, edx
+    jmp buckets_between
 drop_chain:
     call next_link
     mov ecx, dword ptr [orderingTable]
@@ -399,3 +433,7 @@ span_offsets:
 within_arena:
     cmp ebx, ebp
     ret
+
+align 16
+unknown_note:
+    dd -1, 0, 0, 0

@@ -66,7 +66,7 @@ const NUMBERS: &[(&str, u32)] = &[
     // Further than any length.
     ("FAR", 0x1000_0000),
     // The probes that a picture starts with and gets for each shape, and how many one shape may use.
-    ("FIRST_RATION", 1024),
+    ("FIRST_RATION", 256),
     ("RATION", 3),
     ("NEAR_SEARCH", 6),
     ("MAX_SEARCH", 160),
