@@ -30,6 +30,16 @@ fn real_shaped_spells_are_smooth() {
     }
 }
 
+/// Spell 15 is left out because it falls short: see docs/blending.md.
+#[test]
+fn spells_written_apart_from_the_blender_are_smooth() {
+    let spells = if full_sweep() { &[12, 104, 126, 134, 154, 170, 174][..] } else { &[12, 134, 174] };
+    for (variant, fps) in builds_and_rates().take(if full_sweep() { usize::MAX } else { 1 }) {
+        let faults = falling_short(&linked_in("more_spells", variant), fps, spells);
+        assert!(faults.is_empty(), "{variant} at {fps}:\n{}", faults.concat());
+    }
+}
+
 #[test]
 fn generated_effects_with_those_shapes_are_smooth() {
     // The stand-in has room for only so many, so each build gets its own.

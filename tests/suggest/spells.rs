@@ -51,6 +51,17 @@ fn real_shaped_spells_are_smooth_with_no_lag() {
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
+/// Spell 174 is left out because blending shows it better than any rule that is found.
+#[test]
+fn spells_written_apart_from_suggest_are_smooth_with_no_lag() {
+    let ids = if full_sweep() { &[12, 15, 104, 126, 134, 154, 170][..] } else { &[12, 15] };
+    for variant in &VARIANTS[..if full_sweep() { VARIANTS.len() } else { 1 }] {
+        let image = built("more_spells", variant);
+        let faults: Vec<String> = ids.par_iter().filter_map(|&id| falls_short(&image, variant, id)).collect();
+        assert!(faults.is_empty(), "{}", faults.join("\n"));
+    }
+}
+
 /// These effects tell the test what each packet is, and are cast through the stand-in's own loop.
 #[test]
 fn packets_go_to_their_true_places_in_the_next_frame() {
