@@ -371,11 +371,12 @@ harness:
             - x = round(i16[entry + 0x18] * along + i16[entry + 0x1C] * across)
             - z = round(i16[entry + 0x1C] * along - i16[entry + 0x18] * across)
             - y = i16[entry + 2]
+            - fade = i16[entry + 0xE] < i16[entry + 0x16]     # only one in flight has a grey of its own
           after:
             - pitch = i16[entry + 8]
             - yaw = i16[entry + 0xA]
             - roll = i16[entry + 0xC]
-            - fade = 128 / i16[entry + 0x16] * i16[entry + 0xE]
+            - fade = 128 / i16[entry + 0x16] * i16[entry + 0xE] if fade
 
   packets:
     first: linkArena
