@@ -6,7 +6,7 @@ use iced_x86::FlowControl;
 
 use super::Test;
 use crate::Va;
-use crate::retime::rescale::flow::{Flow, Given, Id, Noise, Op};
+use crate::retime::rescale::flow::{Flow, Given, Id, Noise, Op, is_call};
 
 /// A function's paths, less those that some conditions rule out.
 pub struct Paths<'a> {
@@ -85,6 +85,25 @@ impl<'a> Paths<'a> {
             }
         }
         reached
+    }
+
+    /// Whether the function can end, from the instruction with this index, without coming to `node`, and comes to it only
+    /// through a call, after which a compiler knows nothing of memory.
+    pub fn may_skip(&self, index: usize, node: Id) -> bool {
+        let target = self.flow.nodes[node].at;
+        let (mut seen, mut pending, mut ends) = (BTreeSet::new(), vec![(index, false)], false);
+        while let Some((index, has_called)) = pending.pop() {
+            if index == target && !has_called {
+                return false;
+            }
+            if index != target && seen.insert((index, has_called)) {
+                let has_called = has_called || is_call(&self.flow.function.instructions[index]);
+                let next = self.successors(index);
+                ends |= next.is_empty();
+                pending.extend(next.into_iter().map(|next| (next, has_called)));
+            }
+        }
+        ends
     }
 
     /// The instructions that can run at all.

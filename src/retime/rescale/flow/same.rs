@@ -71,7 +71,16 @@ impl Flow {
 
     fn distance_by(&self, first: Id, second: Id, same: impl Fn(Id, Id) -> bool) -> Option<i64> {
         let others = self.origins(second);
-        self.origins(first).into_iter().find_map(|(a, offset)| Some(offset - others.iter().find(|b| same(a, b.0))?.1))
+        let by_origin = |(a, offset): (Id, i64)| Some(offset - others.iter().find(|b| same(a, b.0))?.1);
+        self.origins(first).into_iter().find_map(by_origin).or_else(|| self.distance_of_sums(first, second, same))
+    }
+
+    /// A compiler may add up `a - b + 9` in another order than `a - b`.
+    fn distance_of_sums(&self, first: Id, second: Id, same: impl Fn(Id, Id) -> bool) -> Option<i64> {
+        let [first, second] = [first, second].map(|id| self.linear(id, 32, &|_| false));
+        let is_shared = |a: &(View, i32)| second.terms.iter().any(|b| a.1 == b.1 && same(a.0.node, b.0.node));
+        let is_alike = first.terms.len() == second.terms.len() && first.terms.iter().all(is_shared);
+        (first.terms.len() > 1 && is_alike).then(|| i64::from(first.constant) - i64::from(second.constant))
     }
 
     /// Whether these are two loads of one field, after the same stores to it.

@@ -215,11 +215,18 @@ impl Context<'_> {
         let (flow, paths) = (self.flow, Paths::all(self.flow));
         let at = flow.nodes[if flow.op(own.1) == Op::Phi { own.0 } else { own.1 }].at;
         let is_skipped = |test: &&Test| {
-            let is_of_field = flow.origins(test.variable.node).iter().any(|origin| loads.contains(&origin.0));
+            let is_loaded = |origin: &(Id, i64)| flow.accesses(origin.0).iter().any(|access| loads.contains(access));
+            let is_of_field = flow.origins(test.variable.node).iter().any(is_loaded);
             let is_crossed = test.thresholds().iter().any(|&cut| (old < cut) != (new < cut));
-            let is_elsewhere =
-                || !paths.from(test.flags).contains(&at) && !paths.onwards(at).contains(&flow.nodes[test.flags].at);
-            is_of_field && is_crossed && !self.is_named(test.flags) && is_elsewhere()
+            let outcome = |value| {
+                let given = Given::new(flow, self.survey.image, &[test.variable.node], value);
+                flow.users(test.flags).map(|condition| given.value(condition)).collect::<Vec<_>>()
+            };
+            is_of_field
+                && (is_crossed || outcome(old) != outcome(new))
+                && !self.is_named(test.flags)
+                && !paths.from(test.flags).contains(&at)
+                && paths.may_skip(at, test.flags)
         };
         let suspicion = "may be a test that is skipped after the store, since the old number settled it";
         self.survey.tests().filter(is_skipped).map(|test| Tie::unclear(test.flags, suspicion, None)).collect()

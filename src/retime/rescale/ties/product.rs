@@ -43,7 +43,10 @@ impl Context<'_> {
             )
         };
         let cone = flow.cone(*root, |id| !is_passed_on(id));
-        let zeros = term.factor.times.trailing_zeros();
+        // What is multiplied may end in zeros of its own.
+        let operand = flow.linear(term.variable.node, term.bits, &|_| false);
+        let own_zeros = operand.terms.iter().fold(operand.constant, |bits, term| bits | term.1).trailing_zeros();
+        let zeros = (term.factor.times.trailing_zeros() + own_zeros).min(32);
         let left = if new.over > 1 { 0 } else { new.times.trailing_zeros() };
         let freed = if left < zeros { mask(zeros) & !((1 << left) - 1) } else { 0 };
         let tie = cone.iter().copied().filter(|&id| id != *root && freed != 0).filter_map(|id| {
@@ -60,6 +63,10 @@ impl Context<'_> {
                         Tie::unclear(id, "may have been narrowed to the bits that the product can have", Some(follow))
                             .with(likelihood),
                     )
+                }
+                // In a byte, `240 - a * 32` is `a * 32 ^ 240`.
+                Op::Xor if known.is_some_and(|bits| bits & freed != 0) => {
+                    Some(Tie::unclear(id, "may be a sum that relies on the product's empty bits", None))
                 }
                 Op::Or | Op::Xor if known.is_none_or(|bits| bits & freed != 0 && bits <= mask(zeros)) => {
                     let is_masked =

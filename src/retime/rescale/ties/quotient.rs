@@ -2,6 +2,8 @@
 //!
 //! Such code gives one result for all the dividends that have one quotient.
 
+use iced_x86::Mnemonic;
+
 use super::{Context, Tie};
 use crate::Result;
 use crate::retime::rescale::edit::{Action, Substitute};
@@ -131,8 +133,7 @@ impl Context<'_> {
         };
         let is_mask = |id: Id| {
             let masks = flow.op(id) == Op::And
-                || flow.instruction(id).mnemonic() == iced_x86::Mnemonic::Test
-                    && matches!(flow.op(id), Op::Flags { .. });
+                || flow.instruction(id).mnemonic() == Mnemonic::Test && matches!(flow.op(id), Op::Flags { .. });
             masks && flow.nodes[flow.nodes[id].inputs[1]].known.is_some() && !is_working(id)
         };
         let is_threshold = |id: Id| {
@@ -148,7 +149,11 @@ impl Context<'_> {
             let follow = is_apart.then(|| vec![Action::Substitute { reader, value: term.variable, by }]);
             Some(Tie::unclear(mask, "may take some bits of the quotient", follow))
         });
-        tie.filter(|tie| !self.is_named(tie.node)).collect()
+        // What `bt` does is not followed.
+        let bits =
+            flow.readers(term.variable.node).into_iter().filter(|&id| flow.instruction(id).mnemonic() == Mnemonic::Bt);
+        let bits = bits.map(|id| Tie::unclear(id, "may test a bit of the quotient", None));
+        tie.chain(bits).filter(|tie| !self.is_named(tie.node)).collect()
     }
 
     fn depends_only_on_quotient(&self, id: Id, term: &Term) -> bool {

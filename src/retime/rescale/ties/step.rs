@@ -107,6 +107,7 @@ impl Context<'_> {
         let (flow, step, by) = (self.flow, &stride.step, stride.by());
         let ends = |id: Id| step.amount.through.contains(&id) || matches!(flow.op(id), Op::Select | Op::Flags { .. });
         let has_amount = |sum: &Linear| step.amount.terms.iter().any(|term| sum.factor(term.0.node) != 0);
+        let is_in_step = |id: Id| step.amount.terms.iter().any(|term| flow.rests_on(term.0.node, |it| it == id));
         let is_term = |id: Id| id == old || id == step.root || step.amount.factor(id) != 0;
         // A step that leaves some bits as they were leaves no trace in what is made of those.
         let spares = |bits: u32| by != 0 && bits < step.bits && by & i64::from(mask(bits.max(1))) == 0;
@@ -119,6 +120,8 @@ impl Context<'_> {
             };
             match (node.op, constant) {
                 (Op::Add | Op::Sub, _) if by != 0 && flow.base(id) == flow.base(step.root) && !is_only_tested() => true,
+                // On a byte, `(a + 44) / 240` can pass for a division of `a` that rounds.
+                (Op::Add, Some(offset)) if offset == step.amount.constant.cast_unsigned() && is_in_step(id) => true,
                 _ if self.survey.divisions().any(|(view, slice)| view.node == old && slice.position(id).is_some()) => {
                     false
                 }

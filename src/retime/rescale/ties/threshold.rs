@@ -17,6 +17,7 @@ impl Context<'_> {
         };
         let Some((&old, &new)) = asked.first_key_value().filter(|(old, new)| old != new) else { return Vec::new() };
         let mut ties = self.crossed_tests(test, old, new);
+        ties.extend(self.copies_of_test(test, new - old));
         ties.extend(self.distances(test, new - old));
         ties.extend(
             self.known_values(test, &Vec::from_iter(test.equalities().find(|&it| it == old).map(|it| (it, Some(new))))),
@@ -63,7 +64,9 @@ impl Context<'_> {
                     Some(self.moves.get(&it.flags)?.cuts.get(&(cut + distance))? - distance)
                 })
             };
-            let alike = |cut: i64| ((cut - distance) * new).checked_div(old).unwrap_or(cut - distance + new) + distance;
+            let alike = |cut: i64| {
+                (cut - distance).saturating_mul(new).checked_div(old).unwrap_or(cut - distance + new) + distance
+            };
             let placed = |&cut: &i64| match other.equalities().any(|value| value + 1 == cut) {
                 true => (cut, alike(cut - 1) + 1),
                 false => (cut, shared(cut).unwrap_or(alike(cut))),
@@ -74,6 +77,28 @@ impl Context<'_> {
         });
         // Two lines that put thresholds in a new order mean it.
         tie.filter(|tie| !self.is_named(tie.node)).collect()
+    }
+
+    /// A compiler may copy a test into each of the paths that lead to it. After `if (x) a++`, one copy tests `a + 1`.
+    fn copies_of_test(&self, test: &Test, change: i64) -> Vec<Tie> {
+        let flow = self.flow;
+        let operand = |test: &Test| flow.nodes[test.flags].inputs[0];
+        let cuts = |test: &Test| {
+            let offset = flow.distance(operand(test), test.variable.node).unwrap_or(0);
+            test.thresholds().iter().map(|cut| cut + offset).collect::<Vec<_>>()
+        };
+        let are_joined = |other: &Test| {
+            let mut joins = flow.live().filter(|(_, node)| node.op == Op::Phi);
+            let operands = [test, other].map(|test| flow.low(operand(test), 8));
+            joins.any(|(_, join)| operands.iter().all(|&it| join.inputs.iter().any(|&input| flow.low(input, 8) == it)))
+                && operands[0] != operands[1]
+        };
+        let others = self.survey.tests().filter(|other| flow.is_optimised && !self.is_named(other.flags));
+        let tie = |copy: &Test| {
+            let moved = copy.thresholds().iter().map(|&cut| (cut, cut + change)).collect();
+            Tie::unclear(copy.flags, "may be a copy of the test", Some(vec![Action::MoveCuts(copy.clone(), moved)]))
+        };
+        others.filter(|other| cuts(other) == cuts(test) && are_joined(other)).map(tie).collect()
     }
 
     /// The distance to the threshold, on one side of it: `if (spent < 33) wait(33 - spent)`.

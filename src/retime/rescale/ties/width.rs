@@ -28,10 +28,12 @@ impl Context<'_> {
             .then(|| self.widened(rescaled, whole, mask(bits + zeros)))
     }
 
-    /// In `++b * 32 & 0xFFF`, the old product cannot show whether the byte `b` has wrapped, so it is not made to.
+    /// In `++b * 32 & 0xFFF`, the old product cannot show whether the byte `b` has wrapped, so it is not made to. Nor
+    /// does it show what lies above a byte that was loaded into a part of a register.
     pub(super) fn unwrapped_factor(&self, rescaled: &Rescaled) -> Option<Tie> {
         let (flow, Rescaled { root, term, new, .. }) = (self.flow, rescaled);
-        let Op::Store { bits } = flow.op(*flow.stores_of(term.variable.node).first()?) else { return None };
+        let narrowed = flow.stores_of(term.variable.node).first().copied().unwrap_or(term.variable.node);
+        let (Op::Store { bits } | Op::Insert { bits }) = flow.op(narrowed) else { return None };
         let used = flow.used_bits(*root);
         let is_lost = used <= bits + term.factor.times.trailing_zeros() && used > bits + new.times.trailing_zeros();
         let mut wrapped = rescaled.clone();
