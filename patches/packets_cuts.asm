@@ -80,8 +80,12 @@ test_reach:
     jae test_length
     or dword ptr [esi + Shape.state], DOUBTFUL
 
-    ; A large shape, or one that was already moving at the speed edx, may take a longer step.
+    ; A step that is much like the last is no jump. A large shape, or one that was already moving at the speed edx, may take
+    ; a longer one.
 test_length:
+    imul eax, dword ptr [esi + Shape.error], 3
+    cmp eax, dword ptr [esi + Shape.speed]
+    jb test_doubt
     mov ecx, dword ptr [esi + Shape.scale]
     mov ebx, dword ptr [esi + Shape.speed]
     sub ebx, edx
@@ -136,7 +140,7 @@ moves:
     cmp dword ptr [qs_lone], 0
     jne qs_weld
     mov eax, dword ptr [ebp + Group.flags]
-    and eax, COUNTED | CROWD
+    and eax, COUNTED | CROWD | HEIR
     cmp eax, COUNTED
     jne qs_weld
 done:

@@ -35,8 +35,8 @@ succeed:
     mov eax, dword ptr [edi + Group.flags]
     and eax, CROWD | REPEATED | SOURCED | MIXED
     or eax, dword ptr [ebp + Group.flags]
-    mov ecx, dword ptr [ebp + Group.extent]
-    cmp ecx, dword ptr [edi + Group.extent]
+    mov ecx, dword ptr [ebp + Group.run_sizes]
+    cmp ecx, dword ptr [edi + Group.run_sizes]
     jne resized
     test eax, COUNTED
     jnz classify
@@ -109,6 +109,7 @@ test_model:
     mov ecx, dword ptr [qs_tuning]
     cmp eax, dword ptr [ecx + Tuning.jump]
     ja next_group
+    or dword ptr [ebp + Group.flags], HEIR
 inherit:
     or dword ptr [ebx + Group.flags], SUCCEEDED
     mov dword ptr [ebp + Group.earlier], ebx

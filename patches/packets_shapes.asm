@@ -101,6 +101,7 @@ new_group:
     mov dword ptr [qs_names + edx + Slot.group], edi
     pxor xmm0, xmm0
     movdqa [edi + Group.flags], xmm0    ; and its count, extent and runs
+    movdqa [edi + Group.object], xmm0   ; and its run_sizes
     mov dword ptr [edi + Group.earlier], eax
     mov dword ptr [edi + Group.first], ecx
     mov dword ptr [edi + Group.last], qs_no_shape
@@ -122,6 +123,8 @@ choose_counter:
     sub edx, dword ptr [esi + Run + Run.faces]
 start_counting:
     add dword ptr [edi + Group.extent], edx
+    rol dword ptr [edi + Group.run_sizes], 5
+    add dword ptr [edi + Group.run_sizes], edx
     mov dword ptr [qs_counter], eax
     add eax, dword ptr [edi + Group.runs]
     mov dword ptr [qs_run_face], eax

@@ -4,17 +4,18 @@
 ; with no partner follows its known corners, or else holds. edx is the table's epoch.
 
 qs_weld:
-    inc dword ptr [qs_table_epoch]
-    mov edx, dword ptr [qs_table_epoch]
     mov eax, dword ptr [ebp + Group.flags]
-    and eax, COUNTED | CROWD
+    and eax, COUNTED | CROWD | HEIR
     cmp eax, COUNTED
-    mov ebx, PAIRED                     ; faces that were counted keep their own motion, even where they meet by chance
-    mov ecx, Shape.unshown
-    je weld_sure
     mov ebx, ANCHORED
     mov ecx, Shape.motion
+    jne weld_sure
+    mov ebx, PAIRED                     ; faces that were counted keep their own motion, even where they meet by chance
+    mov ecx, Shape.unshown
 weld_sure:
+    inc dword ptr [qs_table_epoch]
+    mov edx, dword ptr [qs_table_epoch]
+    mov dword ptr [qs_shared_corners], 0
     mov dword ptr [qs_shared_into], ecx
     mov esi, dword ptr [ebp + Group.first]
 test_sure:
@@ -65,6 +66,16 @@ next_lone:
     test esi, esi
     jnz test_lone
 welded:
+    ; A surface that has kept its count of faces has stopped being a crowd.
+    mov eax, dword ptr [ebp + Group.flags]
+    and eax, COUNTED | RESIZED | SPLIT
+    cmp eax, COUNTED
+    jne judged
+    mov eax, dword ptr [qs_shared_corners]
+    cmp eax, dword ptr [ebp + Group.count]
+    jb judged
+    and dword ptr [ebp + Group.flags], -1 - CROWD
+judged:
     ret
 
 ; Enters the corners of the shape at esi. The motion of one that is there already goes to qs_shared_into in the shape.
@@ -86,6 +97,7 @@ probe:
     jne next_entry
     mov eax, dword ptr [qs_table + edi + Entry.value]
     mov dword ptr [ebx + ecx * 4 - 4], eax
+    inc dword ptr [qs_shared_corners]
     loop share_corner
     pop ebx
     ret

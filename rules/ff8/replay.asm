@@ -268,10 +268,23 @@ settled:
 ; What lies between two commands that set the drawing area is drawn into video memory. This walks the links from ebx up
 ; to ebp in the order of drawing, and chains them in that order. edi is the last one that set the area, or -1.
 mark_enclosed:
+    xor ecx, ecx                        ; the farthest bucket that sets it
+    mov esi, OrderingTable              ; and the nearest
+    mov eax, ebx
+find_area:
+    test dword ptr [qs_notes + eax + Note.flags], AREA
+    jz next_area
+    cmp ecx, dword ptr [qs_notes + eax + Note.bucket]
+    cmovl ecx, dword ptr [qs_notes + eax + Note.bucket]
+    cmp esi, dword ptr [qs_notes + eax + Note.bucket]
+    cmova esi, dword ptr [qs_notes + eax + Note.bucket]
+next_area:
+    add eax, Link
+    cmp eax, ebp
+    jb find_area
     push 0                              ; whether edi opened an area
     push -1                             ; the link before
     or edi, -1
-    mov ecx, OrderingTable - 4
 enclose_bucket:
     mov eax, dword ptr [orderingTable]
     mov eax, dword ptr [eax + ecx]
@@ -315,7 +328,8 @@ enclose_next:
     jb enclose_link
 enclosed_bucket:
     sub ecx, 4
-    jns enclose_bucket
+    cmp ecx, esi
+    jge enclose_bucket
     add esp, 8
     ret
 
@@ -382,10 +396,12 @@ draw_link:
     add edx, dword ptr [orderingTable]
     mov eax, dword ptr [edx]
     mov dword ptr [edx], edi
-    lea esi, [qs_kept_links + ebx]
-    mov edx, dword ptr [esi + Link.packet]
-    mov ecx, Link / 4
-    rep movsd
+    mov edx, dword ptr [qs_kept_links + ebx + Link.packet]
+    movdqu xmm0, [qs_kept_links + ebx]
+    movq xmm1, qword ptr [qs_kept_links + ebx + 16]
+    movdqu [edi], xmm0
+    movq qword ptr [edi + 16], xmm1
+    add edi, Link
     mov word ptr [edx], ax
     shr eax, 16
     mov byte ptr [edx + 2], al

@@ -39,7 +39,7 @@ const SHAPE: [&str; 44] = [
     "alike", "",                // the next shape of its class
 ];
 const GROUP: [&str; 12] =
-    ["flags", "count", "extent", "runs", "first", "last", "earlier", "mesh", "object", "", "", ""];
+    ["flags", "count", "extent", "runs", "first", "last", "earlier", "mesh", "object", "run_sizes", "", ""];
 #[rustfmt::skip]
 const LAYOUT: [&str; 21] = [
     "size", "plain_size", "flags", "corner_count", "read", "hash_texels", "write_corners", "write_colours",
@@ -85,7 +85,7 @@ const NUMBERS: &[(&str, u32)] = &[
 ];
 
 /// A group's flags, from the lowest bit up. The first four are its owner's.
-const GROUP_FLAGS: [&str; 16] = [
+const GROUP_FLAGS: [&str; 17] = [
     "BY_TEXTURE",
     "IN_PART",
     "IN_DRAW",
@@ -99,6 +99,7 @@ const GROUP_FLAGS: [&str; 16] = [
     "CROWD",
     "RESIZED", // in this frame
     "SPLIT",   // a run's anchors are not all shifted alike
+    "HEIR",    // of a model whose faces may be joined in another way
     "CALM",
     "FLEETING",  // it is a part whose name does not last
     "SUCCEEDED", // set by the next frame
@@ -130,7 +131,7 @@ const VARIABLES: [&str; 9] = [
     "tagging open_tags run running face_log subface_log point_log picture_name runner_name task_name task_flags \
      object_name part_name draw_slot draw_return watch_is_live watches_part watched_object watched_part",
     "shapes_end shapes_limit groups_end group read_run run_end run_face run_source counter sourcing",
-    "point batch table_epoch shared_into",
+    "point batch table_epoch shared_into shared_corners",
     "slack chain heirloom earlier_groups_end",
     "gap after_anchor last_loose lost doubts anchored_run anchored_speed coherent_run coherence streak",
     "ration searched_run failures",
