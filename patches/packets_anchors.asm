@@ -183,7 +183,7 @@ search:
     call qs_search
     test edi, edi
     jz loose
-    or dword ptr [ebp + Group.flags], CROWD
+    or dword ptr [ebp + Group.flags], CROWD | SHIFTED
     mov dword ptr [qs_doubts], 0
     mov eax, dword ptr [esi + Shape.face]
     xor eax, dword ptr [qs_anchored_run]

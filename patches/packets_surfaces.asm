@@ -68,7 +68,7 @@ next_lone:
 welded:
     ; A surface that has kept its count of faces has stopped being a crowd.
     mov eax, dword ptr [ebp + Group.flags]
-    and eax, COUNTED | RESIZED | SPLIT
+    and eax, COUNTED | RESIZED | SHIFTED
     cmp eax, COUNTED
     jne judged
     mov eax, dword ptr [qs_shared_corners]

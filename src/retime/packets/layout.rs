@@ -85,7 +85,7 @@ const NUMBERS: &[(&str, u32)] = &[
 ];
 
 /// A group's flags, from the lowest bit up. The first four are its owner's.
-const GROUP_FLAGS: [&str; 17] = [
+const GROUP_FLAGS: [&str; 18] = [
     "BY_TEXTURE",
     "IN_PART",
     "IN_DRAW",
@@ -98,6 +98,7 @@ const GROUP_FLAGS: [&str; 17] = [
     "MODELS",
     "CROWD",
     "RESIZED", // in this frame
+    "SHIFTED", // in this frame, a search found an anchor
     "SPLIT",   // a run's anchors are not all shifted alike
     "HEIR",    // of a model whose faces may be joined in another way
     "CALM",
