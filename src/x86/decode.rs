@@ -66,6 +66,17 @@ pub fn is_write(access: OpAccess) -> bool {
     matches!(access, OpAccess::Write | OpAccess::CondWrite | OpAccess::ReadWrite | OpAccess::ReadCondWrite)
 }
 
+/// How far an instruction lowers `esp`. A call is taken to pop nothing.
+pub(crate) fn bytes_pushed(instruction: &Instruction) -> i32 {
+    let amount = instruction.try_immediate(1).unwrap_or(0) as i32;
+    match (instruction.mnemonic(), instruction.op0_register()) {
+        (Mnemonic::Call, _) => 0,
+        (Mnemonic::Sub, Register::ESP) => amount,
+        (Mnemonic::Add, Register::ESP) => amount.wrapping_neg(),
+        _ => -instruction.stack_pointer_increment(),
+    }
+}
+
 /// Whether it is one of the instructions that compilers fill gaps with.
 pub fn is_filler(instruction: &Instruction) -> bool {
     let register = instruction.op0_register();

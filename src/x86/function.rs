@@ -229,12 +229,8 @@ impl Walk<'_> {
 /// Roughly how many bytes the function has on the stack. Callees may pop their arguments unseen, so
 /// restoring a saved register counts as giving all of it up.
 fn depth_after(instruction: &Instruction, depth: i32) -> i32 {
-    let amount = instruction.try_immediate(1).unwrap_or(0) as i32;
     match (instruction.mnemonic(), instruction.op0_register()) {
         (Mnemonic::Leave, _) | (Mnemonic::Pop, Register::EBX | Register::EBP | Register::ESI | Register::EDI) => 0,
-        (Mnemonic::Call, _) => depth,
-        (Mnemonic::Sub, Register::ESP) => depth.saturating_add(amount),
-        (Mnemonic::Add, Register::ESP) => depth.saturating_sub(amount),
-        _ => depth.saturating_sub(instruction.stack_pointer_increment()),
+        _ => depth.saturating_add(decode::bytes_pushed(instruction)),
     }
 }

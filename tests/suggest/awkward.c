@@ -207,3 +207,32 @@ CODE u32 loading_tick(Mote *mote) {
     return plain_tick(mote);
 }
 EFFECT(loading, add_mote(loading_tick, at))
+
+/* Each of these draws a list that grows at one end and dies at the other, by one of the loops that compilers make. */
+typedef struct Bead { Vec pos; struct Bead *next; } Bead;
+static Bead beads[40];
+CODE void draw_bead(Bead *bead) { oracle_object(bead, 0), draw_at(&bead->pos), bead->pos.y -= 20 + 3 * (bead - beads); }
+
+#define WALK(name, loop)                                                                                  \
+    CODE __attribute__((naked)) void name##_walk(Bead **first) {                                          \
+        __asm__(".intel_syntax noprefix; push ebx; push esi; push ebp; push eax; mov ecx, [esp + 20];" loop \
+                "; 9: pop eax; pop ebp; pop esi; pop ebx; ret; .att_syntax");                             \
+    }                                                                                                     \
+    CODE u32 name##_tick(Mote *mote) {                                                                    \
+        Bead *first = &beads[max(mote->c - 3, 0)];                                                        \
+        beads[mote->c + 1] = (Bead){{mote->pos.x + 12 * (mote->c % 5), mote->pos.y, mote->pos.z}};        \
+        beads[mote->c].next = &beads[mote->c + 1];                                                        \
+        name##_walk(&first->next);                                                                        \
+        return ++mote->c >= 20 ? TASK_END : 0;                                                            \
+    }                                                                                                     \
+    EFFECT(name, if (!action) add_mote(name##_tick, at))
+
+WALK(follows, "mov esi, [ecx]; 1: push esi; call _draw_bead; pop eax; mov esi, [esi + 8]; test esi, esi; jnz 1b")
+WALK(fetches_first, "mov esi, [ecx]; 1: mov ebx, [esi + 8]; push esi; call _draw_bead; pop eax; mov esi, ebx; test ebx, ebx; jnz 1b")
+WALK(keeps_link, "mov ebx, ecx; 1: mov esi, [ebx]; test esi, esi; jz 9f; push esi; call _draw_bead; pop eax; lea ebx, [esi + 8]; jmp 1b")
+WALK(spills, "mov eax, [ecx]; mov [esp], eax; 1: push 0; mov edx, [esp + 4]; push edx; call _draw_bead; mov ecx, [esp + 8]; "
+             "add esp, 8; mov eax, [ecx + 8]; test eax, eax; mov [esp], eax; jnz 1b")
+WALK(spills_late, "mov eax, [ecx]; 1: mov [esp], eax; push eax; call _draw_bead; mov ecx, [esp + 4]; pop eax; "
+                  "mov eax, [ecx + 8]; test eax, eax; jnz 1b")
+WALK(has_frame, "mov ebp, esp; mov eax, [ecx]; mov [ebp], eax; jmp 2f; 1: push [ebp]; call _draw_bead; pop eax; "
+                "mov eax, [ebp]; mov eax, [eax + 8]; mov [ebp], eax; 2: cmp dword ptr [ebp], 0; jnz 1b")

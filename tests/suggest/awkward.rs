@@ -35,7 +35,11 @@ fn symbol(name: &str) -> Va {
 
 /// A rule for `effect` that lists these functions beside those that all the effects share.
 fn rule(effect: &str, functions: &[&str]) -> String {
-    let (id, script) = (id_of(effect), format!("{effect}_script"));
+    rule_as(id_of(effect), effect, functions)
+}
+
+fn rule_as(id: u32, effect: &str, functions: &[&str]) -> String {
+    let script = format!("{effect}_script");
     let all = ["shared_root_tick", "shared_director_tick", &script].into_iter().chain(functions.iter().copied());
     let all: Vec<_> = all.map(|name| symbol(name).to_string()).collect();
     format!("name: effect-{id}\ngame: ff8\neffect: {id}\nlook_ahead: [{}]", all.join(", "))
@@ -49,6 +53,19 @@ fn odd_ways_to_move_and_to_store_are_smooth_and_leave_no_trace() {
         assert_eq!((outcome.status, outcome.shown), (Status::Passed, Shown::Exact), "{effect}: {outcome}");
         assert!(suggestion.grade == Grade::Smooth || *effect == "shaking", "{effect}: {outcome}");
     });
+}
+
+#[test]
+fn a_lists_entries_keep_their_names_however_it_is_walked() {
+    let walks = ["follows", "fetches_first", "keeps_link", "spills", "spills_late", "has_frame"];
+    // The stand-in's own loop runs only if the ids up to its summon's are taken.
+    let image = Image::parse(stand_in(&[&walks[..], &["plain"; 185]].concat())).unwrap();
+    let share = |(index, effect): (usize, &&str)| {
+        let id = index as u32 + 1;
+        Patched::new(&image, &rule_as(id, effect, &[&format!("{effect}_tick")])).score(id).share()
+    };
+    let shares: Vec<_> = walks.par_iter().enumerate().map(share).collect();
+    assert!(shares.iter().all(|&share| share > 0.98), "{walks:?}: {shares:?}");
 }
 
 #[test]

@@ -40,23 +40,24 @@ fn ends_at(age: u32) -> String {
 
 fn keyframes(random: &mut Rng, name: &str) -> String {
     let count = random.u32(1..=4);
-    let track = |_| {
+    let keys = |number| {
         let (shown, turns) = (random.i32(0..8), random.i32(8..20));
         let mut vector = |size: i32| [(); 3].map(|()| random.i32(-size..=size).to_string()).join(", ");
         let (place, speed, pull, spin) = (vector(500), vector(50), vector(4), vector(150));
         format!(
-            "{{0, {{3, 2, 2, 2, 2}}, KEY_LIST(KEY(0, POSITION, VALUE, {place}), KEY({shown}, POSITION, SPEED, {speed}), \
+            "DATA ElementKey {name}_keys{number}[] = {{KEY(0, POSITION, VALUE, {place}), KEY({shown}, POSITION, SPEED, {speed}), \
              KEY({turns}, POSITION, ACCELERATION, {pull}), KEY(0, TURN, SPEED, {spin}), KEY_ALL(0, SCALE, VALUE, 2500), \
              KEY_ALL({turns}, SCALE, SPEED, {}), KEY_ALL({shown}, MORPH, SPEED, {}), KEY_ALL(0, FADE, VALUE, 4096), \
-             KEY_ALL({shown}, FADE, SPEED, -700), KEY_ALL({}, FADE, SPEED, 500))}},\n",
+             KEY_ALL({shown}, FADE, SPEED, -700), KEY_ALL({}, FADE, SPEED, 500), {{-1}}}};\n",
             random.i32(-90..150),
             random.i32(0..200),
             turns + 4
         )
     };
-    let tracks: String = (0..count).map(track).collect();
+    let keys: String = (0..count).map(keys).collect();
+    let tracks: String = (0..count).map(|number| format!("{{0, {{3, 2, 2, 2, 2}}, {name}_keys{number}}},\n")).collect();
     let data = format!(
-        "const ElementTrack {name}_tracks[] = {{\n{tracks}}};\nconst TrackSet {name}_set = {{{count}, 32, {name}_tracks}};\n"
+        "{keys}DATA ElementTrack {name}_tracks[] = {{\n{tracks}}};\nDATA TrackSet {name}_set = {{{count}, 32, {name}_tracks}};\n"
     );
     let tick =
         "return tracks_play((TrackPlayer *)node->player, draw_element, &(Stage){*at, CURSOR}, 0) ? 0 : TASK_END;";

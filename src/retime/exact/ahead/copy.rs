@@ -10,6 +10,7 @@ use std::ops::Range;
 
 use iced_x86::{Code as Opcode, FlowControl, Instruction, InstructionInfoFactory, MemoryOperand, Register};
 
+use super::lists::Place;
 use super::loops::{Loop, Loops};
 use super::reach::is_open;
 use super::stores::Store;
@@ -130,16 +131,30 @@ impl Copy<'_, '_> {
         self.code.items.extend(way_back.map(Item::Label));
         self.code.append(self.copier.burn_fuel.clone());
         match (sums, cursor) {
-            // The entries of a list change places as others come and go, so they are named by their addresses.
-            (Some([outer, own]), Some(cursor)) => {
-                self.derive(outer, own, Some(load_address(MemoryOperand::with_base_index(Register::EAX, cursor))));
-            }
+            (Some(_), Some(cursor)) => self.name_entry(index, cursor),
             // Loops at one depth count alike, since a compiler may make two of one.
             (Some([_, own]), None) => {
                 self.derive(own.clone(), own, Some(add_to_eax(hash(hash(self.function.entry.0) ^ depth))));
             }
             (None, _) => {}
         }
+    }
+
+    /// The entries of a list change places as others come and go, so they are named by their addresses.
+    fn name_entry(&mut self, header: usize, cursor: Place) {
+        let outer = self.loops.headed_by(header).and_then(|it| it.outer);
+        let [outer, own] = [outer, Some(header)].map(|header| self.dword(Sum::Name(header)));
+        self.code.push(valid(Instruction::with1(Opcode::Push_r32, Register::ECX)));
+        self.code.push(valid(match cursor.under(4) {
+            Place::Register(register) => Instruction::with2(Opcode::Mov_r32_rm32, Register::ECX, register),
+            Place::Local(base, offset) => Instruction::with2(
+                Opcode::Mov_r32_rm32,
+                Register::ECX,
+                MemoryOperand::with_base_displ(base, offset.into()),
+            ),
+        }));
+        self.derive(outer, own, Some(load_address(MemoryOperand::with_base_index(Register::EAX, Register::ECX))));
+        self.code.push(valid(Instruction::with1(Opcode::Pop_r32, Register::ECX)));
     }
 
     fn instruction(&mut self, index: usize, store: &Store) {
@@ -164,6 +179,9 @@ impl Copy<'_, '_> {
                 self.code.push(operation);
             }
             _ => self.code.push(operation),
+        }
+        if let Some((header, cursor)) = self.loops.cursor_changed_by(index).filter(|_| self.draws) {
+            self.name_entry(header, cursor);
         }
         match decode::absolute_operand(&instruction).filter(|_| self.draws && matches!(store, Store::Operand(_))) {
             Some(global) if global == self.copier.position => {

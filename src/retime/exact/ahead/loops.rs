@@ -2,9 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use iced_x86::Register;
-
-use super::lists;
+use super::lists::{self, Place};
 use crate::x86::function::Function;
 
 /// One natural loop.
@@ -14,8 +12,8 @@ pub struct Loop {
     pub outer: Option<usize>,
     /// How many loops lie round it.
     pub depth: u32,
-    /// The register that holds its entry, if it follows a linked list.
-    pub cursor: Option<Register>,
+    /// The place that holds its entry, if it follows a linked list.
+    pub cursor: Option<Place>,
 }
 
 /// The loops of one function, each known by its header.
@@ -24,6 +22,8 @@ pub struct Loops {
     back_edges: BTreeSet<(usize, usize)>,
     by_header: BTreeMap<usize, Loop>,
     innermost: Vec<Option<usize>>,
+    /// For each instruction that changes a cursor, the loop's header and where the cursor then is.
+    cursor_changes: BTreeMap<usize, (usize, Place)>,
 }
 
 impl Loops {
@@ -51,13 +51,17 @@ impl Loops {
         let mut bodies: Vec<_> = bodies.into_iter().collect();
         bodies.sort_by_key(|(_, body)| std::cmp::Reverse(body.len()));
         let (mut by_header, mut innermost) = (BTreeMap::<usize, Loop>::new(), vec![None; successors.len()]);
+        let mut cursor_changes = BTreeMap::new();
         for (header, body) in bodies {
             let outer: Option<usize> = innermost[header];
-            let cursor = lists::cursor(&body.iter().map(|&index| &function.instructions[index]).collect::<Vec<_>>());
+            let cursor = lists::cursor(function, header, &body).map(|cursor| {
+                cursor_changes.extend(cursor.changes.into_iter().map(|(index, place)| (index, (header, place))));
+                cursor.place
+            });
             by_header.insert(header, Loop { outer, depth: outer.map_or(0, |it| by_header[&it].depth + 1), cursor });
             body.into_iter().for_each(|index| innermost[index] = Some(header));
         }
-        Loops { back_edges, by_header, innermost }
+        Loops { back_edges, by_header, innermost, cursor_changes }
     }
 
     pub fn is_back_edge(&self, from: usize, to: usize) -> bool {
@@ -67,6 +71,11 @@ impl Loops {
     /// The loop that has this instruction for its header.
     pub fn headed_by(&self, index: usize) -> Option<Loop> {
         self.by_header.get(&index).copied()
+    }
+
+    /// The header of the loop whose cursor this instruction changes, and that cursor.
+    pub fn cursor_changed_by(&self, index: usize) -> Option<(usize, Place)> {
+        self.cursor_changes.get(&index).copied()
     }
 
     /// The smallest loop that holds an instruction.
