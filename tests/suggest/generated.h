@@ -3,8 +3,9 @@
 #include "effects/shapes.h"
 #include "engine/oracle.h"
 
-/* The stand-in's own code leaves no room for hundreds of effects, so they go where it has none. */
+/* The stand-in's own code and constants leave no room for hundreds of effects, so they go where it has none. */
 #define CODE FUNCTION(0x900000)
+#define DATA AT(0x1000000)
 
 typedef void Script(s32 c, const Vec *at, s32 action);
 typedef struct {

@@ -301,7 +301,7 @@ pub fn effect_with(seed: u64, more: impl Fn(&mut Rng, &str) -> Vec<(String, Stri
     let own = (0..random.u32(1..=3)).map(|index| (format!("{name}_task{index}"), None));
     let others = more(&mut Rng::with_seed(!seed), &name).into_iter().map(|(name, text)| (name, Some(text)));
     for (index, (task_name, text)) in own.chain(others).enumerate() {
-        source += &format!("const Sequence {task_name}_sequence = {{12, 1, 0x19, {}, 4}};\n", random.u32(100..300));
+        source += &format!("DATA Sequence {task_name}_sequence = {{12, 1, 0x19, {}, 4}};\n", random.u32(100..300));
         source += &text.unwrap_or_else(|| task(random, &task_name, index == 0));
         source += &format!("_Static_assert(sizeof({task_name}_node) <= sizeof *pool, \"its node is too large\");\n");
         spawns += &format!("if (c == {}) {task_name}_spawn(at, action);\n", random.u32(..6));

@@ -1,9 +1,6 @@
 /* What the tasks of shapes.rs share. */
 #include "engine/tracks.h"
 
-/* The stand-in's own constants leave no room for the keyframes of hundreds of effects. */
-#define DATA AT(0x1000000)
-
 static const Skirt morph_ends[2] = {SKIRT(0x90A0C0, 200, -200, 300), SKIRT(0x90A0C0, 600, -700, 450)};
 static Skirt morphed;
 
