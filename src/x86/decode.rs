@@ -21,6 +21,8 @@ const MAX_SELECTOR: u8 = 0x3F;
 const SELECTOR_RUN: usize = 16;
 /// How far the entries of a jump table may be from one another, and from a table that lies among the code.
 pub const FUNCTION_REACH: u32 = 0x1_0000;
+/// The registers that a call may take arguments in, and may change.
+pub(crate) const SCRATCH: [Register; 3] = [Register::EAX, Register::ECX, Register::EDX];
 
 /// The instruction at the start of `bytes`, which lie at `address`.
 pub fn first(bytes: &[u8], address: Va) -> Option<Instruction> {
@@ -64,6 +66,10 @@ pub fn ends_flow(instruction: &Instruction) -> bool {
 /// Whether an operand may be written.
 pub fn is_write(access: OpAccess) -> bool {
     matches!(access, OpAccess::Write | OpAccess::CondWrite | OpAccess::ReadWrite | OpAccess::ReadCondWrite)
+}
+
+pub(crate) fn is_call(instruction: &Instruction) -> bool {
+    instruction.mnemonic() == Mnemonic::Call
 }
 
 /// How far an instruction lowers `esp`. A call is taken to pop nothing.

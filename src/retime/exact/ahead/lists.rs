@@ -2,13 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use iced_x86::{Code as Opcode, FlowControl, Instruction, InstructionInfoFactory, Mnemonic, OpKind, Register};
+use iced_x86::{Code as Opcode, Instruction, InstructionInfoFactory, Mnemonic, OpKind, Register};
 
-use crate::x86::decode::{bytes_pushed, is_write};
+use crate::x86::decode::{SCRATCH, bytes_pushed, is_call, is_write};
 use crate::x86::function::Function;
 
-/// The registers that a call may change, which only carry a value from one place to another.
-const SCRATCH: [Register; 3] = [Register::EAX, Register::ECX, Register::EDX];
 /// How many moves between scratch registers are traced.
 const MAX_MOVES: u32 = 4;
 
@@ -106,8 +104,8 @@ fn steps<'a>(function: &'a Function, header: usize, body: &BTreeSet<usize>) -> V
         let operand = (0..instruction.op_count()).find(|&operand| instruction.op_kind(operand) == OpKind::Memory);
         used.extend(local.zip(operand.map(|operand| info.op_access(operand))));
         let places = |written: bool| used.iter().filter(move |it| is_write(it.1) == written).map(|it| it.0);
-        let is_call = matches!(instruction.flow_control(), FlowControl::Call | FlowControl::IndirectCall);
-        let writes = places(true).chain(SCRATCH.into_iter().filter(|_| is_call).map(Place::Register)).collect();
+        let clobbered = SCRATCH.into_iter().filter(|_| is_call(instruction));
+        let writes = places(true).chain(clobbered.map(Place::Register)).collect();
         Step { index, instruction, pushed: pushed.copied().unwrap_or(0), local, reads: places(false).collect(), writes }
     };
     body.iter().map(step).collect()
@@ -145,6 +143,7 @@ fn source(steps: &[Step<'_>], at: usize, moves: u32) -> Option<Source> {
         _ => return None,
     };
     let place = Place::Register(register);
+    // A scratch register only carries a value from one place to another.
     if !SCRATCH.contains(&register) {
         return (!matches!(register, Register::None | Register::ESP)).then_some(Source { place, is_link });
     }

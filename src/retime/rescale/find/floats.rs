@@ -5,8 +5,9 @@ use std::collections::{BTreeSet, VecDeque};
 use iced_x86::{Mnemonic, Register};
 
 use super::{Constant, Encoding, Form, Literal, Reading, fields_around, offsets};
-use crate::retime::rescale::flow::{FloatOp, Flow, Id, Op, is_call};
+use crate::retime::rescale::flow::{FloatOp, Flow, Id, Op};
 use crate::retime::rescale::role::Role;
+use crate::x86::decode::is_call;
 
 /// How many nodes may lie between a step and its store.
 const MAX_NODES: usize = 32;

@@ -6,7 +6,8 @@ use iced_x86::FlowControl;
 
 use super::Test;
 use crate::Va;
-use crate::retime::rescale::flow::{Flow, Given, Id, Noise, Op, is_call};
+use crate::retime::rescale::flow::{Flow, Given, Id, Noise, Op};
+use crate::x86::decode::is_call;
 
 /// A function's paths, less those that some conditions rule out.
 pub struct Paths<'a> {

@@ -3,16 +3,14 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-use iced_x86::{FlowControl, Instruction, InstructionInfoFactory, Mnemonic, OpAccess, Register};
+use iced_x86::{FlowControl, InstructionInfoFactory, Mnemonic, OpAccess, Register};
 
 use super::state::{REGISTERS, State};
 use crate::Va;
 use crate::pe::Image;
-use crate::x86::decode::is_write;
+use crate::x86::decode::{SCRATCH, is_call, is_write};
 use crate::x86::function::Function;
 
-/// The registers that a call may take arguments in.
-const SCRATCH: [Register; 3] = [Register::EAX, Register::ECX, Register::EDX];
 /// How many calls deep a callee is followed, to see which registers it spares.
 const MAX_DEPTH: u32 = 4;
 
@@ -110,10 +108,6 @@ fn reads_first(function: &Function, register: Register) -> bool {
         }
     }
     false
-}
-
-pub fn is_call(instruction: &Instruction) -> bool {
-    instruction.mnemonic() == Mnemonic::Call
 }
 
 pub fn is_read(access: OpAccess) -> bool {

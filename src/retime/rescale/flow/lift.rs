@@ -5,12 +5,12 @@ use std::rc::Rc;
 
 use iced_x86::{ConditionCode, FlowControl, Instruction, InstructionInfoFactory, OpKind, Register};
 
-use super::callee::{Callee, Callees, is_call, is_read, volatile};
+use super::callee::{Callee, Callees, is_read, volatile};
 use super::state::{REGISTERS, Slot, SlotKey};
 use super::{FlagsOf, Holder, Id, Node, Op, Spelling, State, low};
 use crate::Va;
 use crate::pe::Image;
-use crate::x86::decode::is_write;
+use crate::x86::decode::{is_call, is_write};
 use crate::x86::function::Function;
 
 /// How many dwords of arguments are tracked from the entry.

@@ -15,7 +15,6 @@ mod walk;
 
 use iced_x86::{Instruction, Register};
 
-pub use callee::is_call;
 pub use float::float_operands;
 pub use given::Given;
 pub use linear::{Linear, View};

@@ -5,9 +5,9 @@ use std::ops::RangeInclusive;
 
 use iced_x86::{FlowControl, InstructionInfoFactory, Mnemonic, Register};
 
-use super::callee::{is_call, is_read};
+use super::callee::is_read;
 use super::{Flow, Id, Op, View, extend};
-use crate::x86::decode::is_write;
+use crate::x86::decode::{is_call, is_write};
 use crate::x86::function::Function;
 
 /// How many nodes are followed from one value.

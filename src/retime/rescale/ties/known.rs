@@ -8,7 +8,8 @@ use super::{Context, Likelihood, Tie};
 use crate::Result;
 use crate::retime::rescale::edit::Action;
 use crate::retime::rescale::find::{Constant, Encoding, Form, Literal, Paths, Test, destinations};
-use crate::retime::rescale::flow::{Given, Id, Op, Spelling, extend, is_call, mask};
+use crate::retime::rescale::flow::{Given, Id, Op, Spelling, extend, mask};
+use crate::x86::decode::is_call;
 
 /// A constant is suspected of being a known value multiplied, up to this many times.
 const MAX_MULTIPLE: i64 = 16;
