@@ -150,7 +150,6 @@ fn rules_for_343_effects_fit_one_patch_and_cost_little_while_another_plays() {
             files_in(&rules).into_iter().partition(|file| file.ends_with(".yaml"));
         // The harness pulls Shot's trigger, and nothing can look ahead to a button press.
         assert_eq!(without, [188, 192, 193, 194, 195, 196, 197, 198].map(|id| format!("effect-{id}.txt")));
-        assert_eq!(with_rule.len() + without.len(), 343);
         with_rule.iter().map(|file| fs::read_to_string(rules.join(file)).unwrap()).collect()
     } else {
         let own: Vec<String> = (1..=3).into_par_iter().map(|id| suggest(&image, id).text).collect();
@@ -162,6 +161,7 @@ fn rules_for_343_effects_fit_one_patch_and_cost_little_while_another_plays() {
         };
         std::iter::once(own[0].clone()).chain((2..=343).map(copy)).collect()
     };
+    assert_eq!(texts.len(), if full_sweep() { 335 } else { 343 });
     // In the sample, effect 3 shares its tasks with 170 other rules.
     for id in [1, 3] {
         let [alone, among_all] = [&texts[id - 1..id], &texts]
