@@ -167,6 +167,15 @@ fn rules_with_a_line_dropped_or_a_number_changed() {
     });
 }
 
+/// A shard's grey jumps as it lands, which is when this rule turns it too far.
+#[test]
+fn a_jump_in_one_channel_does_not_hide_a_stray_in_another() {
+    let (rules, plan) = planned(&edited("blizzard", &[("spin_x -= spin_x ", "spin_x -= 0 ")])).unwrap();
+    let outcome = play(&rules, &plan, &plan).unwrap();
+    assert_eq!(outcome.status, Status::Failed, "{outcome}");
+    assert!(outcome.to_string().contains("pitch of Shard"), "{outcome}");
+}
+
 #[test]
 fn generated_hooks_with_an_instruction_dropped() {
     let patches = EFFECTS.map(|effect| planned(&edited(effect, &[])).unwrap());

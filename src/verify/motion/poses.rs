@@ -109,7 +109,9 @@ impl Motion<'_> {
         if let Some(jump) = self.steps.iter().find(|step| step.is_jump()) {
             tally.counts.jumps += 1;
             tally.counts.blended_jumps += u64::from(self.is_unique && jump.sweeps_the_gap());
-            return PoseMotion::default();
+            // A jump in one channel is no reason for another to leave a value that both frames show.
+            let stray = self.first_stray(|step| self.is_unique && step.length == 0.0);
+            return PoseMotion { stray, ..PoseMotion::default() };
         }
         // In a crowd, what lies in the next frame may be a newcomer that has taken this one's place.
         let is_sure = self.is_unique || self.steps.iter().all(|step| step.is_confirmed() || step.is_smooth());
@@ -121,9 +123,13 @@ impl Motion<'_> {
         }
         let is_rough = rough.contains(&true);
         let moves = is_sure && self.steps.iter().any(Step::moves);
-        let suspects = self.steps.iter().filter(|step| self.is_unique || is_sure && step.carries_on() == Some(false));
-        let stray = suspects.filter_map(|step| step.stray(self.leeway(step))).next();
-        PoseMotion { moves, is_rough, stray: stray.map(|stray| self.finding(stray)), miss: self.miss() }
+        let stray = self.first_stray(|step| self.is_unique || is_sure && step.carries_on() == Some(false));
+        PoseMotion { moves, is_rough, stray, miss: self.miss() }
+    }
+
+    fn first_stray(&self, is_suspect: impl Fn(&Step<'_>) -> bool) -> Option<(u32, Finding)> {
+        let mut suspects = self.steps.iter().filter(|step| is_suspect(step));
+        suspects.find_map(|step| step.stray(self.leeway(step))).map(|stray| self.finding(stray))
     }
 
     /// A packet's path is too crooked to show a small error in one part of its motion, but a pose's is not.
