@@ -3,34 +3,17 @@
 ; The earlier shape with the same face and class is a shape's hint, and that one's last step says where the shape should
 ; be now. A pair that bears this out is an anchor. The shapes that are no anchors are loose.
 
-; Lists the loose shapes, from qs_no_shape on. Each has its hint as its partner.
-; ebx is the earlier shape at which to look for the next hint, and edx how far the faces have shifted.
+; Lists the loose shapes, from qs_no_shape on. Each has its hint as its partner. edi is the earlier group.
+; ebx is the earlier shape at which to look for the next hint, and edx how far the faces have shifted. xmm5 sums the speeds
+; of the anchors. Most shapes are anchors, so all else that is known of them waits for catch_up, or for the review.
 qs_find_anchors:
-    xor edx, edx
-    test dword ptr [ebp + Group.flags], RESIZED
-    jz start
-    test dword ptr [ebp + Group.flags], CERTAIN
-    jnz start
-    call qs_guess_shift
-start:
-    mov ebx, dword ptr [ebp + Group.earlier]
-    mov ebx, dword ptr [ebx + Group.first]
-    mov dword ptr [qs_gap], ebx
-    mov dword ptr [qs_after_anchor], ebx
-    mov dword ptr [qs_last_loose], qs_no_shape
-    mov eax, dword ptr [ebp + Group.count]
-    imul eax, eax, RATION
-    add dword ptr [qs_ration], eax
-    mov dword ptr [qs_anchored_speed], 0
-    mov dword ptr [qs_lost], 0
-    mov dword ptr [qs_doubts], MAX_DOUBTS
-    mov dword ptr [qs_anchored_run], -1
+    mov ebx, dword ptr [edi + Group.first]
     mov esi, dword ptr [ebp + Group.first]
+    mov dword ptr [qs_last_anchor], qs_no_shape
+    pxor xmm5, xmm5
 find_hint:
     mov eax, dword ptr [esi + Shape.face]
     add eax, edx
-    test ebx, ebx
-    jz no_hint
 test_face:
     cmp dword ptr [ebx + Shape.face], eax
     jne other_face
@@ -38,81 +21,123 @@ test_face:
     cmp eax, dword ptr [ebx + Shape.earlier_class]
     jne no_hint
 take_hint:
-    mov edi, ebx
-    call qs_measure
-    cmp eax, dword ptr [edi + Shape.tolerance]
+    movdqa xmm0, [esi + Shape.corners]
+    psubsw xmm0, [ebx + Shape.corners]
+    movdqa [esi + Shape.motion], xmm0
+    psubsw xmm0, [ebx + Shape.step]
+    pxor xmm1, xmm1
+    psubsw xmm1, xmm0
+    pmaxsw xmm1, xmm0
+    pmaddwd xmm1, xmm7
+    packssdw xmm1, xmm1
+    pmaddwd xmm1, xmm7
+    packssdw xmm1, xmm1
+    pmaddwd xmm1, xmm7
+    movd eax, xmm1
+    cmp eax, dword ptr [ebx + Shape.tolerance]
     jae hint_fails
-    test dword ptr [edi + Shape.state], CLAIMED
-    jnz no_hint
     cmp eax, dword ptr [qs_slack]
     ja test_neighbours
 hint_holds:
-    mov ebx, dword ptr [edi + Shape.next]
-    mov dword ptr [qs_gap], ebx
+    bts dword ptr [ebx + Shape.state], CLAIMED_BIT
+    jc no_hint
+    mov dword ptr [qs_last_anchor], esi
 anchor:
-    mov dword ptr [qs_lost], 0
-    mov dword ptr [qs_after_anchor], ebx
-    mov ecx, dword ptr [esi + Shape.face]
-    mov dword ptr [qs_anchored_run], ecx
-    or dword ptr [edi + Shape.state], CLAIMED
-    mov dword ptr [esi + Shape.partner], edi
+    mov dword ptr [esi + Shape.partner], ebx
     mov dword ptr [esi + Shape.state], ANCHORED | PAIRED | MOVES | STEPPED | STEADY
-    mov ecx, dword ptr [esi + Shape.speed]
-    add dword ptr [qs_anchored_speed], ecx
-    shr ecx, 3
-    add ecx, dword ptr [qs_slack]
-    lea eax, [ecx + eax * 2]            ; a path that has been bending may go on bending
-    mov dword ptr [esi + Shape.tolerance], eax
+    paddd xmm5, [ebx + Shape.speed]
+    mov ebx, dword ptr [ebx + Shape.next]
 next_shape:
     mov esi, dword ptr [esi + Shape.next]
     test esi, esi
     jnz find_hint
     ret
 
+; Brings up to date what the searches go by. Changes ecx.
+catch_up:
+    mov ecx, dword ptr [qs_last_anchor]
+    jecxz caught_up
+    mov dword ptr [qs_last_anchor], 0
+    cmp ebp, dword ptr [qs_loose_group]
+    je note_anchor
+    mov dword ptr [qs_loose_group], ebp
+    mov dword ptr [qs_last_loose], qs_no_shape
+    mov dword ptr [qs_loose], 0
+    mov dword ptr [qs_doubts], MAX_DOUBTS
+    push ecx
+    imul ecx, dword ptr [ebp + Group.count], RATION
+    add dword ptr [qs_ration], ecx
+    pop ecx
+    cmp ecx, qs_no_shape
+    jne note_anchor
+    mov dword ptr [qs_anchored_run], -1
+    mov ecx, dword ptr [ebp + Group.earlier]
+    mov ecx, dword ptr [ecx + Group.first]
+    jmp note_gap
+note_anchor:
+    push dword ptr [ecx + Shape.face]
+    pop dword ptr [qs_anchored_run]
+    mov ecx, dword ptr [ecx + Shape.partner]
+    mov ecx, dword ptr [ecx + Shape.next]
+note_gap:
+    mov dword ptr [qs_gap], ecx
+    mov dword ptr [qs_after_anchor], ecx
+    mov dword ptr [qs_lost], 0
+caught_up:
+    ret
+
 ; In a crowd, a rough fit proves nothing if the next shape of either frame would fit about as well.
 test_neighbours:
     test dword ptr [ebp + Group.flags], CROWD
     jz hint_holds
-    cmp edi, dword ptr [esi + Shape.partner]
+    cmp ebx, dword ptr [esi + Shape.partner]
     je hint_holds
-    mov ecx, dword ptr [edi + Shape.next]
-    jecxz test_later
-    xchg edi, ecx
+    test dword ptr [ebx + Shape.state], CLAIMED
+    jnz no_hint
+    mov dword ptr [esi + Shape.error], eax
+    mov edi, dword ptr [ebx + Shape.next]
+    cmp edi, qs_last_shape
+    je test_later
     call qs_miss
-    mov edi, ecx
     cmp eax, dword ptr [esi + Shape.error]
     jb outdone
 test_later:
+    mov edi, ebx
     mov ecx, dword ptr [esi + Shape.next]
-    jecxz clear_fit
+    test ecx, ecx
+    jz hint_holds
     xchg esi, ecx
     call qs_miss
     mov esi, ecx
     cmp eax, dword ptr [esi + Shape.error]
-    jb outdone
-clear_fit:
-    mov eax, dword ptr [esi + Shape.error]
-    jmp hint_holds
+    jae hint_holds
 outdone:
+    mov edi, ebx
+    call qs_measure
     mov dword ptr [esi + Shape.partner], edi
+    call catch_up
     jmp search
 
 other_face:
     jg no_hint
     mov ebx, dword ptr [ebx + Shape.next]
-    test ebx, ebx
-    jnz test_face
+    jmp test_face
 no_hint:
     mov edi, dword ptr [esi + Shape.partner]
     test edi, edi
     jz unhinted
     cmp edi, ebx
-    je loose
+    je claimed
     mov ebx, edi                        ; its source has named its partner
     mov edx, dword ptr [edi + Shape.face]
     sub edx, dword ptr [esi + Shape.face]
     jmp take_hint
+claimed:
+    call qs_measure
+    call catch_up
+    jmp loose
 unhinted:
+    call catch_up
     mov dword ptr [esi + Shape.error], FAR
     test dword ptr [ebp + Group.flags], CROWD
     jz loose
@@ -134,6 +159,19 @@ tested_model:
     ret
 
 hint_fails:
+    mov edi, ebx
+    mov dword ptr [esi + Shape.error], eax
+    movdqa xmm1, [esi + Shape.motion]
+    movdqa [esi + Shape.step], xmm1
+    test dword ptr [edi + Shape.state], STEPPED
+    jz measured
+    call qs_length
+measured:
+    mov dword ptr [esi + Shape.speed], eax
+    cmp dword ptr [qs_last_anchor], 0
+    je test_source
+    call catch_up
+test_source:
     cmp edi, dword ptr [esi + Shape.partner]
     je known
     test dword ptr [edi + Shape.state], CLAIMED
@@ -163,6 +201,7 @@ hint_fails:
     jns search
 loose:
     inc dword ptr [qs_lost]
+    inc dword ptr [qs_loose]
     mov eax, dword ptr [qs_after_anchor]
     mov dword ptr [esi + Shape.gap], eax
     mov eax, dword ptr [qs_last_loose]
@@ -193,11 +232,19 @@ search:
 shift:
     mov edx, dword ptr [edi + Shape.face]
     sub edx, dword ptr [esi + Shape.face]
-    mov ebx, dword ptr [edi + Shape.next]
-    call qs_measure
+    mov ebx, edi
+    movdqa xmm0, [esi + Shape.corners]
+    psubsw xmm0, [edi + Shape.corners]
+    movdqa [esi + Shape.motion], xmm0
     cmp edi, dword ptr [qs_gap]
-    jne anchor
-    jmp hint_holds
+    je hint_holds
+    or dword ptr [edi + Shape.state], CLAIMED
+    push dword ptr [qs_gap]
+    mov ecx, esi
+    mov dword ptr [esi + Shape.partner], edi
+    call note_anchor
+    pop dword ptr [qs_gap]
+    jmp anchor
 
 ; A shape is coherent if it has left its path as the one before it did, and swept along if many have, as by a camera.
 ; Where a group has several runs, each run's first shape speaks for the rest.

@@ -8,6 +8,7 @@
 qs_pair_crowd:
     mov dword ptr [qs_gap], -1
     mov dword ptr [qs_leader], 0
+    mov dword ptr [qs_chain], Shape.next
     mov esi, dword ptr [qs_no_shape + Shape.later]
 pair_shape:
     test dword ptr [esi + Shape.state], KNOWN
@@ -220,7 +221,7 @@ test_run:
     ja guess_from_last
     ret
 guess:
-    movdqa xmm6, [edi + Shape.step]
+    movdqa xmm6, [edi + Shape.motion]
 guessed:
     ret
 

@@ -132,8 +132,8 @@ count_swerves:
     cmp eax, dword ptr [qs_tracked]
     ja swerved
     cmp dword ptr [qs_tracked], 0
-    je moves
-    or dword ptr [ebp + Group.flags], CALM
+    jne moves
+    or dword ptr [ebp + Group.flags], ROUGH
 moves:
     cmp dword ptr [ebp + Group.count], 1
     je done
@@ -146,13 +146,15 @@ moves:
 done:
     ret
 swerved:
+    or dword ptr [ebp + Group.flags], ROUGH
     mov eax, dword ptr [ebp + Group.earlier]
-    test dword ptr [eax + Group.flags], CALM
-    jnz moves
+    test dword ptr [eax + Group.flags], ROUGH
+    jz moves
 hold_group:
+    or dword ptr [ebp + Group.flags], ROUGH
     mov esi, dword ptr [ebp + Group.first]
 hold_shape:
-    and dword ptr [esi + Shape.state], STEPPED | JUMPED | DOUBTFUL
+    and dword ptr [esi + Shape.state], ANCHORED | STEPPED | JUMPED | DOUBTFUL
     mov esi, dword ptr [esi + Shape.next]
     test esi, esi
     jnz hold_shape
@@ -162,8 +164,6 @@ unpaired:
     dec dword ptr [qs_pairs]
     dec dword ptr [qs_tracked]
     inc dword ptr [qs_lone]
-    pxor xmm0, xmm0
-    movdqa [esi + Shape.step], xmm0
     jmp next_shape
 jumps:
     inc dword ptr [qs_jumps]
@@ -178,14 +178,9 @@ doubted:                                ; a step that is in doubt must be borne 
 ; How far a crowd's shape may be from a partner whose path is not known, going by the anchors' steps.
 find_reach:
     mov ecx, dword ptr [ebp + Group.count]
-    mov esi, dword ptr [qs_no_shape + Shape.later]
-count_loose:
-    dec ecx
-    mov esi, dword ptr [esi + Shape.later]
-    test esi, esi
-    jnz count_loose
-    jecxz no_anchors
-    mov eax, dword ptr [qs_anchored_speed]
+    sub ecx, dword ptr [qs_loose]
+    jz no_anchors
+    movd eax, xmm5
     xor edx, edx
     div ecx
     add eax, dword ptr [qs_slack]

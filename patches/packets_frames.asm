@@ -129,9 +129,13 @@ close:
     call qs_lag_note
     mov eax, dword ptr [qs_frame]
     inc eax
-    xchg eax, dword ptr [qs_shapes_mark]
     cmp eax, dword ptr [qs_shapes_mark]
     je same_frame
+    push eax
+    call review                         ; in case the last frame had no second tick
+    pop eax
+    xchg eax, dword ptr [qs_shapes_mark]
+    mov dword ptr [qs_awaits_review], 1
 
     ; A group finds its earlier self only in the epoch before its own, so an epoch is left out where nothing carries over.
     inc dword ptr [qs_epoch]
@@ -148,9 +152,9 @@ nothing_earlier:
 turn:
     mov eax, dword ptr [qs_groups_end]
     mov dword ptr [qs_earlier_groups_end], eax
-    imul eax, dword ptr [qs_half], MAX_RUNS / MAX_SHAPES * Group
-    add eax, qs_groups
-    mov dword ptr [qs_heirloom], eax
+    mov eax, dword ptr [qs_first_group]
+    sub eax, Group
+    mov dword ptr [qs_predecessor], eax
     xor dword ptr [qs_half], MAX_SHAPES
     imul eax, dword ptr [qs_half], Shape
     add eax, qs_shapes
@@ -158,6 +162,7 @@ turn:
     mov dword ptr [qs_shapes_end], eax
     imul eax, dword ptr [qs_half], MAX_RUNS / MAX_SHAPES * Group
     add eax, qs_groups
+    mov dword ptr [qs_first_group], eax
     mov dword ptr [qs_groups_end], eax
     mov dword ptr [qs_frame_runs], 0
 same_frame:
@@ -169,7 +174,6 @@ same_frame:
     mov eax, dword ptr [qs_groups_end]
     mov dword ptr [qs_picture_groups], eax
     mov dword ptr [qs_read_run], qs_runs - Run
-    mov dword ptr [qs_run_end], 0
     mov dword ptr [qs_point], qs_points + 4 * MAX_FACES
 
     ; The frame's pictures share the room for groups, of which each run may start one.
@@ -206,8 +210,14 @@ qs_packets_move:
     xchg eax, dword ptr [qs_moved_tick]
     cmp eax, dword ptr [qs_moved_tick]
     je done
+    call review
     mov esi, dword ptr [qs_first_shape]
     mov eax, qs_move_shapes
+    jmp guarded
+review:
+    shr dword ptr [qs_awaits_review], 1
+    jnc done
+    mov eax, qs_review_frame
 guarded:
     mov edx, qs_blending_rule
     cmp dword ptr [edx], 0

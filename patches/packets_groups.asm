@@ -7,12 +7,14 @@
 ; 1 in each word.
 
 qs_pair_groups:
-    cmp dword ptr [qs_run_end], -1
+    mov esi, dword ptr [qs_read_run]
+    cmp dword ptr [esi + Run + Run.start], -1
     je runs_read
     call qs_next_run
     jmp qs_pair_groups
 runs_read:
     mov dword ptr [qs_ration], FIRST_RATION
+    mov dword ptr [qs_loose_group], 0
     mov eax, dword ptr [qs_tuning]
     mov eax, dword ptr [eax + Tuning.slack]
     mov dword ptr [qs_slack], eax
@@ -23,41 +25,30 @@ pair_group:
     mov edi, dword ptr [ebp + Group.earlier]
     test edi, edi
     jz newborn
-    test dword ptr [edi + Group.flags], FLEETING
-    jnz newborn
+    mov eax, dword ptr [edi + Group.flags]
+    test eax, FLEETING | EMPTY
+    jnz no_match
 succeed:
-    lea eax, [edi + Group]
-    mov dword ptr [qs_heirloom], eax
-    cmp dword ptr [edi + Group.count], 0
-    je next_group
+    mov dword ptr [qs_predecessor], edi
     cmp dword ptr [ebp + Group.count], 0
     je next_group
-    mov eax, dword ptr [edi + Group.flags]
-    and eax, CROWD | REPEATED | SOURCED | MIXED
+    and eax, COUNTED | CROWD | REPEATED | SOURCED | MIXED
     or eax, dword ptr [ebp + Group.flags]
     mov ecx, dword ptr [ebp + Group.run_sizes]
     cmp ecx, dword ptr [edi + Group.run_sizes]
-    jne resized
+    jne recounted
     test eax, COUNTED
-    jnz classify
-    mov ecx, dword ptr [ebp + Group.count]
-    cmp ecx, dword ptr [edi + Group.count]
-    je classify
-resized:                                ; and not through culling
-    or eax, CROWD | RESIZED
+    jz compare_counts
 classify:
     mov dword ptr [ebp + Group.flags], eax
-    test eax, HELD | BY_TEXTURE | IN_DRAW | SOURCED
+    test eax, HELD | BY_TEXTURE | IN_DRAW | SOURCED | RESIZED
     jnz special_group
+unshifted:
+    xor edx, edx
 anchor_group:
-    mov dword ptr [qs_chain], Shape.next
-anchor_chained:
     call qs_find_anchors
-    cmp dword ptr [qs_last_loose], qs_no_shape
-    jne judge_group
-    or dword ptr [ebp + Group.flags], CALM
-    test dword ptr [ebp + Group.flags], SPLIT
-    jnz weld_anchors
+    cmp ebp, dword ptr [qs_loose_group]
+    je judge_group
 next_group:
     add ebp, Group
 any_group_left:
@@ -65,10 +56,29 @@ any_group_left:
     jb pair_group
     ret
 
+compare_counts:
+    mov ecx, dword ptr [ebp + Group.count]
+    cmp ecx, dword ptr [edi + Group.count]
+    je classify
+recounted:                              ; and not through culling
+    or eax, COUNTED | CROWD | RESIZED
+    cmp dword ptr [ebp + Group.extent], 0
+    jne classify
+    xor eax, COUNTED
+    jmp classify
+
+no_match:
+    test eax, FLEETING
+    jnz newborn
+nothing_drawn:
+    mov dword ptr [qs_predecessor], edi
+    jmp next_group
+
 ; A group with a new name may be the heir of the one that had its place in the order of drawing.
 newborn:
     mov dword ptr [ebp + Group.earlier], 0
-    mov ebx, dword ptr [qs_heirloom]
+    mov ebx, dword ptr [qs_predecessor]
+    add ebx, Group
     cmp ebx, dword ptr [qs_earlier_groups_end]
     jae next_group
     mov eax, dword ptr [ebx + Group.flags]
@@ -114,49 +124,73 @@ inherit:
     or dword ptr [ebx + Group.flags], SUCCEEDED
     mov dword ptr [ebp + Group.earlier], ebx
     mov edi, ebx
+    mov eax, dword ptr [edi + Group.flags]
+    test eax, EMPTY
+    jnz nothing_drawn
     jmp succeed
 
 special_group:
     test eax, HELD
     jnz next_group
-    test eax, BY_TEXTURE
-    jnz match_sources
-    test eax, COUNTED
+    test eax, BY_TEXTURE | IN_DRAW | SOURCED
+    jz shift_group
+    call qs_choose_matching
+    test ebx, ebx
+    js one_model
     jz match_sources
+    or dword ptr [ebp + Group.flags], MODELS      ; as CERTAIN, once it is known which run is which
+match_sources:
+    call qs_match_sources
+    test dword ptr [ebp + Group.flags], RESIZED
+    jz unshifted
+shift_group:
+    call qs_guess_shift
+    mov edi, dword ptr [ebp + Group.earlier]
+    jmp anchor_group
+one_model:
+    or eax, CERTAIN
+    and eax, -1 - CROWD
+    mov dword ptr [ebp + Group.flags], eax
+    jmp unshifted
+
+; Gives in ebx the bits of a face that count as a part of its source, for a group with the flags eax whose earlier self is
+; edi. It gives -1 if one call drew one model whose faces were counted, which needs no sources.
+qs_choose_matching:
+    xor ebx, ebx
+    test eax, BY_TEXTURE
+    jnz chosen
+    test eax, COUNTED
+    jz chosen
     test eax, IN_DRAW
     jnz has_models
     test eax, MIXED
-    jnz match_sources
+    jnz chosen
+    cmp dword ptr [ebp + Group.extent], MIN_MESH
+    jb chosen
     mov ecx, dword ptr [ebp + Group.mesh]         ; the effect's own code may draw one mesh again and again
     cmp ecx, dword ptr [edi + Group.mesh]
-    jne match_sources
+    jne chosen
 has_models:
+    dec ebx
     test eax, REPEATED
-    jnz match_faces
-    or dword ptr [ebp + Group.flags], CERTAIN     ; one call drew one model, and its faces were counted
-    and dword ptr [ebp + Group.flags], -1 - CROWD
-    jmp anchor_group
-match_faces:
-    or dword ptr [ebp + Group.flags], MODELS      ; as CERTAIN, once it is known which run is which
+    jz chosen
     mov ebx, RUN_FACES - 1
-    call qs_match_sources
-    mov dword ptr [qs_chain], Shape.alike
-    jmp anchor_chained
-match_sources:
-    xor ebx, ebx
-    call qs_match_sources
-    jmp anchor_group
-
-weld_anchors:
-    call qs_weld
-    jmp next_group
+chosen:
+    ret
 
 judge_group:
     mov eax, dword ptr [qs_last_loose]
+    cmp eax, qs_no_shape
+    je all_anchored
     mov dword ptr [eax + Shape.later], 0
     test dword ptr [ebp + Group.flags], CROWD
     jz paired
     call qs_pair_crowd
 paired:
     call qs_judge_group
+    jmp next_group
+all_anchored:
+    test dword ptr [ebp + Group.flags], SPLIT
+    jz next_group
+    call qs_weld
     jmp next_group

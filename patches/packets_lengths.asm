@@ -1,12 +1,19 @@
 ; Measures a pair. A length is a sum over the eight coordinates of four corners.
 
-; Notes the shape's step from edi, which is also the motion that it shows, and the step's length, its speed.
-; Gives its error in eax: how far the shape is from where edi was heading. xmm0 has that for each coordinate.
+; Notes the shape's motion from edi, and goes on.
 qs_measure:
     movdqa xmm0, [esi + Shape.corners]
     psubsw xmm0, [edi + Shape.corners]
-    movdqa [esi + Shape.step], xmm0
     movdqa [esi + Shape.motion], xmm0
+    jmp note_step
+
+; Notes the shape's step from edi, and the step's length, its speed. Gives its error in eax: how far the shape is from where
+; edi was heading.
+qs_measure_step:
+    movdqa xmm0, [esi + Shape.corners]
+    psubsw xmm0, [edi + Shape.corners]
+note_step:
+    movdqa [esi + Shape.step], xmm0
     pxor xmm2, xmm2
     psubsw xmm2, xmm0
     pmaxsw xmm2, xmm0
@@ -16,12 +23,12 @@ qs_measure:
     psubsw xmm1, xmm0
     pmaxsw xmm1, xmm0
     pmaddwd xmm1, xmm7
-    packssdw xmm1, xmm2
-    pmaddwd xmm1, xmm7
-    packssdw xmm1, xmm1
-    pmaddwd xmm1, xmm7
-    movq qword ptr [esi + Shape.error], xmm1      ; and its speed
-    movd eax, xmm1
+    packssdw xmm2, xmm1
+    pmaddwd xmm2, xmm7
+    packssdw xmm2, xmm2
+    pmaddwd xmm2, xmm7
+    movq qword ptr [esi + Shape.speed], xmm2      ; and its error
+    mov eax, dword ptr [esi + Shape.error]
     ret
 
 ; Gives only the error.

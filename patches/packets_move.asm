@@ -1,11 +1,13 @@
 ; Writes one tick's corners, colours and depths into the copies: this frame's, moved part of the way back to the last
 ; frame's. On the frame's last tick the weight is 0, so the copies are as the game drew them.
 
-; Moves the shapes from esi on.
+; Moves the shapes from esi on. A product is rounded down, so xmm4 is first added to twice a difference, to bring it nearer.
 qs_move_shapes:
-    mov eax, RATIO - 1
-    sub eax, dword ptr [qs_phase]
+    mov ebx, RATIO - 1
+    sub ebx, dword ptr [qs_phase]
+    mov eax, ebx
     shl eax, 15
+    add eax, RATIO - 1
     xor edx, edx
     mov ecx, RATIO
     div ecx
@@ -17,26 +19,21 @@ qs_move_shapes:
     psrlq xmm6, 16                      ; and of red, green and blue, but not of the byte above them
     cvtdq2ps xmm5, xmm5
     mulps xmm5, [qs_weight_unit]        ; and of each depth
-    movdqa xmm4, [qs_ones]
+    cmp ebx, 1
+    adc ebx, 0
+    mov eax, ecx
+    xor edx, edx
+    div ebx
+    movd xmm4, eax
+    pshufd xmm4, xmm4, 0
+    packssdw xmm4, xmm4
     pxor xmm3, xmm3
     jmp any_shape_left
 move_shape:
-    test dword ptr [esi + Shape.state], MOVES
-    jz next_shape
     mov edi, dword ptr [esi + Shape.command]
     mov ebx, dword ptr [esi + Shape.layout]
-    movdqa xmm1, [esi + Shape.motion]
-    paddsw xmm1, xmm1
-    movdqa xmm2, xmm1
-    pmulhw xmm1, xmm7
-    pmullw xmm2, xmm7
-    psrlw xmm2, 15                      ; rounds to the nearest
-    paddw xmm1, xmm2
-    movdqa xmm0, [esi + Shape.corners]
-    psubsw xmm0, xmm1
-    call dword ptr [ebx + Layout.write_corners]
     test dword ptr [esi + Shape.state], PAIRED
-    jz next_shape
+    jz unpaired
 
     mov ebp, dword ptr [esi + Shape.partner]
     movdqa xmm0, [ebp + Shape.depths]
@@ -54,38 +51,48 @@ move_shape:
     not eax
     test eax, 0x7777
     jnz fade
+move_corners:
+    movdqa xmm1, [esi + Shape.motion]
+    paddsw xmm1, xmm1
+    paddsw xmm1, xmm4
+    pmulhw xmm1, xmm7
+    movdqa xmm0, [esi + Shape.corners]
+    psubsw xmm0, xmm1
+    call dword ptr [ebx + Layout.write_corners]
 next_shape:
     add esi, Shape
 any_shape_left:
     cmp esi, dword ptr [qs_shapes_end]
     jb move_shape
     ret
+unpaired:
+    test dword ptr [esi + Shape.state], MOVES
+    jnz move_corners
+    jmp next_shape
 
 ; Two colours at a time, as words.
 fade:
     movdqa xmm0, [esi + Shape.colours]
     movdqa xmm1, [ebp + Shape.colours]
-    movdqa xmm2, xmm0
     punpcklbw xmm0, xmm3
     punpcklbw xmm1, xmm3
     psubw xmm1, xmm0
-    psllw xmm1, 2
-    pmulhw xmm1, xmm6
+    paddw xmm1, xmm1
     paddw xmm1, xmm4
-    psraw xmm1, 1
+    pmulhw xmm1, xmm6
     paddw xmm0, xmm1
+    movdqa xmm2, [esi + Shape.colours]
     punpckhbw xmm2, xmm3
     test eax, 0x7700
     jz faded
     movdqa xmm1, [ebp + Shape.colours]
     punpckhbw xmm1, xmm3
     psubw xmm1, xmm2
-    psllw xmm1, 2
-    pmulhw xmm1, xmm6
+    paddw xmm1, xmm1
     paddw xmm1, xmm4
-    psraw xmm1, 1
+    pmulhw xmm1, xmm6
     paddw xmm2, xmm1
 faded:
     packuswb xmm0, xmm2
     call dword ptr [ebx + Layout.write_colours]
-    jmp next_shape
+    jmp move_corners

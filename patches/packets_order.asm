@@ -65,8 +65,8 @@ pass_shape:
     jmp sampled
 pass_earlier:
     mov edi, dword ptr [edi + Shape.next]
-    test edi, edi
-    jnz compare_faces
+    cmp edi, qs_last_shape
+    jne compare_faces
 sampled:
     pop eax
     pop ecx

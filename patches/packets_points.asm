@@ -3,39 +3,49 @@
 ; A renderer may project all of a mesh's points first, and then draw faces from them without another call. Those points
 ; form a batch, since they are logged at one drawing position. Their places in it do not change when a face is culled.
 
-; Gives the shape at ecx, which was drawn at ebx, a source if its corners are points of the last batch.
+; Gives the shape at ecx, which was drawn at ebx, a source if its corners are points of the last batch. edi is its group.
+; Gives 0.
 qs_trace_corners:
     mov esi, dword ptr [qs_point]
     cmp ebx, dword ptr [esi - 4]
     jae pass_batch
 test_batch:
-    cmp dword ptr [qs_batch], 0
-    je done
-    mov edx, dword ptr [qs_table_epoch]
+    mov esi, dword ptr [qs_batch]       ; if the batch's size changes, the places mean nothing
+    test esi, esi
+    jz done
+    push edi
+    mov edx, dword ptr [qs_corner_epoch]
     mov eax, dword ptr [ecx + Shape.corners]
-    call qs_find_entry
-    jne done
-    mov esi, dword ptr [edi + Entry.value]
+    call add_place
     mov eax, dword ptr [ecx + Shape.corners + 4]
-    call qs_find_entry
-    jne done
-    imul esi, esi, HASH
-    add esi, dword ptr [edi + Entry.value]
+    call add_place
     mov eax, dword ptr [ecx + Shape.corners + 8]
-    call qs_find_entry
-    jne done
-    imul esi, esi, HASH
-    add esi, dword ptr [edi + Entry.value]
-    imul esi, esi, HASH
-    add esi, dword ptr [qs_batch]       ; if the batch's size changes, the places mean nothing
+    call add_place
     add dword ptr [ecx + Shape.source], esi
-    mov edi, dword ptr [qs_group]
+    pop edi
     or dword ptr [edi + Group.flags], SOURCED
 done:
+    xor eax, eax
     ret
 
+add_place:
+    imul edi, eax, HASH
+    shr edi, 32 - TABLE_BITS
+probe:
+    cmp edx, dword ptr [qs_corner_epochs + edi * 4]
+    jne no_point
+    inc edi
+    cmp eax, dword ptr [qs_corner_keys + edi * 4 - 4]
+    jne probe
+    add esi, dword ptr [qs_corner_values + edi * 4 - 4]
+    imul esi, esi, HASH
+    ret
+no_point:
+    add esp, 8
+    jmp done
+
 pass_batch:
-    mov edi, esi
+    mov edx, esi
     mov eax, dword ptr [esi - 4]
 pass_point:
     sub esi, 8
@@ -44,25 +54,26 @@ pass_point:
     cmp ebx, dword ptr [esi - 4]
     jae pass_batch
     mov dword ptr [qs_point], esi
-    sub edi, esi
-    cmp edi, 8 * MIN_BATCH
+    sub edx, esi
+    cmp edx, 8 * MIN_BATCH
     jb test_batch
-    mov edx, dword ptr [qs_read_run]
-    cmp eax, dword ptr [edx + Run.start]
-    jb test_batch
+    pushad
+    mov edi, dword ptr [qs_read_run]
+    cmp eax, dword ptr [edi + Run.start]
+    jb entered
 
-    mov dword ptr [qs_batch], edi
-    inc dword ptr [qs_table_epoch]
-    mov edx, dword ptr [qs_table_epoch]
-    push ecx
-    lea ecx, [edi - 16]                 ; an entry has the point before its own, so the first is of no use
+    mov dword ptr [qs_batch], edx
+    lea ecx, [edx - 16]                 ; an entry has the point before its own, so the first is of no use
+    inc dword ptr [qs_corner_epoch]
+    mov edx, dword ptr [qs_corner_epoch]
 enter_point:
     mov eax, dword ptr [esi + ecx]
-    call qs_find_entry
-    mov dword ptr [edi + Entry.epoch], edx
-    mov dword ptr [edi + Entry.key], eax
-    mov dword ptr [edi + Entry.value], ecx
+    call qs_find_corner
+    mov dword ptr [qs_corner_epochs + edi * 4], edx
+    mov dword ptr [qs_corner_keys + edi * 4], eax
+    mov dword ptr [qs_corner_values + edi * 4], ecx
     sub ecx, 8
     jns enter_point
-    pop ecx
+entered:
+    popad
     jmp test_batch

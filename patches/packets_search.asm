@@ -42,8 +42,7 @@ rationed:
 limited:
     push ecx
     mov edi, dword ptr [qs_gap]
-    test edi, edi
-    jz not_found
+    mov dword ptr [qs_chain], Shape.next
     test dword ptr [ebp + Group.flags], MODELS
     jz probe
     call qs_first_alike
@@ -104,6 +103,7 @@ paid:
 
 ; Moves edi on to a shape of the class of esi, from which Shape.alike leads to the others. Sets the zero flag at the end.
 qs_first_alike:
+    mov dword ptr [qs_chain], Shape.alike
     push ecx
     mov ecx, MAX_SEARCH
     mov eax, dword ptr [esi + Shape.class]
@@ -128,8 +128,9 @@ test_follower:
     mov edi, dword ptr [edi + Shape.next]
     cmp esi, 1
     jb tested_followers
-    cmp edi, 1
-    jb tested_followers
+    cmp edi, qs_last_shape
+    stc
+    je tested_followers
     call qs_miss
     cmp eax, dword ptr [edi + Shape.tolerance]
     jae tested_followers

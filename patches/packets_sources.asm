@@ -2,88 +2,106 @@
 ;
 ; A source that one shape has in each frame pairs the two. Shapes that share a source form a class, and are paired only
 ; within it. A source that only one frame has says nothing, since the game may have moved the memory.
+;
+; ebx has the bits of a shape's face that count as a part of its source.
 
-; ebp is the group, and ebx the bits of a shape's face that count as a part of its source.
+; ebp is the group, and edi its earlier self. Keeps both.
 qs_match_sources:
-    inc dword ptr [qs_table_epoch]
-    mov edx, dword ptr [qs_table_epoch]
-    mov esi, dword ptr [ebp + Group.earlier]
-    mov esi, dword ptr [esi + Group.first]
-enter_earlier:
-    mov eax, dword ptr [esi + Shape.face]
-    and eax, ebx
-    add eax, dword ptr [esi + Shape.source]
-    add eax, dword ptr [esi + Shape.earlier_class]
-    call qs_find_entry
-    mov dword ptr [esi + Shape.later], edi
-    je shared
-    mov dword ptr [edi + Entry.epoch], edx
-    mov dword ptr [edi + Entry.key], eax
-    mov dword ptr [edi + Entry.value], esi
-    mov dword ptr [edi + Entry.taker], 0
+    push edi
+    push ebp
+    cmp ebx, dword ptr [edi + Group.entered]
+    je entered
+    call qs_enter_sources
 entered:
-    mov dword ptr [esi + Shape.alike], 0
-    mov esi, dword ptr [esi + Shape.next]
-    test esi, esi
-    jnz enter_earlier
-
     mov esi, dword ptr [ebp + Group.first]
+    mov ebp, dword ptr [esp + 4]
+    add ebp, ebx
+    imul ebp, ebp, HASH
+    mov edx, dword ptr [qs_source_epoch]
 look_up:
     mov eax, dword ptr [esi + Shape.face]
     and eax, ebx
     add eax, dword ptr [esi + Shape.source]
     add eax, dword ptr [esi + Shape.class]
-    call qs_find_entry
+    add eax, ebp
+    imul edi, eax, HASH
+    shr edi, 32 - TABLE_BITS
+    shl edi, 4
+probe:
+    cmp edx, dword ptr [qs_sources + edi + Entry.epoch]
     jne looked_up
+    cmp eax, dword ptr [qs_sources + edi + Entry.key]
+    jne next_entry
     mov dword ptr [esi + Shape.class], eax
-    mov ecx, dword ptr [edi + Entry.taker]
-    mov dword ptr [edi + Entry.taker], esi
+    mov ecx, dword ptr [qs_sources + edi + Entry.taker]
+    mov dword ptr [qs_sources + edi + Entry.taker], esi
     test ecx, ecx
     jnz contested
-    mov eax, dword ptr [edi + Entry.value]
-    mov dword ptr [esi + Shape.partner], eax
+    mov ecx, dword ptr [qs_sources + edi + Entry.first]
+    mov dword ptr [esi + Shape.partner], ecx
+    mov dword ptr [ecx + Shape.earlier_class], eax
 looked_up:
     mov esi, dword ptr [esi + Shape.next]
     test esi, esi
     jnz look_up
-
-    mov esi, dword ptr [ebp + Group.earlier]
-    mov esi, dword ptr [esi + Group.first]
-classify_earlier:
-    mov edi, dword ptr [esi + Shape.later]
-    cmp dword ptr [edi + Entry.taker], qs_no_shape
-    je classified
-    cmp dword ptr [edi + Entry.taker], 0
-    je classified
-    mov eax, dword ptr [edi + Entry.key]
-    mov dword ptr [esi + Shape.earlier_class], eax
-classified:
-    mov esi, dword ptr [esi + Shape.next]
-    test esi, esi
-    jnz classify_earlier
+    pop ebp
+    pop edi
     ret
-shared:
-    mov eax, dword ptr [edi + Entry.value]
-    mov dword ptr [eax + Shape.alike], esi
-    mov dword ptr [edi + Entry.value], esi
-    mov dword ptr [edi + Entry.taker], qs_no_shape
-    jmp entered
+next_entry:
+    add edi, Entry                      ; the table has room to run over its end
+    jmp probe
 contested:
     mov dword ptr [ecx + Shape.partner], 0
+    cmp ecx, qs_no_shape
+    jne looked_up
+    mov ecx, dword ptr [qs_sources + edi + Entry.first]
+classify:
+    mov dword ptr [ecx + Shape.earlier_class], eax
+    mov ecx, dword ptr [ecx + Shape.alike]
+    test ecx, ecx
+    jnz classify
     jmp looked_up
 
-; Points edi at the entry for the key in eax. The zero flag says whether it is in use in the epoch edx.
-qs_find_entry:
+; Enters the shapes of the group at edi, which the next frame looks up. Chains those that share a source. Keeps ebx and ebp.
+qs_enter_sources:
+    push ebp
+    mov dword ptr [edi + Group.entered], ebx
+    mov esi, dword ptr [edi + Group.first]
+    lea ebp, [edi + ebx]
+    imul ebp, ebp, HASH
+    mov edx, dword ptr [qs_source_epoch]
+enter_shape:
+    mov eax, dword ptr [esi + Shape.face]
+    and eax, ebx
+    add eax, dword ptr [esi + Shape.source]
+    add eax, dword ptr [esi + Shape.earlier_class]
+    add eax, ebp
     imul edi, eax, HASH
     shr edi, 32 - TABLE_BITS
     shl edi, 4
-    add edi, qs_table
-probe:
+    add edi, qs_sources - Entry
+find_entry:
+    add edi, Entry
     cmp edx, dword ptr [edi + Entry.epoch]
-    jne done
+    jne add_entry
     cmp eax, dword ptr [edi + Entry.key]
-    je done
-    add edi, Entry                      ; the table has room to run over its end
-    jmp probe
-done:
+    jne find_entry
+    mov dword ptr [edi + Entry.taker], qs_no_shape
+    mov ecx, dword ptr [edi + Entry.first]
+    mov eax, dword ptr [ecx + Shape.later]
+    mov dword ptr [eax + Shape.alike], esi
+    jmp note_last
+add_entry:
+    mov dword ptr [edi + Entry.epoch], edx
+    mov dword ptr [edi + Entry.key], eax
+    mov dword ptr [edi + Entry.first], esi
+    mov dword ptr [edi + Entry.taker], 0
+    mov ecx, esi
+note_last:
+    mov dword ptr [ecx + Shape.later], esi
+    mov dword ptr [esi + Shape.alike], 0
+    mov esi, dword ptr [esi + Shape.next]
+    cmp esi, qs_last_shape
+    jne enter_shape
+    pop ebp
     ret

@@ -4,33 +4,87 @@
 ; with no partner follows its known corners, or else holds. edx is the table's epoch.
 
 qs_weld:
+    inc dword ptr [qs_corner_epoch]
+    mov edx, dword ptr [qs_corner_epoch]
     mov eax, dword ptr [ebp + Group.flags]
     and eax, COUNTED | CROWD | HEIR
     cmp eax, COUNTED
-    mov ebx, ANCHORED
-    mov ecx, Shape.motion
-    jne weld_sure
-    mov ebx, PAIRED                     ; faces that were counted keep their own motion, even where they meet by chance
-    mov ecx, Shape.unshown
-weld_sure:
-    inc dword ptr [qs_table_epoch]
-    mov edx, dword ptr [qs_table_epoch]
-    mov dword ptr [qs_shared_corners], 0
-    mov dword ptr [qs_shared_into], ecx
+    mov dword ptr [qs_sure], ANCHORED
+    mov ebx, Shape.motion
+    mov eax, dword ptr [qs_loose]
+    jne choose_sure
+    mov dword ptr [qs_sure], PAIRED     ; faces that were counted keep their own motion, even where they meet by chance
+    mov ebx, Shape.unshown
+    mov eax, dword ptr [qs_lone]
+choose_sure:
+    add eax, eax
+    jz enter_all
+    cmp eax, dword ptr [ebp + Group.count]
+    ja enter_all
+    test dword ptr [ebp + Group.flags], SPLIT
+    jz enter_wanted
+enter_all:
+    mov eax, dword ptr [qs_sure]
     mov esi, dword ptr [ebp + Group.first]
 test_sure:
-    test dword ptr [esi + Shape.state], ebx
+    test dword ptr [esi + Shape.state], eax
     jz next_sure
     call share_corners
+    mov eax, dword ptr [qs_sure]
 next_sure:
     mov esi, dword ptr [esi + Shape.next]
     test esi, esi
     jnz test_sure
+    cmp dword ptr [qs_loose], 0
+    jne weld_loose
+    ret
 
-    cmp dword ptr [qs_last_loose], qs_no_shape
-    je welded
-    mov dword ptr [qs_shared_into], Shape.motion
-    cmp ebx, PAIRED
+    ; Where few shapes are left, a sure one is entered only if a cheaper hash says that it may touch one of them.
+enter_wanted:
+    movdqa xmm4, [qs_lattice]
+    mov ecx, dword ptr [qs_sure]
+    mov esi, dword ptr [qs_no_shape + Shape.later]
+want_corners:
+    test dword ptr [esi + Shape.state], ecx
+    jnz wanted
+    movdqa xmm0, xmm4
+    pmaddwd xmm0, [esi + Shape.corners]
+    pextrw eax, xmm0, 0
+    mov byte ptr [qs_wanted + eax], dl
+    pextrw eax, xmm0, 2
+    mov byte ptr [qs_wanted + eax], dl
+    pextrw eax, xmm0, 4
+    mov byte ptr [qs_wanted + eax], dl
+    pextrw eax, xmm0, 6
+    mov byte ptr [qs_wanted + eax], dl
+wanted:
+    mov esi, dword ptr [esi + Shape.later]
+    test esi, esi
+    jnz want_corners
+    mov esi, dword ptr [ebp + Group.first]
+test_wanted:
+    movdqa xmm0, xmm4
+    pmaddwd xmm0, [esi + Shape.corners]
+    pextrw eax, xmm0, 0
+    cmp dl, byte ptr [qs_wanted + eax]
+    je may_touch
+    pextrw eax, xmm0, 2
+    cmp dl, byte ptr [qs_wanted + eax]
+    je may_touch
+    pextrw eax, xmm0, 4
+    cmp dl, byte ptr [qs_wanted + eax]
+    je may_touch
+    pextrw eax, xmm0, 6
+    cmp dl, byte ptr [qs_wanted + eax]
+    je may_touch
+tested_wanted:
+    mov esi, dword ptr [esi + Shape.next]
+    test esi, esi
+    jnz test_wanted
+
+weld_loose:
+    mov ebx, Shape.motion
+    cmp dword ptr [qs_sure], PAIRED
     je weld_lone
     mov esi, dword ptr [qs_no_shape + Shape.later]
 test_paired:
@@ -43,6 +97,8 @@ next_paired:
     jnz test_paired
 
 weld_lone:
+    cmp dword ptr [qs_lone], 0
+    je welded
     mov esi, dword ptr [qs_no_shape + Shape.later]
 test_lone:
     test dword ptr [esi + Shape.state], PAIRED
@@ -52,10 +108,10 @@ test_lone:
     mov ecx, dword ptr [ecx + Layout.corner_count]
 find_known:
     mov eax, dword ptr [esi + ecx * 4 + Shape.corners - 4]
-    call qs_find_entry
+    call qs_find_corner
     loopne find_known
     jne follow
-    movd xmm0, dword ptr [edi + Entry.value]
+    movd xmm0, dword ptr [qs_corner_values + edi * 4]
     pshufd xmm0, xmm0, 0
     or dword ptr [esi + Shape.state], MOVES
 follow:
@@ -66,22 +122,17 @@ next_lone:
     test esi, esi
     jnz test_lone
 welded:
-    ; A surface that has kept its count of faces has stopped being a crowd.
-    mov eax, dword ptr [ebp + Group.flags]
-    and eax, COUNTED | RESIZED | SHIFTED
-    cmp eax, COUNTED
-    jne judged
-    mov eax, dword ptr [qs_shared_corners]
-    cmp eax, dword ptr [ebp + Group.count]
-    jb judged
-    and dword ptr [ebp + Group.flags], -1 - CROWD
-judged:
     ret
 
-; Enters the corners of the shape at esi. The motion of one that is there already goes to qs_shared_into in the shape.
+may_touch:
+    mov eax, dword ptr [qs_sure]
+    test dword ptr [esi + Shape.state], eax
+    jz tested_wanted
+    call share_corners
+    jmp tested_wanted
+
+; Enters the corners of the shape at esi. The motion of one that is there already goes to the field ebx of the shape.
 share_corners:
-    push ebx
-    mov ebx, dword ptr [qs_shared_into]
     add ebx, esi
     mov ecx, dword ptr [esi + Shape.layout]
     mov ecx, dword ptr [ecx + Layout.corner_count]
@@ -89,26 +140,63 @@ share_corner:
     mov eax, dword ptr [esi + ecx * 4 + Shape.corners - 4]
     imul edi, eax, HASH
     shr edi, 32 - TABLE_BITS
-    shl edi, 4
 probe:
-    cmp edx, dword ptr [qs_table + edi + Entry.epoch]
+    cmp edx, dword ptr [qs_corner_epochs + edi * 4]
     jne add_corner
-    cmp eax, dword ptr [qs_table + edi + Entry.key]
+    cmp eax, dword ptr [qs_corner_keys + edi * 4]
     jne next_entry
-    mov eax, dword ptr [qs_table + edi + Entry.value]
+    mov eax, dword ptr [qs_corner_values + edi * 4]
     mov dword ptr [ebx + ecx * 4 - 4], eax
-    inc dword ptr [qs_shared_corners]
     loop share_corner
-    pop ebx
+    sub ebx, esi
     ret
 add_corner:
-    mov dword ptr [qs_table + edi + Entry.epoch], edx
-    mov dword ptr [qs_table + edi + Entry.key], eax
+    mov dword ptr [qs_corner_epochs + edi * 4], edx
+    mov dword ptr [qs_corner_keys + edi * 4], eax
     mov eax, dword ptr [esi + ecx * 4 + Shape.motion - 4]
-    mov dword ptr [qs_table + edi + Entry.value], eax
+    mov dword ptr [qs_corner_values + edi * 4], eax
     loop share_corner
-    pop ebx
+    sub ebx, esi
     ret
 next_entry:
-    add edi, Entry
+    inc edi                             ; the table has room to run over its end
     jmp probe
+
+; Gives in edi the index of the entry for the corner in eax. The zero flag says whether it is in use in the epoch edx.
+qs_find_corner:
+    imul edi, eax, HASH
+    shr edi, 32 - TABLE_BITS
+test_entry:
+    cmp edx, dword ptr [qs_corner_epochs + edi * 4]
+    jne found
+    cmp eax, dword ptr [qs_corner_keys + edi * 4]
+    jne pass_entry
+found:
+    ret
+pass_entry:
+    inc edi
+    jmp test_entry
+
+; Gives in eax how many of the group's corners lie on an earlier one.
+qs_count_shared_corners:
+    inc dword ptr [qs_corner_epoch]
+    mov edx, dword ptr [qs_corner_epoch]
+    xor ebx, ebx
+    mov esi, dword ptr [ebp + Group.first]
+count_shape:
+    mov ecx, dword ptr [esi + Shape.layout]
+    mov ecx, dword ptr [ecx + Layout.corner_count]
+count_corner:
+    mov eax, dword ptr [esi + ecx * 4 + Shape.corners - 4]
+    call qs_find_corner
+    jne enter_corner
+    inc ebx
+enter_corner:
+    mov dword ptr [qs_corner_epochs + edi * 4], edx
+    mov dword ptr [qs_corner_keys + edi * 4], eax
+    loop count_corner
+    mov esi, dword ptr [esi + Shape.next]
+    test esi, esi
+    jnz count_shape
+    mov eax, ebx
+    ret

@@ -2,17 +2,18 @@
 ;
 ; An owner's name is a hash of what the tags know of it: its task, the object in that task, the part of that object, and
 ; the draw. A run is what one owner draws under one transform. Runs are logged with the drawing position that they start
-; at. So are faces, subfaces and points, each in a log that grows downwards.
+; at. So are faces and points, each in a log that grows downwards.
 
 ; Starts a picture, whose own name is in ecx. Only the engine's tick has objects to watch.
 qs_tags_start:
+    call qs_add_handler
+    fnstcw word ptr [qs_float_control]
+    mov dword ptr [qs_quiet_object], -1
+    mov dword ptr [qs_fresh_part], 0
     mov dword ptr [qs_tagging], 1
     mov eax, qs_faces + 4 * MAX_FACES
     mov dword ptr [qs_face_log], eax
     mov dword ptr [qs_runs + Run.faces], eax
-    mov eax, qs_subfaces + 4 * MAX_FACES
-    mov dword ptr [qs_subface_log], eax
-    mov dword ptr [qs_runs + Run.subfaces], eax
     mov dword ptr [qs_point_log], qs_points + 4 * MAX_FACES
     mov dword ptr [qs_run], qs_runs
     mov dword ptr [qs_running], qs_queues
@@ -47,70 +48,61 @@ qs_tags_stop:
     mov eax, dword ptr [qs_face_log]
     mov dword ptr [ecx + Run + Run.faces], eax
     mov dword ptr [eax - 4], -1
-    mov eax, dword ptr [qs_subface_log]
-    mov dword ptr [ecx + Run + Run.subfaces], eax
-    mov dword ptr [eax - 4], -1
     mov eax, dword ptr [qs_point_log]
     mov dword ptr [eax - 4], -1
     mov dword ptr [qs_face_log], 0
     mov dword ptr [qs_point_log], 0
     mov dword ptr [qs_open_tags], 0
-done:
     ret
 
-; A run whose faces are counted has no use for subfaces.
-qs_tag_subface:
-    mov ecx, dword ptr [qs_run]
-    mov eax, dword ptr [qs_face_log]
-    cmp eax, dword ptr [ecx + Run.faces]
-    jne close_subfaces
-    mov ecx, dword ptr [qs_subface_log]
-    sub ecx, 4
-    cmp ecx, qs_subfaces
-    jbe close_subfaces
-    mov dword ptr [qs_subface_log], ecx
-    mov eax, dword ptr [POSITION]
-    mov dword ptr [ecx], eax
-    ret
-close_subfaces:
-    and dword ptr [qs_open_tags], -1 - SUBFACES
+; Has the watched values read, and notes the object that needs no further look.
+qs_tag_look:
+    call qs_tag_watch
+    cmp dword ptr [qs_watches_part], 1
+    sbb eax, eax
+    not eax
+    xor eax, dword ptr [qs_watched_object]
+    mov dword ptr [qs_quiet_object], eax
     ret
 
-; Each of these takes a hash of the tag's values in edi, and its flags in esi. ebp points at the call's return address.
+; Each of these takes a hash of the tag's values in edi, and a source or a draw takes its flags in esi. ebp points at the
+; call's return address.
 ; A source's flag is its bit of qs_open_tags. It is not heard twice running, so a mesh has only that of its first face.
 qs_tag_source:
-    push edi
-    push esi
+    mov ebx, edi
+    mov ebp, esi
     mov ecx, dword ptr [qs_run]
     mov edi, dword ptr [ecx + Run.name]
     mov esi, dword ptr [ecx + Run.flags]
     call name_run
-    pop eax
-    xor dword ptr [qs_open_tags], eax
-    pop eax
-    add dword ptr [ecx + Run.source], eax
+    xor dword ptr [qs_open_tags], ebp
+    add dword ptr [ecx + Run.source], ebx
     ret
 
 qs_tag_object:
     add edi, dword ptr [qs_task_name]
     imul edi, edi, HASH
-    or esi, dword ptr [qs_task_flags]
+    mov esi, dword ptr [qs_task_flags]
     jmp name_object
 
+; Both logs grow with everything that a part does, so their difference says whether it has done anything.
 qs_tag_part:
-    add edi, dword ptr [qs_object_name]
+    mov ebx, dword ptr [qs_object_name]
+    add edi, ebx
     imul edi, edi, HASH
     mov dword ptr [qs_part_name], edi
     mov esi, dword ptr [qs_task_flags]
     or esi, IN_PART
     call name_run
-    mov eax, dword ptr [qs_object_name]
-    mov dword ptr [ecx + Run.object], eax
+    mov dword ptr [ecx + Run.object], ebx
     mov dword ptr [ecx + Run.source], 0
     mov dword ptr [qs_open_tags], SUBFACES
+    sub eax, edx
+    mov dword ptr [qs_fresh_part], eax
     ret
 
 qs_tag_draw:
+    mov dword ptr [qs_fresh_part], 0
     mov dword ptr [qs_draw_slot], ebp
     mov eax, dword ptr [ebp]
     mov dword ptr [qs_draw_return], eax
@@ -122,7 +114,7 @@ qs_tag_draw:
     lea esi, [esi + eax + IN_DRAW]
     jmp name_run
 
-; A new transform starts a run. It ends a part that has drawn, and a draw that has returned.
+; A new transform starts a run. It ends a part that has drawn, and a draw that has returned. A fresh part does not get here.
 qs_tag_transform:
     mov ecx, dword ptr [qs_run]
     mov esi, dword ptr [ecx + Run.flags]
@@ -139,13 +131,6 @@ outside_draw:
     mov edi, dword ptr [ecx + Run.name]
     test esi, IN_PART
     jz name_run
-    mov eax, dword ptr [POSITION]
-    cmp eax, dword ptr [ecx + Run.start]
-    jne end_part
-    mov eax, dword ptr [qs_face_log]
-    cmp eax, dword ptr [ecx + Run.faces]
-    jne end_part
-    ret
 end_part:
     mov edi, dword ptr [qs_object_name]
     mov esi, dword ptr [qs_task_flags]
@@ -181,11 +166,8 @@ qs_tag_next_task:
     imul edi, edi, HASH
     add edi, edx
     imul edi, edi, HASH
-    mov ecx, dword ptr [qs_held_tasks]
-    xor esi, esi
-find_held:
-    mov eax, dword ptr [ecx]
-    test eax, eax
+    mov esi, dword ptr [qs_held_tasks]
+    test esi, esi
     jnz test_held
 name_task:
     mov dword ptr [qs_runner_name], edi
@@ -195,21 +177,25 @@ resume_task:
 name_object:
     mov dword ptr [qs_object_name], edi
     mov dword ptr [qs_part_name], edi
-    call name_run
-    mov dword ptr [ecx + Run.source], 0
-    ret
+    mov ecx, dword ptr [qs_run]
+    mov eax, dword ptr [POSITION]
+    mov edx, dword ptr [qs_face_log]
+    cmp eax, dword ptr [ecx + Run.start]
+    jne next_run
+    mov dword ptr [qs_fresh_part], 0
+    cmp edx, dword ptr [ecx + Run.faces]
+    jne next_run
+    jmp forget_source
 
 ; Gives in ecx a run with the name edi and the flags esi. One that has neither drawn nor counted a face is used again.
+; Its start is in eax, and its faces in edx.
 name_run:
     mov ecx, dword ptr [qs_run]
-    mov edx, dword ptr [qs_face_log]
-    mov ebx, dword ptr [qs_subface_log]
     mov eax, dword ptr [POSITION]
+    mov edx, dword ptr [qs_face_log]
     cmp eax, dword ptr [ecx + Run.start]
     jne next_run
     cmp edx, dword ptr [ecx + Run.faces]
-    jne next_run
-    cmp ebx, dword ptr [ecx + Run.subfaces]
     je rename
 next_run:
     cmp ecx, qs_runs + (MAX_RUNS - 2) * Run
@@ -218,18 +204,25 @@ next_run:
     mov dword ptr [qs_run], ecx
     mov dword ptr [ecx + Run.start], eax
     mov dword ptr [ecx + Run.faces], edx
-    mov dword ptr [ecx + Run.subfaces], ebx
+forget_source:
     mov dword ptr [ecx + Run.source], 0
 rename:
     mov dword ptr [ecx + Run.name], edi
     mov dword ptr [ecx + Run.flags], esi
     mov dword ptr [qs_open_tags], -1
+done:
     ret
 
 test_held:
-    add ecx, 4
+    mov eax, dword ptr [esi]
+    add esi, 4
     cmp eax, edx
-    jne find_held
+    je held
+    test eax, eax
+    jnz test_held
+    xor esi, esi
+    jmp name_task
+held:
     mov esi, HELD
     jmp name_task
 
@@ -241,9 +234,3 @@ end_queue:
     mov edi, dword ptr [ebx + Running.resumed_name]
     mov esi, dword ptr [ebx + Running.flags]
     jmp resume_task
-
-; The task in esi has ended, so the next task in its node is another one.
-qs_tag_task_ended:
-    movzx eax, si
-    add dword ptr [qs_generations + eax * 4], HASH
-    ret

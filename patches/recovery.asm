@@ -6,7 +6,7 @@
 ; Calls the routine in eax for the Rule in edx. If it faults, this sets the carry and gives 0, with ebx and ebp as they were.
 qs_guarded:
     cmp dword ptr [qs_guarded_thread], 0
-    je add_handler
+    je first_guard
     push dword ptr [qs_guard]
     push ebp
     push ebx
@@ -19,7 +19,13 @@ qs_guarded:
     pop dword ptr [qs_guard]
     clc
     ret
-add_handler:
+first_guard:
+    push qs_guarded
+
+; Code that builds that frame itself must have called this. Keeps every register.
+qs_add_handler:
+    cmp dword ptr [qs_guarded_thread], 0
+    jne added
     pushad
     mov eax, dword ptr fs:[THREAD_ID]
     mov dword ptr [qs_guarded_thread], eax
@@ -27,7 +33,8 @@ add_handler:
     push 1                              ; before any other, which might take the fault for the game's
     call qs_AddVectoredExceptionHandler
     popad
-    jmp qs_guarded
+added:
+    ret
 
 handler:
     mov eax, dword ptr fs:[THREAD_ID]

@@ -25,19 +25,24 @@ qs_replay_survey:
     cmp eax, dword ptr [qs_kept_mark]
     je forget
     mov dword ptr [qs_kept_mark], eax
-    mov dword ptr [qs_kept_size], 0
+    mov dword ptr [qs_kept_end], qs_kept_packets
     mov dword ptr [qs_awaited_start], ebx
     mov dword ptr [qs_awaited_end], ebp
 forget:
     movdqa xmm0, [unknown_note]
     mov eax, ebx
-forget_link:
+forget_links:                           ; qs_notes has room to run over its end
     movdqu [qs_notes + eax], xmm0
-    add eax, Link
+    movdqu [qs_notes + eax + Link], xmm0
+    movdqu [qs_notes + eax + 2 * Link], xmm0
+    movdqu [qs_notes + eax + 3 * Link], xmm0
+    add eax, 4 * Link
     cmp eax, ebp
-    jb forget_link
+    jb forget_links
 
-    ; An effect keeps to much the same depths, so the search starts a little beyond the last one's farthest link.
+    ; An effect keeps to much the same depths, so the search starts a little beyond the last one's farthest link, and
+    ; only then turns to the buckets behind that.
+    mov eax, ebp
     sub eax, ebx
     mov dword ptr [qs_unfound], eax
     mov ecx, dword ptr [qs_farthest]
@@ -47,7 +52,7 @@ forget_link:
     jae survey_all
     push ecx
     xor edx, edx
-    mov eax, walk_chain
+    mov eax, walk_chains
     call buckets_between
     pop edx
     cmp dword ptr [qs_unfound], 0
@@ -56,26 +61,44 @@ forget_link:
 survey_all:
     xor edx, edx
 survey_rest:
-    mov eax, walk_chain
+    mov eax, walk_chains
     mov ecx, OrderingTable - 64
     jmp buckets_between
 
-; Follows the chain from the link at offset eax, for as long as it stays in the span.
-walk_chain:
+; Follows each chain for as long as it stays in the span.
+walk_chains:
+    mov edi, esi
+    sub edi, dword ptr [orderingTable]
+    push edi
     cmp edi, dword ptr [qs_farthest]
-    jbe walk_link
+    jbe walk_chain
     mov dword ptr [qs_farthest], edi
+walk_chain:
+    bsf edi, ecx
+    jz walked
+    btr ecx, edi
+    mov eax, dword ptr [esi + edi * 4]
+    shl edi, 2
+    add edi, dword ptr [esp]
+    sub eax, linkArena
 walk_link:
     cmp dword ptr [qs_notes + eax + Note.bucket], -1
-    jne done
+    jne walk_chain
     mov dword ptr [qs_notes + eax + Note.bucket], edi
     sub dword ptr [qs_unfound], Link
-    call next_link
+    mov edx, dword ptr [linkArena + eax + Link.packet]
+    mov al, byte ptr [linkArena + eax + Link.next_top]
+    mov edx, dword ptr [edx]
+    shl edx, 8
+    shld eax, edx, 24
     sub eax, linkArena
-    cmp eax, ebx
-    jb done
     cmp eax, ebp
-    jb walk_link
+    jae walk_chain
+    cmp eax, ebx
+    jae walk_link
+    jmp walk_chain
+walked:
+    pop edi
 done:
     ret
 
@@ -89,9 +112,9 @@ next_link:
     ror eax, 8
     ret
 
-; Calls the routine in eax for each bucket whose head is a link from the offset ebx up to ebp, perhaps more than once.
-; It gets that link's offset in eax and the bucket's in edi, and keeps ebx, ebp, esi and edi. 16 buckets are tested at once,
-; from the offset ecx down to edx, or until qs_unfound is 0.
+; Finds the buckets whose head is a link from the offset ebx up to ebp, perhaps more than once. 16 are tested at a time, from
+; the offset ecx down to edx, or until qs_unfound is 0. The routine in eax gets the first of the 16 in esi, and a bit of ecx
+; for each that was found. It keeps ebx, ebp and esi.
 buckets_between:
     add edx, dword ptr [orderingTable]
     push edx
@@ -122,9 +145,9 @@ test_buckets:
     packssdw xmm0, xmm1
     packssdw xmm2, xmm3
     packsswb xmm0, xmm2
-    pmovmskb eax, xmm0
-    xor eax, 0xFFFF
-    jnz visit_bucket
+    pmovmskb ecx, xmm0
+    xor ecx, 0xFFFF
+    jnz visit_buckets
 tested_buckets:
     sub esi, 64
     cmp esi, dword ptr [esp + 4]
@@ -136,18 +159,8 @@ tested_buckets:
 all_visited:
     add esp, 8
     ret
-visit_bucket:
-    bsf edi, eax
-    btr eax, edi
-    push eax
-    lea edi, [esi + edi * 4]
-    mov eax, dword ptr [edi]
-    sub eax, linkArena
-    sub edi, dword ptr [orderingTable]
-    call dword ptr [esp + 4]
-    pop eax
-    test eax, eax
-    jnz visit_bucket
+visit_buckets:
+    call dword ptr [esp]
     cmp dword ptr [qs_unfound], 0
     jne tested_buckets
     jmp all_visited
@@ -156,63 +169,78 @@ visit_bucket:
 qs_replay_keep:
     call span_offsets
     jae done
+    mov eax, linkArena
+    mov edx, qs_kept_links
+    call copy_links
     push ebp
     mov ebp, ebx
-    add ebx, linkArena
 keep_link:
-    movdqu xmm0, [ebx + Link.depths]
-    movdqu [qs_kept_links + ebp + Link.depths], xmm0
-    mov eax, dword ptr [ebx + Link.mode]
-    mov dword ptr [qs_kept_links + ebp + Link.mode], eax
     cmp dword ptr [qs_notes + ebp + Note.bucket], -1
     je keep_next
-    mov esi, dword ptr [ebx + Link.packet]
-    call keep_packet
-    mov dword ptr [qs_notes + ebp + Note.flags], eax
-    or dword ptr [qs_has_areas], eax
-keep_next:
-    add ebx, Link
-    add ebp, Link
-    cmp ebp, dword ptr [esp]
-    jb keep_link
-    pop ebp
-    ret
+    mov esi, dword ptr [linkArena + ebp + Link.packet]
 
-; Copies the packet at esi for the link at ebx, whose offset is ebp, and gives its flags. The copy that does not move lies
-; in the second half of qs_kept_packets.
+    ; The copy that does not move lies in the second half of qs_kept_packets. Most packets take three moves that overlap, so
+    ; that nothing past them is read. There is room for as many of those as there can be links.
 keep_packet:
+    mov edi, dword ptr [qs_kept_end]
     movzx ecx, byte ptr [esi + Packet.words]
-    shl ecx, 2
-    mov edi, dword ptr [qs_kept_size]
-    lea eax, [edi + ecx + 4]
-    cmp eax, KeptPackets / 2
-    ja full
-    mov dword ptr [qs_kept_size], eax
-    add edi, qs_kept_packets
-    mov dword ptr [qs_notes + ebp + Note.original], esi
-    mov dword ptr [qs_kept_links + ebp + Link.packet], edi
-    mov eax, ecx
-    sub eax, 12
-    jb copy_words
-    jz copy_first
-copy_block:                             ; from the end, so that nothing past the packet is read
-    movdqu xmm0, [esi + eax]
-    movdqu [edi + eax], xmm0
-    movdqu [edi + eax + KeptPackets / 2], xmm0
-    sub eax, 16
-    ja copy_block
+    lea eax, [ecx - 3]
+    cmp eax, 8
+    ja other_length
+    movdqu xmm0, [esi + eax * 4]
+    movdqu [edi + eax * 4], xmm0
+    movdqu [edi + eax * 4 + KeptPackets / 2], xmm0
+    movdqu xmm0, [esi + eax * 2]
+    movdqu [edi + eax * 2], xmm0
+    movdqu [edi + eax * 2 + KeptPackets / 2], xmm0
 copy_first:
     movdqu xmm0, [esi]
     movdqu [edi], xmm0
     movdqu [edi + KeptPackets / 2], xmm0
 copied:
+    mov dword ptr [qs_notes + ebp + Note.original], esi
+    mov dword ptr [qs_kept_links + ebp + Link.packet], edi
     lea esi, [edi + 4]
+    shl ecx, 2
+    lea eax, [esi + ecx]
+    mov dword ptr [qs_kept_end], eax
+    lea ebx, [linkArena + ebp]
     lea edx, [qs_kept_links + ebp + Link.depths]
     xor eax, eax
     cmp word ptr [ebx + Link.mode], 1
-    jne qs_packet_add
-    mov eax, 3                          ; whole pixels, and not eighths
-    jmp qs_packet_add
+    je whole_pixels
+read_packet:
+    call qs_packet_add
+    test eax, eax
+    jnz flagged
+keep_next:
+    add ebp, Link
+    cmp ebp, dword ptr [esp]
+    jb keep_link
+    pop ebp
+    ret
+whole_pixels:
+    mov eax, 3                          ; and not eighths
+    jmp read_packet
+full:
+    mov eax, ONCE
+flagged:
+    mov dword ptr [qs_notes + ebp + Note.flags], eax
+    or dword ptr [qs_has_areas], eax
+    jmp keep_next
+
+other_length:
+    cmp edi, qs_kept_packets + KeptPackets / 4
+    ja full
+    shl eax, 2
+    js copy_words
+copy_block:
+    movdqu xmm0, [esi + eax]
+    movdqu [edi + eax], xmm0
+    movdqu [edi + eax + KeptPackets / 2], xmm0
+    sub eax, 16
+    ja copy_block
+    jmp copy_first
 copy_words:
     mov edx, dword ptr [esi + eax + 12]
     mov dword ptr [edi + eax + 12], edx
@@ -221,8 +249,37 @@ copy_words:
     cmp eax, -12
     jge copy_words
     jmp copied
-full:
-    mov eax, ONCE
+
+; Copies the links from the offset ebx up to ebp, from the array at eax to that at edx.
+copy_links:
+    add eax, ebp
+    add edx, ebp
+    mov ecx, ebx
+    sub ecx, ebp
+    jmp any_four_left
+copy_four:
+    movdqu xmm0, [eax + ecx - 96]
+    movdqu [edx + ecx - 96], xmm0
+    movdqu xmm0, [eax + ecx - 80]
+    movdqu [edx + ecx - 80], xmm0
+    movdqu xmm0, [eax + ecx - 64]
+    movdqu [edx + ecx - 64], xmm0
+    movdqu xmm0, [eax + ecx - 48]
+    movdqu [edx + ecx - 48], xmm0
+    movdqu xmm0, [eax + ecx - 32]
+    movdqu [edx + ecx - 32], xmm0
+    movdqu xmm0, [eax + ecx - 16]
+    movdqu [edx + ecx - 16], xmm0
+any_four_left:
+    add ecx, 96
+    jle copy_four
+    sub ecx, 96
+    jz done
+copy_rest:
+    movq xmm0, qword ptr [eax + ecx]
+    movq qword ptr [edx + ecx], xmm0
+    add ecx, 8
+    jl copy_rest
     ret
 
 ; Leaves out of the other ticks what must happen once. If eax is not 0, the frame is blended, and the links from esi up
@@ -243,6 +300,10 @@ test_once:
     jz next_once
     mov dword ptr [qs_notes + eax + Note.bucket], -1
     mov dword ptr [qs_notes + eax + Note.original], 0
+    movdqu xmm0, [linkArena + eax]      ; its link stays as the game made it
+    movdqu [qs_kept_links + eax], xmm0
+    movdqu xmm0, [linkArena + eax + Link - 16]
+    movdqu [qs_kept_links + eax + Link - 16], xmm0
 next_once:
     add eax, Link
     cmp eax, ebp
@@ -250,17 +311,9 @@ next_once:
 left_out:
     cmp dword ptr [esp], 0
     je settled
-settle_link:
-    cmp dword ptr [qs_notes + ebx + Note.original], 0
-    je settle_next
-    movdqu xmm0, [qs_kept_links + ebx]
-    movdqu [linkArena + ebx], xmm0
-    mov eax, dword ptr [qs_kept_links + ebx + 16]
-    mov dword ptr [linkArena + ebx + 16], eax
-settle_next:
-    add ebx, Link
-    cmp ebx, ebp
-    jb settle_link
+    mov eax, qs_kept_links
+    mov edx, linkArena
+    call copy_links
 settled:
     pop eax
     ret
@@ -360,11 +413,13 @@ changed:
     jne copy_again
     mov dword ptr [linkArena + ebp + Link.packet], esi
 copy_again:
-    push ebx
-    lea ebx, [linkArena + ebp]
-    call keep_packet
-    pop ebx
-    test eax, ONCE
+    pushad
+    push copied_again
+    push 0                              ; ends the loop over the links
+    jmp keep_packet
+copied_again:
+    popad
+    test dword ptr [qs_notes + ebp + Note.flags], ONCE
     jz refresh_next
     mov dword ptr [qs_notes + ebp + Note.bucket], -1
     jmp refresh_next
@@ -422,20 +477,25 @@ qs_replay_drop:
     call span_offsets
     jae drawn
     mov dword ptr [qs_unfound], -1
-    mov eax, drop_chain
+    mov eax, drop_chains
     mov ecx, OrderingTable - 64
     xor edx, edx
     jmp buckets_between
-drop_chain:
+drop_chains:
+    bsf edi, ecx
+    jz drawn
+    btr ecx, edi
+    mov eax, dword ptr [esi + edi * 4]
+    sub eax, linkArena
+drop_link:
     call next_link
-    mov ecx, dword ptr [orderingTable]
-    mov dword ptr [ecx + edi], eax
+    mov dword ptr [esi + edi * 4], eax
     sub eax, linkArena
     cmp eax, ebx
-    jb drawn
+    jb drop_chains
     cmp eax, edx                        ; each link leads to an earlier one, unless a packet was linked twice
-    jb drop_chain
-    ret
+    jb drop_link
+    jmp drop_chains
 
 ; Turns the links in esi and edi into offsets in ebx and ebp, within the arena, and compares them.
 span_offsets:

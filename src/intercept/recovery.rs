@@ -58,6 +58,14 @@ pub fn guarded_call(routine: &str, name: &str) -> String {
     format!("mov eax, {routine}\nmov edx, {}\ncall {ROUTINE}", record_of(name))
 }
 
+/// The assembly before and after code that is guarded in line, which saves the call. Both a fault and the end go on at
+/// `past`. `float_control` is the dword that the x87's control word is put back from.
+pub fn guard_in_line(past: &str, name: &str, float_control: &str) -> [String; 2] {
+    let frame = [past, "dword ptr [qs_guard]", "ebp", "ebx", &record_of(name), float_control];
+    let before = frame.map(|value| format!("push {value}\n")).concat() + "mov dword ptr [qs_guard], esp";
+    [before, "add esp, 16\npop dword ptr [qs_guard]\nret".into()]
+}
+
 /// Adds the record of the rule `name`, unless it is there.
 pub fn add_record(builder: &mut Builder<'_>, name: &str) -> Result<()> {
     let label = record_of(name);

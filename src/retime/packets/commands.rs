@@ -77,20 +77,18 @@ fn routines(index: usize, keys: &CommandRule) -> String {
         return String::new();
     }
     let colours = if keys.colours.is_empty() { &[Count(0)][..] } else { &keys.colours };
-    let load = |word: &Count| format!("mov eax, dword ptr [esi + {}]\n", 4 * word.0);
-    let store = |field: &str, slot: usize| format!("mov dword ptr [ecx + Shape.{field} + {}], eax\n", 4 * slot);
     let load_texel = |to: &str, word: &Count| format!("movzx {to}, word ptr [esi + {}]\n", 4 * word.0);
     let write = |words: &[Count]| {
         let each = words.iter().map(|word| format!("movd dword ptr [edi + {}], xmm0\n", 4 * word.0));
         each.collect::<Vec<_>>().join("psrldq xmm0, 4\n")
     };
 
-    let mut read = format!("movd xmm1, dword ptr [esi + {}]\nmovdqa [ecx + Shape.colours], xmm1\n", 4 * colours[0].0);
-    read.extend(colours.iter().enumerate().skip(1).map(|(slot, word)| load(word) + &store("colours", slot)));
-    read.extend(keys.corners.iter().enumerate().map(|(slot, word)| load(word) + &store("corners", slot)));
-    read.extend((keys.corners.len()..MAX_CORNERS).map(|slot| store("corners", slot)));
+    let words = keys.words.map_or(0, |words| words.0);
+    let flat = format!("movd xmm0, dword ptr [esi + {}]\nmovdqa [ecx + Shape.colours], xmm0\n", 4 * colours[0].0);
+    let mut read = if colours.len() == 1 { flat } else { gather(colours, words, "colours") };
+    read += &gather(&keys.corners, words, "corners");
     read += &keys.texels.first().map_or("xor eax, eax\n".into(), |word| load_texel("eax", word));
-    read += &store("texel", 0);
+    read += "mov dword ptr [ecx + Shape.texel], eax\n";
     let hash = keys.texels.iter().map(|word| load_texel("edx", word) + "add eax, edx\nimul eax, eax, HASH\n");
     format!(
         "read_{index}:\n{read}ret\nhash_texels_{index}:\nxor eax, eax\n{}ret\n\
@@ -98,5 +96,28 @@ fn routines(index: usize, keys: &CommandRule) -> String {
         hash.collect::<String>(),
         write(&keys.corners),
         write(colours)
+    )
+}
+
+/// Copies the `listed` words of a command that has `words` to a field of the Shape, and repeats the last to make four.
+fn gather(listed: &[Count], words: u32, field: &str) -> String {
+    let word = |slot: usize| listed[slot.min(listed.len() - 1)].0;
+    // A shuffle takes two words from each of two loads, which must lie within the command.
+    let pair = |first: usize| {
+        let start = word(first).min(words.checked_sub(4)?);
+        let lane = |slot| word(slot).checked_sub(start).filter(|lane| *lane < 4);
+        Some((4 * start, lane(first)? | lane(first + 1)? << 2))
+    };
+    let (Some((low, low_lanes)), Some((high, high_lanes))) = (pair(0), pair(2)) else {
+        let copy = |slot| {
+            let (from, to) = (4 * word(slot), 4 * slot);
+            format!("mov eax, dword ptr [esi + {from}]\nmov dword ptr [ecx + Shape.{field} + {to}], eax\n")
+        };
+        return (0..MAX_CORNERS).map(copy).collect();
+    };
+    let lanes = low_lanes | high_lanes << 4;
+    format!(
+        "movups xmm0, [esi + {low}]\nmovups xmm1, [esi + {high}]\nshufps xmm0, xmm1, {lanes}\n\
+         movaps [ecx + Shape.{field}], xmm0\n"
     )
 }

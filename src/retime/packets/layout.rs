@@ -11,7 +11,7 @@ const MAX_RUNS: u32 = 2 * MAX_SHAPES;
 const MAX_FACES: u32 = 0x1_0000;
 const MAX_QUEUE_DEPTH: u32 = 16;
 /// The hash tables have at least twice as many entries as they can be given.
-const NAME_BITS: u32 = 16;
+const NAME_BITS: u32 = u16::BITS;
 const TABLE_BITS: u32 = 16;
 
 /// Bits of `Layout.flags`.
@@ -32,33 +32,35 @@ const SHAPE: [&str; 44] = [
     "unshown", "", "", "",
     "colours", "", "", "",
     "depths", "", "", "",
-    "next", "partner", "state", "tolerance",
-    "command", "layout", "depths_at", "scale", "texel", "face", "source",
+    "source", "next", "partner", "state",
+    "speed", "error", "tolerance", "face",
+    "command", "layout", "depths_at", "scale", "texel",
     "class", "earlier_class",   // as this frame sees it, and as the next does
-    "error", "speed", "later", "gap", "rival",
+    "later", "gap", "rival",
     "alike", "",                // the next shape of its class
 ];
 const GROUP: [&str; 12] =
-    ["flags", "count", "extent", "runs", "first", "last", "earlier", "mesh", "object", "run_sizes", "", ""];
+    ["flags", "object", "mesh", "count", "first", "last", "earlier", "extent", "runs", "run_sizes", "entered", ""];
 #[rustfmt::skip]
 const LAYOUT: [&str; 21] = [
     "size", "plain_size", "flags", "corner_count", "read", "hash_texels", "write_corners", "write_colours",
     "corners", "", "", "", "colours", "", "", "", "texels", "", "", "", "texel_mask",
 ];
-const RUN: [&str; 7] = ["start", "name", "object", "flags", "source", "faces", "subfaces"];
+/// A group starts as the four dwords from `flags` on, and a shape as those from `source` on. The last three stay 0.
+const RUN: [&str; 12] = ["start", "faces", "name", "group", "first_face", "", "flags", "object", "source", "", "", ""];
 const RUNNING: [&str; 4] = ["node", "runner_name", "resumed_name", "flags"];
 const SLOT: [&str; 4] = ["epoch", "name", "group", ""];
-const ENTRY: [&str; 4] = ["epoch", "key", "value", "taker"];
+const ENTRY: [&str; 4] = ["epoch", "key", "first", "taker"];
 
 const NUMBERS: &[(&str, u32)] = &[
     ("MAX_SHAPES", MAX_SHAPES),
     ("MAX_RUNS", MAX_RUNS),
     ("MAX_FACES", MAX_FACES),
     ("MAX_QUEUE_DEPTH", MAX_QUEUE_DEPTH),
-    ("NAME_BITS", NAME_BITS),
     ("TABLE_BITS", TABLE_BITS),
     ("SUBFACES", SUBFACES),
     ("DRAWS", DRAWS),
+    ("CLAIMED_BIT", STATES.len() as u32 - 1),
     // How far apart the faces of two runs are numbered.
     ("RUN_FACES", 4 * MAX_FACES),
     // Fibonacci hashing.
@@ -85,7 +87,7 @@ const NUMBERS: &[(&str, u32)] = &[
 ];
 
 /// A group's flags, from the lowest bit up. The first four are its owner's.
-const GROUP_FLAGS: [&str; 18] = [
+const GROUP_FLAGS: [&str; 20] = [
     "BY_TEXTURE",
     "IN_PART",
     "IN_DRAW",
@@ -101,7 +103,9 @@ const GROUP_FLAGS: [&str; 18] = [
     "SHIFTED", // in this frame, a search found an anchor
     "SPLIT",   // a run's anchors are not all shifted alike
     "HEIR",    // of a model whose faces may be joined in another way
-    "CALM",
+    "ROUGH",   // its shapes have not been seen to keep their course
+    "EMPTY",
+    "BY_POINTS", // only a run has this: nothing counted its faces
     "FLEETING",  // it is a part whose name does not last
     "SUCCEEDED", // set by the next frame
 ];
@@ -115,26 +119,29 @@ const STATES: [&str; 13] = [
     "COHERENT", "SWEPT", "DOUBTFUL",
     "STEPPED",  // it has a step
     "STEADY",   // which is believed
-    "JUMPED", "CLAIMED", "COURTED",
+    "JUMPED", "COURTED", "CLAIMED",
 ];
 
-/// What the SSE code loads. The floats are 1 / 0x8000.
+/// What the SSE code loads. The lattice hashes a corner to 16 bits, and the floats are 1 / 0x8000.
 pub const CONSTANTS: &str = "align 16
 qs_ones:
 dw 1, 1, 1, 1, 1, 1, 1, 1
+qs_lattice:
+dw 2477, 40503, 2477, 40503, 2477, 40503, 2477, 40503
 qs_weight_unit:
 dd 0x38000000, 0x38000000, 0x38000000, 0x38000000";
 
 /// The dwords, without their `qs_`, file by file.
 const VARIABLES: [&str; 9] = [
     "tuning held_tasks cast_mark cast_effect cast_is_blended casts scenery_mark shapes_mark moved_tick epoch half \
-     first_shape picture_shapes picture_groups frame_runs",
-    "tagging open_tags run running face_log subface_log point_log picture_name runner_name task_name task_flags \
-     object_name part_name draw_slot draw_return watch_is_live watches_part watched_object watched_part",
-    "shapes_end shapes_limit groups_end group read_run run_end run_face run_source counter sourcing",
-    "point batch table_epoch shared_into shared_corners",
-    "slack chain heirloom earlier_groups_end",
-    "gap after_anchor last_loose lost doubts anchored_run anchored_speed coherent_run coherence streak",
+     first_shape first_group picture_shapes picture_groups frame_runs awaits_review",
+    "tagging open_tags run running face_log point_log picture_name runner_name task_name task_flags object_name \
+     part_name fresh_part draw_slot draw_return watch_is_live watches_part watched_object watched_part quiet_object \
+     game_eax float_control",
+    "shapes_end shapes_limit groups_end read_run",
+    "point batch corner_epoch source_epoch sure",
+    "slack chain predecessor earlier_groups_end",
+    "loose_group last_anchor gap after_anchor last_loose loose lost doubts anchored_run coherent_run coherence streak",
     "ration searched_run failures",
     "follower hint runner_up leader led",
     "pairs tracked jumps swerves lone reach",
@@ -173,13 +180,17 @@ pub fn reserve(builder: &mut Builder<'_>) {
     for (label, count, dwords) in [
         ("qs_shapes", 2 * MAX_SHAPES, SHAPE.len()),
         ("qs_no_shape", 1, SHAPE.len()),
+        ("qs_last_shape", 1, SHAPE.len()),
         ("qs_residual", 1, 4),
         ("qs_groups", 2 * MAX_RUNS, GROUP.len()),
         ("qs_names", (1 << NAME_BITS) + 2 * MAX_RUNS, SLOT.len()),
-        ("qs_table", (1 << TABLE_BITS) + 4 * MAX_SHAPES, ENTRY.len()),
+        ("qs_sources", (1 << TABLE_BITS) + 2 * MAX_SHAPES, ENTRY.len()),
+        ("qs_corner_epochs", (1 << TABLE_BITS) + 4 * MAX_SHAPES, 1),
+        ("qs_corner_keys", (1 << TABLE_BITS) + 4 * MAX_SHAPES, 1),
+        ("qs_corner_values", (1 << TABLE_BITS) + 4 * MAX_SHAPES, 1),
+        ("qs_wanted", (1 << u16::BITS) / 4, 1),
         ("qs_runs", MAX_RUNS, RUN.len()),
         ("qs_faces", MAX_FACES, 1),
-        ("qs_subfaces", MAX_FACES, 1),
         ("qs_points", MAX_FACES, 1),
         ("qs_queues", 1 + MAX_QUEUE_DEPTH, RUNNING.len()),
         ("qs_generations", 0x1_0000, 1),

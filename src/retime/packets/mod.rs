@@ -17,7 +17,7 @@ use crate::{Error, Result};
 
 pub use layout::{with_flags, with_layout};
 
-const SOURCES: [&str; 14] = [
+const SOURCES: [&str; 15] = [
     include_str!("../../../patches/packets_frames.asm"),
     include_str!("../../../patches/packets_tags.asm"),
     include_str!("../../../patches/packets_shapes.asm"),
@@ -32,6 +32,7 @@ const SOURCES: [&str; 14] = [
     include_str!("../../../patches/packets_cuts.asm"),
     include_str!("../../../patches/packets_surfaces.asm"),
     include_str!("../../../patches/packets_move.asm"),
+    include_str!("../../../patches/packets_review.asm"),
 ];
 /// What the engine's tick and the replay code call, whether or not anything is blended.
 const ENTRIES: [&str; 5] =
@@ -104,9 +105,11 @@ impl<'a> Blender<'a> {
                 rows += "qs_default_tuning:\n";
                 replay |= self.rules.rules.iter().any(|rule| rule.file.effect.is_none() && runs_live(rule));
             }
-            rows += &format!("dd {effect}, {jump}, {slack}, {}, held_{index}\n", u8::from(replay));
+            let held = rule.file.blending.as_ref().map_or(&[][..], |keys| &keys.hold);
+            let list = if held.is_empty() { "0".into() } else { format!("held_{index}") };
+            rows += &format!("dd {effect}, {jump}, {slack}, {}, {list}\n", u8::from(replay));
             lists += &format!("held_{index}:\n");
-            for task in rule.file.blending.iter().flat_map(|keys| &keys.hold) {
+            for task in held {
                 lists += &format!("dd offset {}\n", rule.names.address(task)?);
             }
             lists += "dd 0\n";

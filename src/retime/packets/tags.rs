@@ -12,10 +12,8 @@ use crate::rules::{Formula, Located, Names, Rule, RuleSet};
 use crate::x86::formula::Listing;
 use crate::{Error, Result};
 
-const ENTER: &str = "mov dword ptr [qs_game_stack], esp
-mov esp, qs_stack + STACK_SIZE
-pushad
-mov ebp, dword ptr [qs_game_stack]";
+const ENTER: &str = "mov dword ptr [qs_game_stack], esp\nmov esp, qs_stack + STACK_SIZE\npushad";
+const FIND_CALL: &str = "mov ebp, dword ptr [qs_game_stack]";
 const LEAVE: &str = "popad\nmov esp, dword ptr [qs_game_stack]";
 const IT: Expr = Expr::Register("esi");
 
@@ -51,7 +49,7 @@ pub fn check(rules: &RuleSet) -> Result<()> {
         check_keys(tag.keys).map_err(|error| tag.keys.blame(error))?;
         let sites = tag.keys.function.iter().chain(tag.keys.queue.iter().map(|queue| &queue.after_each));
         sites.into_iter().try_for_each(|site| tag.rule.names.resolve(site, |_| None).map(drop))?;
-        tag.at_entry(&mut Listing::default())?;
+        tag.at_entry(rules, &mut Listing::default(), "next")?;
         tag.keys.queue.iter().try_for_each(|queue| tag.after_task(queue).map(drop))?;
     }
     if let Some(second) = [Mark::Object, Mark::Part].into_iter().find_map(|mark| watching(rules, mark).nth(1)) {
@@ -119,6 +117,25 @@ fn watches(rules: &RuleSet) -> Result<String> {
     Ok(listing.text + "ret")
 }
 
+/// Has the watched values read. Where the object is a plain global that has not changed, it jumps to `quiet` instead.
+fn look(rules: &RuleSet, listing: &mut Listing, quiet: &str) -> Result<()> {
+    let Some(object) = watching(rules, Mark::Object).next() else { return Ok(()) };
+    let value = object.resolve(object.keys.watch.as_ref().expect("it watches"))?;
+    if let (None, Expr::Load(Scalar::U32, at)) = (&object.keys.condition, value)
+        && let Expr::Address(global) = *at
+    {
+        listing.line(jump_if_equal(&format!("mov eax, dword ptr [offset {global}]"), "qs_quiet_object", quiet));
+    }
+    listing.line(format_args!("{ENTER}\ncall qs_tag_look\n{LEAVE}"));
+    Ok(())
+}
+
+/// Jumps to `label` if the code `value` leaves in eax what `variable` holds. Keeps eax.
+fn jump_if_equal(value: &str, variable: &str, label: &str) -> String {
+    let kept = "dword ptr [qs_game_eax]";
+    format!("mov {kept}, eax\n{value}\ncmp eax, dword ptr [{variable}]\nmov eax, {kept}\nje {label}")
+}
+
 impl Tag<'_> {
     fn install(self, blender: Blender<'_>, names: &Names, builder: &mut Builder<'_>) -> Result<()> {
         let Tag { rule, keys, .. } = self;
@@ -129,9 +146,8 @@ impl Tag<'_> {
         keys.result.iter().try_for_each(|result| builder.address(&rule.names, result).map(drop))?;
         let (mut listing, label) = (Listing::default(), builder.label(&format!("tag {} hook", keys.name)));
         let next = Site::Entry(builder.address(&rule.names, function)?).attach(builder, &label)?;
-        listing.line(format_args!("{label}:\n{}", self.unless_heard(&next)));
-        self.at_entry(&mut listing)?;
-        listing.line(format_args!("jmp {next}"));
+        listing.line(format_args!("{label}:"));
+        self.at_entry(blender.rules, &mut listing, &next)?;
         builder.add_text(names, &listing.text)?;
 
         let Some(queue) = &keys.queue else { return Ok(()) };
@@ -143,16 +159,6 @@ impl Tag<'_> {
         builder.before(builder.address(&rule.names, &queue.after_each)?, code)
     }
 
-    /// Code that jumps to `label` while the tag has nothing to say.
-    fn unless_heard(self, label: &str) -> String {
-        match self.keys.marks {
-            Mark::Face => format!("cmp dword ptr [qs_face_log], qs_faces + 4\njbe {label}"),
-            Mark::Point => format!("cmp dword ptr [qs_point_log], qs_points + 8\njbe {label}"),
-            Mark::Subface | Mark::Source => format!("test dword ptr [qs_open_tags], {}\njz {label}", self.flags()),
-            _ => format!("cmp dword ptr [qs_tagging], 0\nje {label}"),
-        }
-    }
-
     fn flags(self) -> u32 {
         match self.keys.marks {
             Mark::Subface => SUBFACES,
@@ -162,38 +168,69 @@ impl Tag<'_> {
         }
     }
 
-    fn at_entry(self, listing: &mut Listing) -> Result<()> {
-        // These are the most frequent, so their hooks only push onto a log.
-        if let Mark::Face | Mark::Point = self.keys.marks {
-            let log = format!("qs_{:?}_log", self.keys.marks).to_lowercase();
-            listing.line(format_args!("mov dword ptr [qs_game_stack], esp\nmov esp, dword ptr [{log}]"));
-            listing.line("push dword ptr [POSITION]");
-            if let Some(result) = &self.keys.result {
-                listing.line(format_args!("push dword ptr [offset {}]", self.rule.names.address(result)?));
+    /// The hook, which goes on to `next`. Those that are called for every face or sprite seldom leave the game's stack.
+    fn at_entry(self, rules: &RuleSet, listing: &mut Listing, next: &str) -> Result<()> {
+        let marks = self.keys.marks;
+        match marks {
+            Mark::Face | Mark::Point => {}
+            Mark::Subface | Mark::Source => {
+                listing.line(format_args!("test dword ptr [qs_open_tags], {}\njz {next}", self.flags()));
             }
-            listing.line(format_args!("mov dword ptr [{log}], esp\nmov esp, dword ptr [qs_game_stack]"));
-            return Ok(());
+            _ => listing.line(format_args!("cmp dword ptr [qs_tagging], 0\nje {next}")),
         }
-        listing.line(ENTER);
-        if matches!(self.keys.marks, Mark::Draw | Mark::Subface | Mark::Link) {
-            listing.line("call qs_tag_watch");
+        match marks {
+            Mark::Face | Mark::Point => self.log(listing, next)?,
+            Mark::Link => look(rules, listing, next)?,
+            Mark::Subface => {
+                let looked = listing.label();
+                look(rules, listing, &looked)?;
+                listing.line(format_args!("{looked}:"));
+                self.log(listing, next)?;
+            }
+            Mark::Transform => {
+                let progress = "mov eax, dword ptr [POSITION]\nsub eax, dword ptr [qs_face_log]";
+                listing.line(jump_if_equal(progress, "qs_fresh_part", next));
+                listing.line(format_args!("{ENTER}\n{FIND_CALL}\ncall qs_tag_transform\n{LEAVE}"));
+            }
+            _ => {
+                listing.line(format_args!("{ENTER}\n{FIND_CALL}"));
+                if marks == Mark::Draw {
+                    listing.line("call qs_tag_look");
+                }
+                match &self.keys.queue {
+                    Some(queue) => self.follow_queue(listing, &queue.first, "qs_tag_queue")?,
+                    None => self.name_owner(listing)?,
+                }
+                listing.line(LEAVE);
+            }
         }
-        match (self.keys.marks, &self.keys.queue) {
-            (_, Some(queue)) => self.follow_queue(listing, &queue.first, "qs_tag_queue")?,
-            (Mark::Transform, _) => listing.line("call qs_tag_transform"),
-            (Mark::Subface, _) => listing.line("call qs_tag_subface"),
-            (Mark::Link, _) => {}
-            _ => self.name_owner(listing)?,
-        }
-        listing.line(LEAVE);
+        listing.line(format_args!("jmp {next}"));
         Ok(())
     }
 
+    /// Pushes the drawing position onto the log of faces or of points. A log that is closed or full leads to `next`.
+    fn log(self, listing: &mut Listing, next: &str) -> Result<()> {
+        let kind = if self.keys.marks == Mark::Point { "point" } else { "face" };
+        listing.line(format_args!("cmp dword ptr [qs_{kind}_log], qs_{kind}s + 8\njbe {next}"));
+        listing.line(format_args!("mov dword ptr [qs_game_stack], esp\nmov esp, dword ptr [qs_{kind}_log]"));
+        listing.line("push dword ptr [POSITION]");
+        if let Some(result) = &self.keys.result {
+            listing.line(format_args!("push dword ptr [offset {}]", self.rule.names.address(result)?));
+        }
+        listing.line(format_args!("mov dword ptr [qs_{kind}_log], esp\nmov esp, dword ptr [qs_game_stack]"));
+        if self.keys.marks == Mark::Face {
+            listing.line("and dword ptr [qs_open_tags], -1 - SUBFACES");
+        }
+        Ok(())
+    }
+
+    /// When a task has ended, the next task in its node is another one.
     fn after_task(self, queue: &QueueRule) -> Result<String> {
         let mut listing = Listing::default();
-        listing.line(format_args!("{}\n{ENTER}\nmov ebx, dword ptr [qs_running]", self.unless_heard("untagged")));
-        listing.line("mov esi, dword ptr [ebx + Running.node]\ntest esi, esi\njz unfollowed");
-        listing.line("test eax, ENDED\njz follow\ncall qs_tag_task_ended\nfollow:");
+        listing.line(format_args!("cmp dword ptr [qs_tagging], 0\nje untagged\n{ENTER}"));
+        listing.line("mov ebx, dword ptr [qs_running]\nmov esi, dword ptr [ebx + Running.node]");
+        listing.line("test esi, esi\njz unfollowed\ntest eax, ENDED\njz follow");
+        listing.line("movzx eax, si\nadd dword ptr [qs_generations + eax * 4], HASH\nfollow:");
         self.follow_queue(&mut listing, &queue.next, "qs_tag_next_task")?;
         listing.line(format_args!("unfollowed:\n{LEAVE}\nuntagged:"));
         Ok(listing.text)
@@ -211,13 +248,17 @@ impl Tag<'_> {
     fn name_owner(self, listing: &mut Listing) -> Result<()> {
         let values: Vec<_> = self.keys.is.iter().map(|value| self.resolve(value)).collect::<Result<_>>()?;
         self.guarded(listing, values.iter().any(can_fault), |listing| {
-            listing.line("xor edi, edi");
-            for value in &values {
+            for (index, value) in values.iter().enumerate() {
                 listing.int(value).map_err(|error| self.keys.blame(error))?;
-                listing.line("add edi, eax\nimul edi, edi, HASH");
+                listing.line(if index == 0 { "imul edi, eax, HASH" } else { "add edi, eax\nimul edi, edi, HASH" });
             }
-            let routine = format!("qs_tag_{:?}", self.keys.marks).to_lowercase();
-            listing.line(format_args!("mov esi, {}\ncall {routine}", self.flags()));
+            if values.is_empty() {
+                listing.line("xor edi, edi");
+            }
+            if matches!(self.keys.marks, Mark::Source | Mark::Draw) {
+                listing.line(format_args!("mov esi, {}", self.flags()));
+            }
+            listing.line(format!("call qs_tag_{:?}", self.keys.marks).to_lowercase());
             Ok(())
         })
     }
@@ -242,11 +283,12 @@ impl Tag<'_> {
         if !risky {
             return body(listing);
         }
-        let ([routine, past], name) = (listing.labels(), &self.rule.name);
+        let (past, name) = (listing.label(), &self.rule.name);
+        let [before, after] = recovery::guard_in_line(&past, name, "dword ptr [qs_float_control]");
         listing.line(format_args!("xor eax, eax\ncmp dword ptr [{}], eax\njne {past}", recovery::record_of(name)));
-        listing.line(format_args!("{}\njmp {past}\n{routine}:", recovery::guarded_call(&routine, name)));
+        listing.line(before);
         body(listing)?;
-        listing.line(format_args!("ret\n{past}:"));
+        listing.line(format_args!("{after}\n{past}:"));
         Ok(())
     }
 

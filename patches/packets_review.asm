@@ -1,0 +1,85 @@
+; Makes a frame ready to be the earlier one. The first tick is the busiest, so this waits for the second.
+;
+; The registers are as in packets_groups.asm. The shapes of an earlier group end in qs_last_shape, which matches nothing.
+
+qs_review_frame:
+    mov dword ptr [qs_last_shape + Shape.face], 0x7FFFFFFF
+    mov dword ptr [qs_last_shape + Shape.state], CLAIMED
+    inc dword ptr [qs_source_epoch]
+    movdqa xmm7, [qs_ones]
+    mov ebp, dword ptr [qs_first_group]
+    jmp any_group_left
+review_group:
+    mov dword ptr [ebp + Group.entered], -1
+    cmp dword ptr [ebp + Group.count], 0
+    je empty
+    cmp dword ptr [ebp + Group.extent], 0
+    je counted
+    or dword ptr [ebp + Group.flags], COUNTED
+counted:
+    mov eax, dword ptr [ebp + Group.earlier]
+    test eax, eax
+    jz unproven
+    test dword ptr [eax + Group.flags], EMPTY
+    jz test_surface
+unproven:
+    or dword ptr [ebp + Group.flags], ROUGH
+
+    ; A surface that has kept its count of faces has stopped being a crowd.
+test_surface:
+    mov eax, dword ptr [ebp + Group.flags]
+    and eax, COUNTED | CROWD | RESIZED | SHIFTED
+    cmp eax, COUNTED | CROWD
+    jne review_shapes
+    call qs_count_shared_corners
+    cmp eax, dword ptr [ebp + Group.count]
+    jb review_shapes
+    and dword ptr [ebp + Group.flags], -1 - CROWD
+review_shapes:
+    mov esi, dword ptr [ebp + Group.first]
+review_shape:
+    mov eax, dword ptr [esi + Shape.layout]
+    add eax, dword ptr [esi + Shape.scale]
+    mov dword ptr [esi + Shape.earlier_class], eax
+    test dword ptr [esi + Shape.state], ANCHORED
+    jz loose
+    mov edi, dword ptr [esi + Shape.partner]
+    call qs_measure_step
+    mov ecx, dword ptr [esi + Shape.speed]
+    shr ecx, 3
+    add ecx, dword ptr [qs_slack]
+    lea eax, [ecx + eax * 2]            ; a path that has been bending may go on bending
+    mov dword ptr [esi + Shape.tolerance], eax
+next_shape:
+    mov edi, esi
+    mov esi, dword ptr [esi + Shape.next]
+    test esi, esi
+    jnz review_shape
+    mov dword ptr [edi + Shape.next], qs_last_shape
+
+    ; The next frame will most likely want the sources as this one would.
+    mov eax, dword ptr [ebp + Group.flags]
+    test eax, BY_TEXTURE | IN_DRAW | SOURCED
+    jz next_group
+    mov edi, ebp
+    call qs_choose_matching
+    test ebx, ebx
+    js next_group
+    call qs_enter_sources
+next_group:
+    add ebp, Group
+any_group_left:
+    cmp ebp, dword ptr [qs_groups_end]
+    jb review_group
+    ret
+
+empty:
+    or dword ptr [ebp + Group.flags], EMPTY
+    jmp next_group
+loose:
+    test dword ptr [esi + Shape.state], STEPPED
+    jnz next_shape
+    pxor xmm0, xmm0
+    movdqa [esi + Shape.step], xmm0
+    mov dword ptr [esi + Shape.tolerance], 0
+    jmp next_shape
