@@ -142,7 +142,14 @@ unhinted:
     test dword ptr [ebp + Group.flags], CROWD
     jz loose
     call is_in_known_model
-    jnz search
+    jz culled_before
+    test dword ptr [ebp + Group.flags], TEXTURED
+    jz search
+    xor edi, edi
+    call qs_find_overlap
+    jc overlaps
+    jmp search
+culled_before:
     mov dword ptr [esi + Shape.state], KNOWN
     jmp loose
 
@@ -183,6 +190,12 @@ test_source:
     js loose
     call is_in_known_model
     jz known
+    test dword ptr [ebp + Group.flags], CROWD
+    jz test_course
+    call qs_find_overlap
+    jc overlaps
+    mov edi, ebx
+test_course:
     call test_coherence
     mov ecx, dword ptr [ebp + Group.flags]
     test ecx, RESIZED
@@ -208,13 +221,25 @@ loose:
     mov dword ptr [eax + Shape.later], esi
     mov dword ptr [qs_last_loose], esi
     jmp next_shape
+overlaps:
+    mov dword ptr [esi + Shape.state], KNOWN | SWEPT
+    mov dword ptr [qs_lost], -1
+    cmp edi, ebx
+    je claim
+    mov dword ptr [esi + Shape.partner], edi
+    mov edx, dword ptr [edi + Shape.face]
+    sub edx, dword ptr [esi + Shape.face]
+    or dword ptr [ebp + Group.flags], SHIFTED
+    call qs_measure
+    jmp claim
 known:
-    or dword ptr [edi + Shape.state], CLAIMED
     mov dword ptr [esi + Shape.state], KNOWN
+    call test_coherence
+claim:
+    or dword ptr [edi + Shape.state], CLAIMED
     mov ebx, dword ptr [edi + Shape.next]
     mov dword ptr [qs_gap], ebx
     mov dword ptr [qs_after_anchor], ebx
-    call test_coherence
     jmp loose
 
 ; What is found may be a fluke, so the next search starts where this one did.

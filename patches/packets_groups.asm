@@ -32,7 +32,7 @@ succeed:
     mov dword ptr [qs_predecessor], edi
     cmp dword ptr [ebp + Group.count], 0
     je next_group
-    and eax, COUNTED | CROWD | REPEATED | SOURCED | MIXED
+    and eax, COUNTED | CROWD | REPEATED | SOURCED | MIXED | TEXTURED
     or eax, dword ptr [ebp + Group.flags]
     mov ecx, dword ptr [ebp + Group.run_sizes]
     cmp ecx, dword ptr [edi + Group.run_sizes]

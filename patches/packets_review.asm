@@ -36,6 +36,7 @@ test_surface:
     jb review_shapes
     and dword ptr [ebp + Group.flags], -1 - CROWD
 review_shapes:
+    call judge_texels
     mov esi, dword ptr [ebp + Group.first]
 review_shape:
     mov eax, dword ptr [esi + Shape.layout]
@@ -83,3 +84,37 @@ loose:
     movdqa [esi + Shape.step], xmm0
     mov dword ptr [esi + Shape.tolerance], 0
     jmp next_shape
+
+; Texels name the faces if most differ from the one before, and nearly all pairs have kept theirs.
+judge_texels:
+    and dword ptr [ebp + Group.flags], -1 - TEXTURED
+    xor ebx, ebx                        ; those that differ from the one before
+    xor edx, edx                        ; the pairs that have kept theirs, less eight for each that has not
+    or ecx, -1
+    mov esi, dword ptr [ebp + Group.first]
+compare_texel:
+    mov eax, dword ptr [esi + Shape.texel]
+    xchg eax, ecx
+    cmp eax, ecx
+    je compare_partner
+    inc ebx
+compare_partner:
+    test dword ptr [esi + Shape.state], PAIRED
+    jz next_texel
+    mov edi, dword ptr [esi + Shape.partner]
+    inc edx
+    cmp ecx, dword ptr [edi + Shape.texel]
+    je next_texel
+    sub edx, 9
+next_texel:
+    mov esi, dword ptr [esi + Shape.next]
+    test esi, esi
+    jnz compare_texel
+    add ebx, ebx
+    cmp ebx, dword ptr [ebp + Group.count]
+    jbe judged
+    cmp edx, MIN_STREAK
+    jl judged
+    or dword ptr [ebp + Group.flags], TEXTURED
+judged:
+    ret

@@ -73,6 +73,12 @@ probe_closely:
     mov eax, dword ptr [esi + Shape.class]
     cmp eax, dword ptr [edi + Shape.earlier_class]
     jne probed
+    test dword ptr [ebp + Group.flags], TEXTURED
+    jz measure
+    mov eax, dword ptr [esi + Shape.texel]
+    cmp eax, dword ptr [edi + Shape.texel]
+    jne probed
+measure:
     dec dword ptr [qs_ration]
     call qs_miss
     cmp eax, dword ptr [edi + Shape.tolerance]

@@ -37,7 +37,7 @@ const SHAPE: [&str; 44] = [
     "command", "layout", "depths_at", "scale", "texel",
     "class", "earlier_class",   // as this frame sees it, and as the next does
     "later", "gap", "rival",
-    "alike", "",                // the next shape of its class
+    "alike", "spare",                // the next shape of its class
 ];
 const GROUP: [&str; 12] =
     ["flags", "object", "mesh", "count", "first", "last", "earlier", "extent", "runs", "run_sizes", "entered", ""];
@@ -87,7 +87,7 @@ const NUMBERS: &[(&str, u32)] = &[
 ];
 
 /// A group's flags, from the lowest bit up. The first four are its owner's.
-const GROUP_FLAGS: [&str; 20] = [
+const GROUP_FLAGS: [&str; 24] = [
     "BY_TEXTURE",
     "IN_PART",
     "IN_DRAW",
@@ -105,6 +105,8 @@ const GROUP_FLAGS: [&str; 20] = [
     "HEIR",    // of a model whose faces may be joined in another way
     "ROUGH",   // its shapes have not been seen to keep their course
     "EMPTY",
+    "TEXTURED", // its texels stay with their faces
+    "G1", "G2", "G3",
     "BY_POINTS", // only a run has this: nothing counted its faces
     "FLEETING",  // it is a part whose name does not last
     "SUCCEEDED", // set by the next frame
@@ -112,8 +114,8 @@ const GROUP_FLAGS: [&str; 20] = [
 
 /// The bits of a shape's state. The next frame sets the last two.
 #[rustfmt::skip]
-const STATES: [&str; 13] = [
-    "MOVES", "PAIRED", "ANCHORED",
+const STATES: [&str; 16] = [
+    "S1", "S2", "S3", "MOVES", "PAIRED", "ANCHORED",
     "KNOWN",    // its source or its model has named its partner
     "HINTED",   // its partner is the one that the order suggests
     "COHERENT", "SWEPT", "DOUBTFUL",
@@ -142,7 +144,7 @@ const VARIABLES: [&str; 9] = [
     "point batch corner_epoch source_epoch sure",
     "slack chain predecessor earlier_groups_end",
     "loose_group last_anchor gap after_anchor last_loose loose lost doubts anchored_run coherent_run coherence streak",
-    "ration searched_run failures",
+    "ration searched_run failures overlap t1 t2 t3 t4 t5 t6",
     "follower hint runner_up leader led",
     "pairs tracked jumps swerves lone reach",
 ];

@@ -1,0 +1,71 @@
+; Knows a shape that has left its path by its overlapping an earlier one. The registers are as in packets_groups.asm.
+;
+; One that has moved by less than half its shortest edge is nearer to its hint than its neighbours in a surface are. Where
+; a group's texels have been seen to stay with their faces, they tell the neighbours apart, so it may have moved further.
+
+; edi is the hint, which has been measured, or 0. Sets the carry if it finds a partner, and gives that in edi. Keeps ebx,
+; edx and xmm0.
+qs_find_overlap:
+    test dword ptr [ebp + Group.flags], TEXTURED
+    jnz by_texture
+    mov eax, dword ptr [esi + Shape.face]
+    xor eax, dword ptr [qs_anchored_run]
+    and eax, -RUN_FACES
+    or eax, dword ptr [qs_lost]
+    jnz done
+    movdqa xmm2, [esi + Shape.corners]
+    pshufd xmm1, xmm2, 0x93
+    psubsw xmm1, xmm2
+    pxor xmm2, xmm2
+    psubsw xmm2, xmm1
+    pmaxsw xmm1, xmm2
+    pmaddwd xmm1, xmm7
+    packssdw xmm1, xmm1
+    pshuflw xmm2, xmm1, 1
+    pshuflw xmm3, xmm1, 2
+    pminsw xmm1, xmm2
+    pminsw xmm1, xmm3
+    pextrw eax, xmm1, 0
+    add eax, eax
+    cmp dword ptr [esi + Shape.speed], eax
+done:
+    ret
+
+by_texture:
+    movdqa xmm2, [esi + Shape.corners]
+    pshufd xmm1, xmm2, 0x93
+    psubsw xmm1, xmm2
+    call qs_length
+    mov dword ptr [qs_overlap], eax
+    test edi, edi
+    jz realign
+    mov ecx, dword ptr [esi + Shape.texel]
+    cmp ecx, dword ptr [edi + Shape.texel]
+    jne realign
+    cmp dword ptr [esi + Shape.speed], eax
+    jae realign
+    ret
+realign:
+    mov edi, dword ptr [qs_after_anchor]
+    mov ecx, NEAR_SEARCH
+compare:
+    mov eax, dword ptr [esi + Shape.texel]
+    cmp eax, dword ptr [edi + Shape.texel]
+    je compare_closely
+compared:
+    mov edi, dword ptr [edi + Shape.next]
+    test edi, edi
+    loopne compare
+    ret
+compare_closely:
+    mov eax, dword ptr [esi + Shape.class]
+    cmp eax, dword ptr [edi + Shape.earlier_class]
+    jne compared
+    test dword ptr [edi + Shape.state], CLAIMED
+    jnz compared
+    movdqa xmm1, [esi + Shape.corners]
+    psubsw xmm1, [edi + Shape.corners]
+    call qs_length
+    cmp eax, dword ptr [qs_overlap]
+    jae compared
+    ret
