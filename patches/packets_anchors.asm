@@ -75,6 +75,7 @@ catch_up:
     mov ecx, dword ptr [ecx + Group.first]
     jmp note_gap
 note_anchor:
+    mov dword ptr [qs_noted_anchor], ecx
     push dword ptr [ecx + Shape.face]
     pop dword ptr [qs_anchored_run]
     mov ecx, dword ptr [ecx + Shape.partner]
@@ -145,8 +146,11 @@ unhinted:
     jz culled_before
     test dword ptr [ebp + Group.flags], TEXTURED
     jz search
+    mov eax, dword ptr [ebp + Group.flags]
+    and eax, dword ptr [esi + Shape.source]
+    js search
     xor edi, edi
-    call qs_find_overlap
+    call qs_find_by_texels
     jc overlaps
     jmp search
 culled_before:
@@ -156,12 +160,20 @@ culled_before:
 ; Sets the zero flag if the shape's run is one model, and has an anchor.
 is_in_known_model:
     mov ecx, dword ptr [ebp + Group.flags]
+    and ecx, dword ptr [esi + Shape.source]
     not ecx
     test ecx, MODELS
     jnz tested_model
     mov ecx, dword ptr [esi + Shape.face]
     xor ecx, dword ptr [qs_anchored_run]
     test ecx, -RUN_FACES
+    jnz tested_model
+    mov ecx, dword ptr [qs_noted_anchor]
+    push eax
+    mov eax, dword ptr [ecx + Shape.source]
+    mov ecx, dword ptr [ecx + Shape.partner]
+    cmp eax, dword ptr [ecx + Shape.source]
+    pop eax
 tested_model:
     ret
 
@@ -192,6 +204,9 @@ test_source:
     jz known
     test dword ptr [ebp + Group.flags], CROWD
     jz test_course
+    mov ecx, dword ptr [ebp + Group.flags]
+    and ecx, dword ptr [esi + Shape.source]
+    js test_course
     call qs_find_overlap
     jc overlaps
     mov edi, ebx
@@ -224,15 +239,17 @@ loose:
 overlaps:
     mov dword ptr [esi + Shape.state], KNOWN | SWEPT
     mov dword ptr [qs_lost], -1
-    cmp edi, ebx
+    cmp edi, dword ptr [esi + Shape.partner]
     je claim
     mov dword ptr [esi + Shape.partner], edi
     mov edx, dword ptr [edi + Shape.face]
     sub edx, dword ptr [esi + Shape.face]
     or dword ptr [ebp + Group.flags], SHIFTED
-    call qs_measure
-    jmp claim
+    mov ebx, edi
+    jmp take_hint
 known:
+    test dword ptr [esi + Shape.state], SWEPT
+    jnz claim
     mov dword ptr [esi + Shape.state], KNOWN
     call test_coherence
 claim:

@@ -8,7 +8,6 @@
 qs_pair_crowd:
     mov dword ptr [qs_gap], -1
     mov dword ptr [qs_leader], 0
-    mov dword ptr [qs_chain], Shape.next
     mov esi, dword ptr [qs_no_shape + Shape.later]
 pair_shape:
     test dword ptr [esi + Shape.state], KNOWN
@@ -76,8 +75,10 @@ rationed:
     mov edi, ebx
     test edi, edi
     jz scanned
-    test dword ptr [ebp + Group.flags], MODELS
-    jz compare
+    mov dword ptr [qs_chain], Shape.next
+    mov eax, dword ptr [ebp + Group.flags]
+    and eax, dword ptr [esi + Shape.source]
+    jns compare
     call qs_first_alike
     jz scanned
 compare:
@@ -122,8 +123,9 @@ court:
     jne note_leader
     or dword ptr [esi + Shape.state], HINTED
 note_leader:
-    test dword ptr [ebp + Group.flags], MODELS
-    jz measure_pair
+    mov eax, dword ptr [ebp + Group.flags]
+    and eax, dword ptr [esi + Shape.source]
+    jns measure_pair
     mov dword ptr [qs_leader], esi
     mov dword ptr [qs_led], edi
     mov ebx, dword ptr [qs_gap]

@@ -19,6 +19,10 @@ judge_shape:
     test edi, edi
     jz unpaired
     mov ebx, dword ptr [edi + Shape.state]
+    mov eax, dword ptr [esi + Shape.source]
+    test eax, dword ptr [edi + Shape.source]
+    js compare_models
+same_thing:
     mov edx, dword ptr [edi + Shape.speed]
     mov eax, dword ptr [esi + Shape.speed]
     mov ecx, ebx
@@ -160,6 +164,16 @@ hold_shape:
     jnz hold_shape
     ret
 
+    ; A model that has kept its source until now has been replaced by another.
+compare_models:
+    xor eax, dword ptr [edi + Shape.source]
+    test eax, SOURCE_BITS
+    jz same_thing
+    test ebx, KEPT_SOURCE
+    jz same_thing
+    test dword ptr [ebp + Group.flags], HEIR
+    jnz same_thing
+    mov dword ptr [esi + Shape.partner], 0
 unpaired:
     dec dword ptr [qs_pairs]
     dec dword ptr [qs_tracked]

@@ -32,7 +32,7 @@ succeed:
     mov dword ptr [qs_predecessor], edi
     cmp dword ptr [ebp + Group.count], 0
     je next_group
-    and eax, COUNTED | CROWD | REPEATED | SOURCED | MIXED | TEXTURED
+    and eax, COUNTED | CROWD | REPEATED | SOURCED | VARIED | TEXTURED
     or eax, dword ptr [ebp + Group.flags]
     mov ecx, dword ptr [ebp + Group.run_sizes]
     cmp ecx, dword ptr [edi + Group.run_sizes]
@@ -153,28 +153,20 @@ one_model:
     mov dword ptr [ebp + Group.flags], eax
     jmp unshifted
 
-; Gives in ebx the bits of a face that count as a part of its source, for a group with the flags eax whose earlier self is
-; edi. It gives -1 if one call drew one model whose faces were counted, which needs no sources.
+; Gives in ebx the bits of a face that count as a part of its source, for a group with the flags eax 
+; It gives -1 if one call drew one model whose faces were counted, which needs no sources.
 qs_choose_matching:
     xor ebx, ebx
     test eax, BY_TEXTURE
     jnz chosen
     test eax, COUNTED
     jz chosen
-    test eax, IN_DRAW
-    jnz has_models
-    test eax, MIXED
-    jnz chosen
-    cmp dword ptr [ebp + Group.extent], MIN_MESH
-    jb chosen
-    mov ecx, dword ptr [ebp + Group.mesh]         ; the effect's own code may draw one mesh again and again
-    cmp ecx, dword ptr [edi + Group.mesh]
-    jne chosen
-has_models:
-    dec ebx
-    test eax, REPEATED
+    test eax, HAS_MODEL
     jz chosen
     mov ebx, RUN_FACES - 1
+    test eax, REPEATED
+    jnz chosen
+    or ebx, -1
 chosen:
     ret
 

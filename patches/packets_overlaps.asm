@@ -7,7 +7,7 @@
 ; edx and xmm0.
 qs_find_overlap:
     test dword ptr [ebp + Group.flags], TEXTURED
-    jnz by_texture
+    jnz qs_find_by_texels
     mov eax, dword ptr [esi + Shape.face]
     xor eax, dword ptr [qs_anchored_run]
     and eax, -RUN_FACES
@@ -29,43 +29,4 @@ qs_find_overlap:
     add eax, eax
     cmp dword ptr [esi + Shape.speed], eax
 done:
-    ret
-
-by_texture:
-    movdqa xmm2, [esi + Shape.corners]
-    pshufd xmm1, xmm2, 0x93
-    psubsw xmm1, xmm2
-    call qs_length
-    mov dword ptr [qs_overlap], eax
-    test edi, edi
-    jz realign
-    mov ecx, dword ptr [esi + Shape.texel]
-    cmp ecx, dword ptr [edi + Shape.texel]
-    jne realign
-    cmp dword ptr [esi + Shape.speed], eax
-    jae realign
-    ret
-realign:
-    mov edi, dword ptr [qs_after_anchor]
-    mov ecx, NEAR_SEARCH
-compare:
-    mov eax, dword ptr [esi + Shape.texel]
-    cmp eax, dword ptr [edi + Shape.texel]
-    je compare_closely
-compared:
-    mov edi, dword ptr [edi + Shape.next]
-    test edi, edi
-    loopne compare
-    ret
-compare_closely:
-    mov eax, dword ptr [esi + Shape.class]
-    cmp eax, dword ptr [edi + Shape.earlier_class]
-    jne compared
-    test dword ptr [edi + Shape.state], CLAIMED
-    jnz compared
-    movdqa xmm1, [esi + Shape.corners]
-    psubsw xmm1, [edi + Shape.corners]
-    call qs_length
-    cmp eax, dword ptr [qs_overlap]
-    jae compared
     ret

@@ -21,7 +21,8 @@ test_batch:
     call add_place
     mov eax, dword ptr [ecx + Shape.corners + 8]
     call add_place
-    add dword ptr [ecx + Shape.source], esi
+    shr esi, 1
+    xor dword ptr [ecx + Shape.source], esi
     pop edi
     or dword ptr [edi + Group.flags], SOURCED
 done:

@@ -28,23 +28,45 @@ unproven:
     ; A surface that has kept its count of faces has stopped being a crowd.
 test_surface:
     mov eax, dword ptr [ebp + Group.flags]
-    and eax, COUNTED | CROWD | RESIZED | SHIFTED
-    cmp eax, COUNTED | CROWD
+    and eax, CROWD | RESIZED | SHIFTED
+    cmp eax, CROWD
     jne review_shapes
+    or dword ptr [ebp + Group.flags], G1
+    mov eax, dword ptr [ebp + Group.earlier]
+    test dword ptr [eax + Group.flags], G1
+    jnz calm
+    test dword ptr [ebp + Group.flags], COUNTED
+    jz review_shapes
     call qs_count_shared_corners
     cmp eax, dword ptr [ebp + Group.count]
     jb review_shapes
+calm:
     and dword ptr [ebp + Group.flags], -1 - CROWD
 review_shapes:
-    call judge_texels
+    call qs_review_texels
     mov esi, dword ptr [ebp + Group.first]
 review_shape:
     mov eax, dword ptr [esi + Shape.layout]
     add eax, dword ptr [esi + Shape.scale]
     mov dword ptr [esi + Shape.earlier_class], eax
+    mov edi, dword ptr [esi + Shape.partner]
+    test edi, edi
+    jz loose
+    mov eax, dword ptr [esi + Shape.source]
+    cmp eax, dword ptr [edi + Shape.source]
+    jne test_anchor
+    or dword ptr [esi + Shape.state], KEPT_SOURCE
+test_anchor:
     test dword ptr [esi + Shape.state], ANCHORED
     jz loose
     mov edi, dword ptr [esi + Shape.partner]
+    mov eax, dword ptr [esi + Shape.source]
+    cmp eax, dword ptr [edi + Shape.source]
+    je measure
+    test eax, dword ptr [edi + Shape.source]
+    jns measure
+    or dword ptr [ebp + Group.flags], VARIED
+measure:
     call qs_measure_step
     mov ecx, dword ptr [esi + Shape.speed]
     shr ecx, 3
@@ -62,10 +84,10 @@ next_shape:
     mov eax, dword ptr [ebp + Group.flags]
     test eax, BY_TEXTURE | IN_DRAW | SOURCED
     jz next_group
-    mov edi, ebp
     call qs_choose_matching
     test ebx, ebx
     js next_group
+    mov edi, ebp
     call qs_enter_sources
 next_group:
     add ebp, Group
@@ -84,37 +106,3 @@ loose:
     movdqa [esi + Shape.step], xmm0
     mov dword ptr [esi + Shape.tolerance], 0
     jmp next_shape
-
-; Texels name the faces if most differ from the one before, and nearly all pairs have kept theirs.
-judge_texels:
-    and dword ptr [ebp + Group.flags], -1 - TEXTURED
-    xor ebx, ebx                        ; those that differ from the one before
-    xor edx, edx                        ; the pairs that have kept theirs, less eight for each that has not
-    or ecx, -1
-    mov esi, dword ptr [ebp + Group.first]
-compare_texel:
-    mov eax, dword ptr [esi + Shape.texel]
-    xchg eax, ecx
-    cmp eax, ecx
-    je compare_partner
-    inc ebx
-compare_partner:
-    test dword ptr [esi + Shape.state], PAIRED
-    jz next_texel
-    mov edi, dword ptr [esi + Shape.partner]
-    inc edx
-    cmp ecx, dword ptr [edi + Shape.texel]
-    je next_texel
-    sub edx, 9
-next_texel:
-    mov esi, dword ptr [esi + Shape.next]
-    test esi, esi
-    jnz compare_texel
-    add ebx, ebx
-    cmp ebx, dword ptr [ebp + Group.count]
-    jbe judged
-    cmp edx, MIN_STREAK
-    jl judged
-    or dword ptr [ebp + Group.flags], TEXTURED
-judged:
-    ret

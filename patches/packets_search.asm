@@ -19,8 +19,9 @@ same_run:
     mov ecx, NEAR_SEARCH
     cmp dword ptr [qs_failures], 2
     jb rationed
-    test dword ptr [ebp + Group.flags], MODELS
-    jnz given_up
+    mov eax, dword ptr [ebp + Group.flags]
+    and eax, dword ptr [esi + Shape.source]
+    js given_up
     mov eax, dword ptr [qs_lost]
     lea edi, [eax - 1]
     test eax, edi
@@ -43,8 +44,9 @@ limited:
     push ecx
     mov edi, dword ptr [qs_gap]
     mov dword ptr [qs_chain], Shape.next
-    test dword ptr [ebp + Group.flags], MODELS
-    jz probe
+    mov eax, dword ptr [ebp + Group.flags]
+    and eax, dword ptr [esi + Shape.source]
+    jns probe
     call qs_first_alike
     jz not_found
 probe:
@@ -72,7 +74,7 @@ probe_closely:
     jnz probed
     mov eax, dword ptr [esi + Shape.class]
     cmp eax, dword ptr [edi + Shape.earlier_class]
-    jne probed
+    jne other_class
     test dword ptr [ebp + Group.flags], TEXTURED
     jz measure
     mov eax, dword ptr [esi + Shape.texel]
@@ -106,6 +108,28 @@ qs_pay_for_probes:
     mov dword ptr [qs_ration], 0
 paid:
     ret
+
+; A face may change its command as it goes, as when it loses its texture. A flat colour is then that of every corner.
+other_class:
+    mov eax, dword ptr [esi + Shape.scale]
+    cmp eax, dword ptr [edi + Shape.scale]
+    jne probed
+    mov eax, dword ptr [edi + Shape.layout]
+    cmp eax, dword ptr [esi + Shape.layout]
+    je probed
+    push ecx
+    mov ecx, dword ptr [eax + Layout.colours]
+    cmp ecx, dword ptr [eax + Layout.colours + 4]
+    jne compare_corners
+    pshufd xmm1, [edi + Shape.colours], 0
+    movdqa [edi + Shape.colours], xmm1
+compare_corners:
+    mov eax, dword ptr [eax + Layout.corner_count]
+    mov ecx, dword ptr [esi + Shape.layout]
+    cmp eax, dword ptr [ecx + Layout.corner_count]
+    pop ecx
+    jne probed
+    jmp measure
 
 ; Moves edi on to a shape of the class of esi, from which Shape.alike leads to the others. Sets the zero flag at the end.
 qs_first_alike:

@@ -94,7 +94,7 @@ new_group:
     mov dword ptr [qs_names + edx + Slot.group], edi
     mov dword ptr [esi + Run.group], edi
     movdqu xmm0, [esi + Run.flags]
-    movdqa [edi + Group.flags], xmm0    ; and its object, mesh and count
+    movdqa [edi + Group.flags], xmm0    ; and its object and count
     mov dword ptr [edi + Group.earlier], eax
     mov dword ptr [edi + Group.first], ecx
     mov dword ptr [edi + Group.last], qs_no_shape
@@ -104,7 +104,29 @@ new_group:
     mov dword ptr [edi + Group.extent], edx
     mov dword ptr [edi + Group.run_sizes], edx
     jz uncounted
-    add dword ptr [edi + Group.mesh], edx         ; a mesh is known by its source and its count of faces
+test_size:
+    cmp edx, MIN_MESH
+    jae test_model
+    test dword ptr [esi + Run.flags], IN_DRAW
+    jnz model
+    ret
+test_model:
+    test dword ptr [esi + Run.flags], IN_DRAW
+    jnz model
+    cmp dword ptr [esi + Run.source], 0
+    je filed
+    mov eax, dword ptr [edi + Group.earlier]
+    test eax, eax
+    jz model
+    test dword ptr [eax + Group.flags], VARIED
+    jnz filed
+model:                                  ; it is known by its source and its count of faces
+    and edx, SIZE_BITS
+    or edx, OF_MODEL
+    and dword ptr [esi + Run.source], SOURCE_BITS
+    or dword ptr [esi + Run.source], edx
+    or dword ptr [edi + Group.flags], HAS_MODEL
+filed:
     ret
 uncounted:
     or dword ptr [esi + Run.flags], BY_POINTS
@@ -125,8 +147,7 @@ this_epoch:
     jne next_slot
     mov edi, dword ptr [qs_names + edx + Slot.group]
     mov dword ptr [esi + Run.group], edi
-    mov eax, dword ptr [edi + Group.flags]
-    test eax, REPEATED
+    test dword ptr [edi + Group.flags], REPEATED
     jz second_run
 next_in_group:
     add dword ptr [edi + Group.runs], RUN_FACES
@@ -134,31 +155,21 @@ next_in_group:
     jne has_first
     mov dword ptr [edi + Group.first], ecx
 has_first:
-    mov edx, dword ptr [esi + Run.faces]
-    add edx, dword ptr [edi + Group.runs]
-    mov dword ptr [esi + Run.first_face], edx
-    mov edx, dword ptr [esi + Run.source]
-    test edx, edx
-    jz unsourced
-    or eax, SOURCED
+    cmp dword ptr [esi + Run.source], 0
+    je unsourced
+    or dword ptr [edi + Group.flags], SOURCED
 unsourced:
-    add edx, dword ptr [esi + Run.faces]
-    sub edx, dword ptr [esi + Run + Run.faces]
-    cmp edx, dword ptr [edi + Group.mesh]
-    je unmixed
-    or eax, MIXED
-unmixed:
-    mov dword ptr [edi + Group.flags], eax
+    mov edx, dword ptr [esi + Run.faces]
+    mov eax, dword ptr [edi + Group.runs]
+    add eax, edx
+    mov dword ptr [esi + Run.first_face], eax
     rol dword ptr [edi + Group.run_sizes], 5
-    sub edx, dword ptr [esi + Run.source]
+    sub edx, dword ptr [esi + Run + Run.faces]
     jz uncounted
     add dword ptr [edi + Group.extent], edx
     add dword ptr [edi + Group.run_sizes], edx
-    ret
+    jmp test_size
 second_run:
     mov dword ptr [edi + Group.runs], 0
-    or eax, REPEATED
-    cmp dword ptr [edi + Group.extent], MIN_MESH
-    jae next_in_group
-    or eax, MIXED
+    or dword ptr [edi + Group.flags], REPEATED
     jmp next_in_group

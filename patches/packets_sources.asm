@@ -19,8 +19,11 @@ entered:
     imul ebp, ebp, HASH
     mov edx, dword ptr [qs_source_epoch]
 look_up:
-    mov eax, dword ptr [esi + Shape.face]
+    mov eax, dword ptr [esi + Shape.source]
+    sar eax, 31
+    and eax, dword ptr [esi + Shape.face]
     and eax, ebx
+    imul eax, eax, OTHER_HASH
     add eax, dword ptr [esi + Shape.source]
     add eax, dword ptr [esi + Shape.class]
     add eax, ebp
@@ -51,6 +54,8 @@ next_entry:
     add edi, Entry                      ; the table has room to run over its end
     jmp probe
 contested:
+    cmp dword ptr [ecx + Shape.state], 0
+    jne looked_up                       ; another group has this key by chance
     mov dword ptr [ecx + Shape.partner], 0
     cmp ecx, qs_no_shape
     jne looked_up
@@ -71,8 +76,11 @@ qs_enter_sources:
     imul ebp, ebp, HASH
     mov edx, dword ptr [qs_source_epoch]
 enter_shape:
-    mov eax, dword ptr [esi + Shape.face]
+    mov eax, dword ptr [esi + Shape.source]
+    sar eax, 31
+    and eax, dword ptr [esi + Shape.face]
     and eax, ebx
+    imul eax, eax, OTHER_HASH
     add eax, dword ptr [esi + Shape.source]
     add eax, dword ptr [esi + Shape.earlier_class]
     add eax, ebp

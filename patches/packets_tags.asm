@@ -76,7 +76,8 @@ qs_tag_source:
     mov esi, dword ptr [ecx + Run.flags]
     call name_run
     xor dword ptr [qs_open_tags], ebp
-    add dword ptr [ecx + Run.source], ebx
+    shr ebx, 1                          ; the top bit is OF_MODEL
+    xor dword ptr [ecx + Run.source], ebx
     ret
 
 qs_tag_object:

@@ -37,10 +37,11 @@ const SHAPE: [&str; 44] = [
     "command", "layout", "depths_at", "scale", "texel",
     "class", "earlier_class",   // as this frame sees it, and as the next does
     "later", "gap", "rival",
-    "alike", "spare",                // the next shape of its class
+    "alike",                // the next shape of its class
+    "twin",                 // and the next with its texels
 ];
 const GROUP: [&str; 12] =
-    ["flags", "object", "mesh", "count", "first", "last", "earlier", "extent", "runs", "run_sizes", "entered", ""];
+    ["flags", "object", "source", "count", "first", "last", "earlier", "extent", "runs", "run_sizes", "entered", "shift"];
 #[rustfmt::skip]
 const LAYOUT: [&str; 21] = [
     "size", "plain_size", "flags", "corner_count", "read", "hash_texels", "write_corners", "write_colours",
@@ -63,8 +64,14 @@ const NUMBERS: &[(&str, u32)] = &[
     ("CLAIMED_BIT", STATES.len() as u32 - 1),
     // How far apart the faces of two runs are numbered.
     ("RUN_FACES", 4 * MAX_FACES),
+    // The sign of the source of a model's shape, and of the flags of a group in which such sources count.
+    ("OF_MODEL", 1 << 31),
+    ("MODELS", 1 << 31),
+    ("SOURCE_BITS", 0x7FFF_F000),
+    ("SIZE_BITS", 0xFFF),
     // Fibonacci hashing.
     ("HASH", 0x9E37_79B1),
+    ("OTHER_HASH", 0x5BD1_E995),
     // Further than any length.
     ("FAR", 0x1000_0000),
     // The probes that a picture starts with and gets for each shape, and how many one shape may use.
@@ -79,6 +86,8 @@ const NUMBERS: &[(&str, u32)] = &[
     ("MAX_SAMPLES", 8),
     // The fewest points that are taken for the vertices of a mesh.
     ("MIN_BATCH", 8),
+    // More pictures than a flipbook is taken to have.
+    ("MAX_FLIPBOOK", 64),
     // The least extent by which a model is known under a new name: 16 faces.
     ("MIN_HEIR", 64),
     // More than a sprite has pieces, as a count and as an extent.
@@ -95,9 +104,9 @@ const GROUP_FLAGS: [&str; 24] = [
     "COUNTED",
     "REPEATED", // it has several runs
     "SOURCED",
-    "MIXED", // they do not all draw one mesh
+    "VARIED", // a run has changed its source or its count of faces, so none is taken for a model
     "CERTAIN",
-    "MODELS",
+    "HAS_MODEL",
     "CROWD",
     "RESIZED", // in this frame
     "SHIFTED", // in this frame, a search found an anchor
@@ -115,7 +124,7 @@ const GROUP_FLAGS: [&str; 24] = [
 /// The bits of a shape's state. The next frame sets the last two.
 #[rustfmt::skip]
 const STATES: [&str; 16] = [
-    "S1", "S2", "S3", "MOVES", "PAIRED", "ANCHORED",
+    "KEPT_SOURCE", "S2", "S3", "MOVES", "PAIRED", "ANCHORED",
     "KNOWN",    // its source or its model has named its partner
     "HINTED",   // its partner is the one that the order suggests
     "COHERENT", "SWEPT", "DOUBTFUL",
@@ -143,7 +152,7 @@ const VARIABLES: [&str; 9] = [
     "shapes_end shapes_limit groups_end read_run",
     "point batch corner_epoch source_epoch sure",
     "slack chain predecessor earlier_groups_end",
-    "loose_group last_anchor gap after_anchor last_loose loose lost doubts anchored_run coherent_run coherence streak",
+    "loose_group last_anchor noted_anchor gap after_anchor last_loose loose lost doubts anchored_run coherent_run coherence streak",
     "ration searched_run failures overlap t1 t2 t3 t4 t5 t6",
     "follower hint runner_up leader led",
     "pairs tracked jumps swerves lone reach",
@@ -187,6 +196,7 @@ pub fn reserve(builder: &mut Builder<'_>) {
         ("qs_groups", 2 * MAX_RUNS, GROUP.len()),
         ("qs_names", (1 << NAME_BITS) + 2 * MAX_RUNS, SLOT.len()),
         ("qs_sources", (1 << TABLE_BITS) + 2 * MAX_SHAPES, ENTRY.len()),
+        ("qs_texels", (1 << TABLE_BITS) + MAX_SHAPES, ENTRY.len()),
         ("qs_corner_epochs", (1 << TABLE_BITS) + 4 * MAX_SHAPES, 1),
         ("qs_corner_keys", (1 << TABLE_BITS) + 4 * MAX_SHAPES, 1),
         ("qs_corner_values", (1 << TABLE_BITS) + 4 * MAX_SHAPES, 1),

@@ -17,7 +17,7 @@ use crate::{Error, Result};
 
 pub use layout::{with_flags, with_layout};
 
-const SOURCES: [&str; 16] = [
+const SOURCES: [&str; 17] = [
     include_str!("../../../patches/packets_frames.asm"),
     include_str!("../../../patches/packets_tags.asm"),
     include_str!("../../../patches/packets_shapes.asm"),
@@ -28,6 +28,7 @@ const SOURCES: [&str; 16] = [
     include_str!("../../../patches/packets_anchors.asm"),
     include_str!("../../../patches/packets_search.asm"),
     include_str!("../../../patches/packets_overlaps.asm"),
+    include_str!("../../../patches/packets_texels.asm"),
     include_str!("../../../patches/packets_lengths.asm"),
     include_str!("../../../patches/packets_crowds.asm"),
     include_str!("../../../patches/packets_cuts.asm"),
