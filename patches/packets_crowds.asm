@@ -77,7 +77,7 @@ rationed:
     jz scanned
     mov dword ptr [qs_chain], Shape.next
     mov eax, dword ptr [ebp + Group.flags]
-    and eax, dword ptr [esi + Shape.source]
+    and eax, dword ptr [esi + Shape.class]
     jns compare
     call qs_first_alike
     jz scanned
@@ -126,6 +126,10 @@ note_leader:
     mov eax, dword ptr [ebp + Group.flags]
     and eax, dword ptr [esi + Shape.source]
     jns measure_pair
+    mov eax, dword ptr [esi + Shape.source]
+    xor eax, dword ptr [edi + Shape.source]
+    test eax, SIZE_BITS
+    jnz measure_pair
     mov dword ptr [qs_leader], esi
     mov dword ptr [qs_led], edi
     mov ebx, dword ptr [qs_gap]

@@ -32,7 +32,7 @@ succeed:
     mov dword ptr [qs_predecessor], edi
     cmp dword ptr [ebp + Group.count], 0
     je next_group
-    and eax, COUNTED | CROWD | REPEATED | SOURCED | VARIED | TEXTURED
+    and eax, COUNTED | CROWD | REPEATED | SOURCED | VARIED | TEXTURED | TRAIL
     or eax, dword ptr [ebp + Group.flags]
     mov ecx, dword ptr [ebp + Group.run_sizes]
     cmp ecx, dword ptr [edi + Group.run_sizes]
@@ -41,7 +41,7 @@ succeed:
     jz compare_counts
 classify:
     mov dword ptr [ebp + Group.flags], eax
-    test eax, HELD | BY_TEXTURE | IN_DRAW | SOURCED | RESIZED
+    test eax, HELD | BY_TEXTURE | IN_DRAW | SOURCED | RESIZED | TRAIL
     jnz special_group
 unshifted:
     xor edx, edx
@@ -132,8 +132,18 @@ inherit:
 special_group:
     test eax, HELD
     jnz next_group
+    test eax, TRAIL
+    jz untrailed
+    call qs_is_strip
+    jnz no_trail
+    call qs_shift_trail
+    jz trail
+no_trail:
+    and dword ptr [ebp + Group.flags], -1 - TRAIL
+    mov eax, dword ptr [ebp + Group.flags]
+untrailed:
     test eax, BY_TEXTURE | IN_DRAW | SOURCED
-    jz shift_group
+    jz test_size
     call qs_choose_matching
     test ebx, ebx
     js one_model
@@ -141,8 +151,27 @@ special_group:
     or dword ptr [ebp + Group.flags], MODELS      ; as CERTAIN, once it is known which run is which
 match_sources:
     call qs_match_sources
+test_size:
     test dword ptr [ebp + Group.flags], RESIZED
     jz unshifted
+    test dword ptr [ebp + Group.flags], BY_TEXTURE | IN_DRAW | IN_PART | REPEATED
+    jnz shift_group
+    mov esi, dword ptr [ebp + Group.first]
+    cmp dword ptr [esi + Shape.partner], 0
+    jne shift_group
+    call qs_is_strip
+    jnz shift_group
+    mov eax, dword ptr [ebp + Group.count]
+    sub eax, dword ptr [edi + Group.count]
+    add eax, MAX_TRAIL_SHIFT
+    cmp eax, 2 * MAX_TRAIL_SHIFT
+    ja shift_group
+    call qs_shift_trail
+    jnz shift_group
+trail:
+    or dword ptr [ebp + Group.flags], TRAIL | CERTAIN
+    and dword ptr [ebp + Group.flags], -1 - CROWD
+    jmp anchor_group
 shift_group:
     call qs_guess_shift
     mov edi, dword ptr [ebp + Group.earlier]

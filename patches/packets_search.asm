@@ -20,7 +20,7 @@ same_run:
     cmp dword ptr [qs_failures], 2
     jb rationed
     mov eax, dword ptr [ebp + Group.flags]
-    and eax, dword ptr [esi + Shape.source]
+    and eax, dword ptr [esi + Shape.class]
     js given_up
     mov eax, dword ptr [qs_lost]
     lea edi, [eax - 1]
@@ -45,7 +45,7 @@ limited:
     mov edi, dword ptr [qs_gap]
     mov dword ptr [qs_chain], Shape.next
     mov eax, dword ptr [ebp + Group.flags]
-    and eax, dword ptr [esi + Shape.source]
+    and eax, dword ptr [esi + Shape.class]
     jns probe
     call qs_first_alike
     jz not_found

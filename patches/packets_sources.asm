@@ -27,6 +27,8 @@ look_up:
     add eax, dword ptr [esi + Shape.source]
     add eax, dword ptr [esi + Shape.class]
     add eax, ebp
+    bt dword ptr [esi + Shape.source], 31
+    rcr eax, 1
     imul edi, eax, HASH
     shr edi, 32 - TABLE_BITS
     shl edi, 4
@@ -84,6 +86,8 @@ enter_shape:
     add eax, dword ptr [esi + Shape.source]
     add eax, dword ptr [esi + Shape.earlier_class]
     add eax, ebp
+    bt dword ptr [esi + Shape.source], 31
+    rcr eax, 1
     imul edi, eax, HASH
     shr edi, 32 - TABLE_BITS
     shl edi, 4

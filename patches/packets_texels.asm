@@ -122,10 +122,15 @@ next_texel:
     test edx, edx
     js untextured
     cmp edx, MIN_STREAK
-    jb enter_texels
+    jae textured
+    test dword ptr [ebp + Group.flags], TEXTURED
+    jnz textured
+    call qs_count_shared_corners
+    shr eax, 1
+    cmp eax, dword ptr [ebp + Group.count]
+    jb untextured
+textured:
     or dword ptr [ebp + Group.flags], TEXTURED
-enter_texels:
-    xor ebx, ebx
     mov esi, dword ptr [ebp + Group.first]
 enter_shape:
     mov dword ptr [esi + Shape.twin], 0
@@ -143,15 +148,10 @@ add_entry:
     mov dword ptr [edi + Entry.key], eax
     mov dword ptr [edi + Entry.first], esi
     mov dword ptr [edi + Entry.taker], 0
-    inc ebx
 next_shape:
     mov esi, dword ptr [esi + Shape.next]
     test esi, esi
     jnz enter_shape
-    cmp ebx, MAX_FLIPBOOK
-    jbe judged
-    or dword ptr [ebp + Group.flags], TEXTURED
-judged:
     ret
 untextured:
     and dword ptr [ebp + Group.flags], -1 - TEXTURED

@@ -88,6 +88,8 @@ const NUMBERS: &[(&str, u32)] = &[
     ("MIN_BATCH", 8),
     // More pictures than a flipbook is taken to have.
     ("MAX_FLIPBOOK", 64),
+    // The most pieces that a trail gains or loses in a frame.
+    ("MAX_TRAIL_SHIFT", 3),
     // The least extent by which a model is known under a new name: 16 faces.
     ("MIN_HEIR", 64),
     // More than a sprite has pieces, as a count and as an extent.
@@ -115,7 +117,7 @@ const GROUP_FLAGS: [&str; 24] = [
     "ROUGH",   // its shapes have not been seen to keep their course
     "EMPTY",
     "TEXTURED", // its texels stay with their faces
-    "G1", "G2", "G3",
+    "G1", "TRAIL", "G3",
     "BY_POINTS", // only a run has this: nothing counted its faces
     "FLEETING",  // it is a part whose name does not last
     "SUCCEEDED", // set by the next frame
@@ -153,7 +155,7 @@ const VARIABLES: [&str; 9] = [
     "point batch corner_epoch source_epoch sure",
     "slack chain predecessor earlier_groups_end",
     "loose_group last_anchor noted_anchor gap after_anchor last_loose loose lost doubts anchored_run coherent_run coherence streak",
-    "ration searched_run failures overlap t1 t2 t3 t4 t5 t6",
+    "ration searched_run failures t1 t2 t3 t4 t5 t6",
     "follower hint runner_up leader led",
     "pairs tracked jumps swerves lone reach",
 ];

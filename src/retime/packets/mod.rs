@@ -17,7 +17,7 @@ use crate::{Error, Result};
 
 pub use layout::{with_flags, with_layout};
 
-const SOURCES: [&str; 17] = [
+const SOURCES: [&str; 18] = [
     include_str!("../../../patches/packets_frames.asm"),
     include_str!("../../../patches/packets_tags.asm"),
     include_str!("../../../patches/packets_shapes.asm"),
@@ -25,6 +25,7 @@ const SOURCES: [&str; 17] = [
     include_str!("../../../patches/packets_sources.asm"),
     include_str!("../../../patches/packets_groups.asm"),
     include_str!("../../../patches/packets_order.asm"),
+    include_str!("../../../patches/packets_trails.asm"),
     include_str!("../../../patches/packets_anchors.asm"),
     include_str!("../../../patches/packets_search.asm"),
     include_str!("../../../patches/packets_overlaps.asm"),
