@@ -63,6 +63,7 @@ catch_up:
     mov dword ptr [qs_loose_group], ebp
     mov dword ptr [qs_last_loose], qs_no_shape
     mov dword ptr [qs_loose], 0
+    mov dword ptr [qs_fork], 0
     mov dword ptr [qs_doubts], MAX_DOUBTS
     push ecx
     imul ecx, dword ptr [ebp + Group.count], RATION
@@ -261,9 +262,18 @@ claim:
 
 ; What is found may be a fluke, so the next search starts where this one did.
 search:
+    mov edi, dword ptr [qs_fork]
+    test edi, edi
+    jnz test_fork
+search_on:
     call qs_search
     test edi, edi
     jz loose
+    cmp dword ptr [qs_fork], 0
+    jne forked
+    mov dword ptr [qs_fork], ebx
+    mov dword ptr [qs_fork_shift], edx
+forked:
     or dword ptr [ebp + Group.flags], CROWD | SHIFTED
     mov dword ptr [qs_doubts], 0
     mov eax, dword ptr [esi + Shape.face]
@@ -287,6 +297,36 @@ shift:
     call note_anchor
     pop dword ptr [qs_gap]
     jmp anchor
+
+; The shift that held before a search may still be the right one, if what the search found had only taken another's place.
+pass_fork:
+    mov edi, dword ptr [edi + Shape.next]
+test_fork:
+    mov eax, dword ptr [esi + Shape.face]
+    add eax, dword ptr [qs_fork_shift]
+    cmp dword ptr [edi + Shape.face], eax
+    jl pass_fork
+    mov dword ptr [qs_fork], edi
+    jne search_on
+    test dword ptr [edi + Shape.state], CLAIMED
+    jnz forget_fork
+    cmp edi, ebx
+    jae forget_fork
+    mov eax, dword ptr [esi + Shape.class]
+    cmp eax, dword ptr [edi + Shape.earlier_class]
+    jne search_on
+    call qs_miss
+    cmp eax, dword ptr [edi + Shape.tolerance]
+    jae search_on
+    mov dword ptr [qs_fork], 0
+    mov dword ptr [esi + Shape.partner], 0
+    or dword ptr [ebp + Group.flags], SPLIT
+    mov edx, dword ptr [qs_fork_shift]
+    mov ebx, edi
+    jmp take_hint
+forget_fork:
+    mov dword ptr [qs_fork], 0
+    jmp search_on
 
 ; A shape is coherent if it has left its path as the one before it did, and swept along if many have, as by a camera.
 ; Where a group has several runs, each run's first shape speaks for the rest.

@@ -21,7 +21,6 @@ qs_guess_shift:
     pop ecx
     pop edx
     lea ecx, [ecx + ecx * 2]
-    shr ecx, 1
     cmp ecx, eax
     jb shifted
 unshifted:

@@ -155,7 +155,7 @@ const VARIABLES: [&str; 9] = [
     "point batch corner_epoch source_epoch sure",
     "slack chain predecessor earlier_groups_end",
     "loose_group last_anchor noted_anchor gap after_anchor last_loose loose lost doubts anchored_run coherent_run coherence streak",
-    "ration searched_run failures t1 t2 t3 t4 t5 t6",
+    "ration searched_run failures fork fork_shift t3 t4 t5 t6",
     "follower hint runner_up leader led",
     "pairs tracked jumps swerves lone reach",
 ];
