@@ -122,7 +122,19 @@ outdone:
 
 other_face:
     jg no_hint
+    cmp dword ptr [esi + Shape.partner], 0
+    jne no_hint
     mov ebx, dword ptr [ebx + Shape.next]
+    dec dword ptr [qs_walk]
+    jns test_face
+
+    ; Partners that are looked up may lead back, so a group may pass each earlier shape only so often.
+    cmp ebp, dword ptr [qs_walker]
+    je no_hint
+    mov dword ptr [qs_walker], ebp
+    mov ecx, dword ptr [ebp + Group.earlier]
+    imul ecx, dword ptr [ecx + Group.count], 2
+    mov dword ptr [qs_walk], ecx
     jmp test_face
 no_hint:
     mov edi, dword ptr [esi + Shape.partner]
@@ -149,10 +161,19 @@ unhinted:
     jz search
     mov eax, dword ptr [ebp + Group.flags]
     and eax, dword ptr [esi + Shape.source]
-    js search
+    js test_record
     xor edi, edi
     call qs_find_by_texels
     jc overlaps
+    jmp search
+test_record:
+    test dword ptr [esi + Shape.source], OF_RECORD
+    jz search
+    xor edi, edi
+    call qs_find_by_texels
+    jnc search
+    cmp dword ptr [edi + Shape.earlier_class], 0
+    jns overlaps                        ; no record has named that one
     jmp search
 culled_before:
     mov dword ptr [esi + Shape.state], KNOWN
@@ -170,11 +191,9 @@ is_in_known_model:
     test ecx, -RUN_FACES
     jnz tested_model
     mov ecx, dword ptr [qs_noted_anchor]
-    push eax
-    mov eax, dword ptr [ecx + Shape.source]
-    mov ecx, dword ptr [ecx + Shape.partner]
-    cmp eax, dword ptr [ecx + Shape.source]
-    pop eax
+    mov ecx, dword ptr [ecx + Shape.class]
+    not ecx
+    test ecx, MODELS
 tested_model:
     ret
 

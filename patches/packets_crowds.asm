@@ -126,6 +126,8 @@ note_leader:
     mov eax, dword ptr [ebp + Group.flags]
     and eax, dword ptr [esi + Shape.source]
     jns measure_pair
+    test dword ptr [esi + Shape.source], OF_RECORD
+    jnz measure_pair
     mov eax, dword ptr [esi + Shape.source]
     xor eax, dword ptr [edi + Shape.source]
     test eax, SIZE_BITS

@@ -56,7 +56,7 @@ swerves:
 on_course:
     test ebx, STEADY
     jz test_reach
-    test dword ptr [ebp + Group.flags], IN_PART | CROWD
+    test dword ptr [ebp + Group.flags], IN_PART | HAS_RECORDS | CROWD
     jz test_length
     test dword ptr [esi + Shape.state], SWEPT
     jnz test_length
@@ -175,7 +175,7 @@ compare_models:
 other_model:
     test ebx, KEPT_SOURCE
     jz same_thing
-    test dword ptr [ebp + Group.flags], HEIR
+    test dword ptr [ebp + Group.flags], HEIR | HAS_RECORDS | UNRECORDED
     jnz same_thing
     mov dword ptr [esi + Shape.partner], 0
 unpaired:

@@ -15,6 +15,7 @@ qs_pair_groups:
 runs_read:
     mov dword ptr [qs_ration], FIRST_RATION
     mov dword ptr [qs_loose_group], 0
+    mov dword ptr [qs_walker], 0
     mov eax, dword ptr [qs_tuning]
     mov eax, dword ptr [eax + Tuning.slack]
     mov dword ptr [qs_slack], eax
@@ -32,7 +33,7 @@ succeed:
     mov dword ptr [qs_predecessor], edi
     cmp dword ptr [ebp + Group.count], 0
     je next_group
-    and eax, COUNTED | CROWD | REPEATED | SOURCED | VARIED | TEXTURED | TRAIL
+    and eax, COUNTED | CROWD | REPEATED | SOURCED | VARIED | TEXTURED | TRAIL | UNRECORDED
     or eax, dword ptr [ebp + Group.flags]
     mov ecx, dword ptr [ebp + Group.run_sizes]
     cmp ecx, dword ptr [edi + Group.run_sizes]
@@ -151,6 +152,10 @@ untrailed:
     or dword ptr [ebp + Group.flags], MODELS      ; as CERTAIN, once it is known which run is which
 match_sources:
     call qs_match_sources
+    mov eax, dword ptr [ebp + Group.flags]
+    and eax, dword ptr [edi + Group.flags]
+    test eax, HAS_RECORDS
+    jnz unshifted
 test_size:
     test dword ptr [ebp + Group.flags], RESIZED
     jz unshifted
@@ -188,13 +193,14 @@ qs_choose_matching:
     xor ebx, ebx
     test eax, BY_TEXTURE
     jnz chosen
-    test eax, COUNTED
-    jz chosen
     test eax, HAS_MODEL
     jz chosen
     mov ebx, RUN_FACES - 1
     test eax, REPEATED
     jnz chosen
+    xor ebx, ebx
+    test eax, COUNTED
+    jz chosen
     or ebx, -1
 chosen:
     ret

@@ -5,6 +5,7 @@
 qs_review_frame:
     mov dword ptr [qs_last_shape + Shape.face], 0x7FFFFFFF
     mov dword ptr [qs_last_shape + Shape.state], CLAIMED
+    call qs_review_samples
     inc dword ptr [qs_source_epoch]
     movdqa xmm7, [qs_ones]
     mov ebp, dword ptr [qs_first_group]
@@ -44,10 +45,20 @@ calm:
     and dword ptr [ebp + Group.flags], -1 - CROWD
 review_shapes:
     call qs_review_texels
+    call qs_review_records
     mov esi, dword ptr [ebp + Group.first]
 review_shape:
     mov eax, dword ptr [esi + Shape.layout]
     add eax, dword ptr [esi + Shape.scale]
+    mov ecx, dword ptr [esi + Shape.source]
+    cmp ecx, OF_MODEL | OF_RECORD
+    jb classed
+    test dword ptr [ebp + Group.flags], BY_TEXTURE | UNRECORDED
+    jnz classed
+    and ecx, SOURCE_BITS
+    shr ecx, 8
+    add eax, ecx
+classed:
     mov dword ptr [esi + Shape.earlier_class], eax
     mov edi, dword ptr [esi + Shape.partner]
     test edi, edi

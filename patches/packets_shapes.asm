@@ -51,7 +51,7 @@ counted:
     cmovb edx, eax
     mov dword ptr [ecx + Shape.face], edx
     mov eax, dword ptr [esi + Run.flags]
-    and eax, BY_TEXTURE | BY_POINTS
+    and eax, BY_TEXTURE | BY_POINTS | BY_RECORD
     jnz find_source
     ret
 no_room:
@@ -60,8 +60,22 @@ no_room:
     ret
 
 find_source:
+    cmp eax, BY_POINTS
+    je test_points
     test eax, BY_TEXTURE
-    jz qs_trace_corners
+    jnz hash_texels
+    mov eax, dword ptr [ecx + Shape.source]
+    and eax, SOURCE_BITS
+    shr eax, 8                          ; so that the class is not negative
+    add dword ptr [ecx + Shape.class], eax
+    xor eax, eax
+    ret
+test_points:
+    cmp dword ptr [ecx + Shape.source], 0
+    jns qs_trace_corners
+    xor eax, eax
+    ret
+hash_texels:
     mov esi, dword ptr [ecx + Shape.command]
     mov edi, dword ptr [ecx + Shape.layout]
     call dword ptr [edi + Layout.hash_texels]
@@ -99,12 +113,17 @@ new_group:
     mov dword ptr [edi + Group.first], ecx
     mov dword ptr [edi + Group.last], qs_no_shape
     mov edx, dword ptr [esi + Run.faces]
-    mov dword ptr [esi + Run.first_face], edx
+    lea eax, [edx + 1]
+    mov dword ptr [esi + Run.first_face], eax
     sub edx, dword ptr [esi + Run + Run.faces]
     mov dword ptr [edi + Group.extent], edx
     mov dword ptr [edi + Group.run_sizes], edx
-    jz uncounted
+test_record:
+    cmp dword ptr [esi + Run.record], 0
+    jne name_record
 test_size:
+    test edx, edx
+    jz uncounted
     cmp edx, MIN_MESH
     jae test_model
     test dword ptr [esi + Run.flags], IN_DRAW
@@ -128,6 +147,29 @@ model:                                  ; it is known by its source and its coun
     or dword ptr [edi + Group.flags], HAS_MODEL
 filed:
     ret
+name_record:
+    test dword ptr [esi + Run.flags], BY_TEXTURE
+    jnz test_size
+    mov eax, dword ptr [edi + Group.earlier]
+    test eax, eax
+    jz record
+    mov eax, dword ptr [eax + Group.flags]
+    test eax, UNRECORDED
+    jnz test_size
+    test eax, HAS_RECORDS
+    jz record
+    or dword ptr [esi + Run.flags], BY_RECORD
+record:
+    mov eax, dword ptr [esi + Run.record]
+    shl eax, 12
+    add eax, dword ptr [esi + Run.source]
+    and eax, SOURCE_BITS
+    add eax, edx
+    or eax, OF_MODEL | OF_RECORD
+    mov dword ptr [esi + Run.source], eax
+    or dword ptr [edi + Group.flags], HAS_RECORDS | HAS_MODEL
+    test edx, edx
+    jnz filed
 uncounted:
     or dword ptr [esi + Run.flags], BY_POINTS
     mov dword ptr [qs_batch], edx
@@ -155,20 +197,20 @@ next_in_group:
     jne has_first
     mov dword ptr [edi + Group.first], ecx
 has_first:
-    cmp dword ptr [esi + Run.source], 0
-    je unsourced
+    mov eax, dword ptr [esi + Run.source]
+    or eax, dword ptr [esi + Run.record]
+    jz unsourced
     or dword ptr [edi + Group.flags], SOURCED
 unsourced:
     mov edx, dword ptr [esi + Run.faces]
     mov eax, dword ptr [edi + Group.runs]
-    add eax, edx
+    lea eax, [eax + edx + 1]
     mov dword ptr [esi + Run.first_face], eax
     rol dword ptr [edi + Group.run_sizes], 5
     sub edx, dword ptr [esi + Run + Run.faces]
-    jz uncounted
     add dword ptr [edi + Group.extent], edx
     add dword ptr [edi + Group.run_sizes], edx
-    jmp test_size
+    jmp test_record
 second_run:
     mov dword ptr [edi + Group.runs], 0
     or dword ptr [edi + Group.flags], REPEATED

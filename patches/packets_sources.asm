@@ -37,6 +37,9 @@ probe:
     jne looked_up
     cmp eax, dword ptr [qs_sources + edi + Entry.key]
     jne next_entry
+    cmp dword ptr [esi + Shape.source], OF_MODEL | OF_RECORD
+    jae test_picture
+found:
     mov dword ptr [esi + Shape.class], eax
     mov ecx, dword ptr [qs_sources + edi + Entry.taker]
     mov dword ptr [qs_sources + edi + Entry.taker], esi
@@ -52,6 +55,21 @@ looked_up:
     pop ebp
     pop edi
     ret
+
+    ; The pieces of a sprite need not keep their order from one picture to the next.
+test_picture:
+    mov ecx, dword ptr [qs_sources + edi + Entry.first]
+    mov ecx, dword ptr [ecx + Shape.texel]
+    cmp ecx, dword ptr [esi + Shape.texel]
+    je found
+    mov ecx, dword ptr [esi + Shape.source]
+    and ecx, SIZE_BITS
+    sub ecx, 8
+    cmp ecx, MIN_MESH - 8
+    jae found
+    mov ecx, dword ptr [esp]
+    or dword ptr [ecx + Group.flags], CROWD
+    jmp looked_up
 next_entry:
     add edi, Entry                      ; the table has room to run over its end
     jmp probe

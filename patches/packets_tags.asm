@@ -21,6 +21,7 @@ qs_tags_start:
     mov dword ptr [qs_runs + Run.start], eax
     xor eax, eax
     mov dword ptr [qs_runs + Run.source], eax
+    mov dword ptr [qs_runs + Run.record], eax
     mov dword ptr [qs_watches_part], eax
     imul edi, ecx, HASH
     mov dword ptr [qs_picture_name], edi
@@ -97,6 +98,7 @@ qs_tag_part:
     call name_run
     mov dword ptr [ecx + Run.object], ebx
     mov dword ptr [ecx + Run.source], 0
+    mov dword ptr [ecx + Run.record], 0
     mov dword ptr [qs_open_tags], SUBFACES
     sub eax, edx
     mov dword ptr [qs_fresh_part], eax
@@ -116,6 +118,7 @@ qs_tag_draw:
     jmp name_run
 
 ; A new transform starts a run. It ends a part that has drawn, and a draw that has returned. A fresh part does not get here.
+; Gives the run in ecx, or 0 inside a draw.
 qs_tag_transform:
     mov ecx, dword ptr [qs_run]
     mov esi, dword ptr [ecx + Run.flags]
@@ -127,6 +130,7 @@ qs_tag_transform:
     mov eax, dword ptr [eax]
     cmp eax, dword ptr [qs_draw_return]
     jne end_part
+    xor ecx, ecx
     ret
 outside_draw:
     mov edi, dword ptr [ecx + Run.name]
@@ -161,6 +165,7 @@ qs_tag_next_task:
     jz end_queue
     mov dword ptr [ebx + Running.node], edi
     mov edx, dword ptr [edi + FUNCTION_AT]
+    mov dword ptr [qs_task_function], edx
     movzx eax, di
     add edi, dword ptr [qs_generations + eax * 4]
     add edi, dword ptr [qs_picture_name]
@@ -206,6 +211,7 @@ next_run:
     mov dword ptr [ecx + Run.start], eax
     mov dword ptr [ecx + Run.faces], edx
 forget_source:
+    mov dword ptr [ecx + Run.record], 0
     mov dword ptr [ecx + Run.source], 0
 rename:
     mov dword ptr [ecx + Run.name], edi

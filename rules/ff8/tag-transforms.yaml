@@ -8,4 +8,4 @@ expect:
   - { function: SetTranslation }
 
 tags:
-  - { name: transforms, marks: transform, function: SetTranslation }
+  - { name: transforms, marks: transform, function: SetTranslation, last_packet: "[[linkCursor] - 24]" }

@@ -13,6 +13,10 @@ const MAX_QUEUE_DEPTH: u32 = 16;
 /// The hash tables have at least twice as many entries as they can be given.
 const NAME_BITS: u32 = u16::BITS;
 const TABLE_BITS: u32 = 16;
+const PATH_BITS: u32 = 12;
+/// The samples in which a record's pointer is looked for, and the bytes of each.
+const SAMPLES: u32 = 3;
+const SAMPLE_SIZE: u32 = 0x280;
 
 /// Bits of `Layout.flags`.
 pub const ONCE: u32 = 1;
@@ -48,8 +52,9 @@ const LAYOUT: [&str; 21] = [
     "corners", "", "", "", "colours", "", "", "", "texels", "", "", "", "texel_mask",
 ];
 /// A group starts as the four dwords from `flags` on, and a shape as those from `source` on. The last three stay 0.
-const RUN: [&str; 12] = ["start", "faces", "name", "group", "first_face", "", "flags", "object", "source", "", "", ""];
+const RUN: [&str; 12] = ["start", "faces", "name", "group", "first_face", "record", "flags", "object", "source", "", "", ""];
 const RUNNING: [&str; 4] = ["node", "runner_name", "resumed_name", "flags"];
+const PATH: [&str; 4] = ["key", "place", "floor", "tries"];
 const SLOT: [&str; 4] = ["epoch", "name", "group", ""];
 const ENTRY: [&str; 4] = ["epoch", "key", "first", "taker"];
 
@@ -67,7 +72,8 @@ const NUMBERS: &[(&str, u32)] = &[
     // The sign of the source of a model's shape, and of the flags of a group in which such sources count.
     ("OF_MODEL", 1 << 31),
     ("MODELS", 1 << 31),
-    ("SOURCE_BITS", 0x7FFF_F000),
+    ("OF_RECORD", 1 << 30),
+    ("SOURCE_BITS", 0x3FFF_F000),
     ("SIZE_BITS", 0xFFF),
     // Fibonacci hashing.
     ("HASH", 0x9E37_79B1),
@@ -90,6 +96,23 @@ const NUMBERS: &[(&str, u32)] = &[
     ("MAX_FLIPBOOK", 64),
     // The most pieces that a trail gains or loses in a frame.
     ("MAX_TRAIL_SHIFT", 3),
+    ("PATH_BITS", PATH_BITS),
+    ("SAMPLES", SAMPLES),
+    ("SAMPLE_SIZE", SAMPLE_SIZE),
+    // The bytes that `pushad` pushes, and those of them from edi to ebx.
+    ("PUSHED", 32),
+    ("KEPT_REGISTERS", 20),
+    // The tries after which a path is given up, and how many a search of its samples counts for.
+    ("MAX_TRIES", 64),
+    ("SEARCH_TRIES", 8),
+    // In bytes: the least pointer and record, the longest step from one live record to the next, and the longest array.
+    ("MIN_ADDRESS", 0x1_0000),
+    ("MIN_RECORD", 8),
+    ("MAX_STRIDE", 0x4000),
+    ("MAX_ARRAY", 0x4_0000),
+    // A value this near to the last packet, or to the stack or the drawing position, points to no record.
+    ("NEAR_OUTPUT", 0x80),
+    ("NEAR_POSITION", 0x1_0000),
     // The least extent by which a model is known under a new name: 16 faces.
     ("MIN_HEIR", 64),
     // More than a sprite has pieces, as a count and as an extent.
@@ -98,7 +121,7 @@ const NUMBERS: &[(&str, u32)] = &[
 ];
 
 /// A group's flags, from the lowest bit up. The first four are its owner's.
-const GROUP_FLAGS: [&str; 24] = [
+const GROUP_FLAGS: [&str; 26] = [
     "BY_TEXTURE",
     "IN_PART",
     "IN_DRAW",
@@ -117,7 +140,11 @@ const GROUP_FLAGS: [&str; 24] = [
     "ROUGH",   // its shapes have not been seen to keep their course
     "EMPTY",
     "TEXTURED", // its texels stay with their faces
-    "G1", "TRAIL", "G3",
+    "G1", "TRAIL", 
+    "HAS_RECORDS", // some of its runs are named by their records
+    "BY_RECORD", // only a run has this: its shapes are paired only with those of its record
+    "UNRECORDED", // what was taken for their pointer has paired too few
+
     "BY_POINTS", // only a run has this: nothing counted its faces
     "FLEETING",  // it is a part whose name does not last
     "SUCCEEDED", // set by the next frame
@@ -145,17 +172,18 @@ qs_weight_unit:
 dd 0x38000000, 0x38000000, 0x38000000, 0x38000000";
 
 /// The dwords, without their `qs_`, file by file.
-const VARIABLES: [&str; 9] = [
+const VARIABLES: [&str; 10] = [
     "tuning held_tasks cast_mark cast_effect cast_is_blended casts scenery_mark shapes_mark moved_tick epoch half \
      first_shape first_group picture_shapes picture_groups frame_runs awaits_review",
     "tagging open_tags run running face_log point_log picture_name runner_name task_name task_flags object_name \
      part_name fresh_part draw_slot draw_return watch_is_live watches_part watched_object watched_part quiet_object \
      game_eax float_control",
+    "task_function last_path samples_taken sampled_path sampled_stack sampled_size sampled_output",
     "shapes_end shapes_limit groups_end read_run",
     "point batch corner_epoch source_epoch sure",
     "slack chain predecessor earlier_groups_end",
     "loose_group last_anchor noted_anchor gap after_anchor last_loose loose lost doubts anchored_run coherent_run coherence streak",
-    "ration searched_run failures fork fork_shift t3 t4 t5 t6",
+    "ration searched_run failures fork fork_shift walk walker t5 t6",
     "follower hint runner_up leader led",
     "pairs tracked jumps swerves lone reach",
 ];
@@ -173,6 +201,7 @@ pub fn with_layout(names: Names) -> Names {
         .with_dwords("Layout", &LAYOUT)
         .with_dwords("Run", &RUN)
         .with_dwords("Running", &RUNNING)
+        .with_dwords("Path", &PATH)
         .with_dwords("Slot", &SLOT)
         .with_dwords("Entry", &ENTRY)
         .with_dwords("Tuning", &["effect", "jump", "slack", "replay", "held"])
@@ -203,6 +232,8 @@ pub fn reserve(builder: &mut Builder<'_>) {
         ("qs_corner_keys", (1 << TABLE_BITS) + 4 * MAX_SHAPES, 1),
         ("qs_corner_values", (1 << TABLE_BITS) + 4 * MAX_SHAPES, 1),
         ("qs_wanted", (1 << u16::BITS) / 4, 1),
+        ("qs_paths", 1 << PATH_BITS, PATH.len()),
+        ("qs_samples", SAMPLES * SAMPLE_SIZE / 4, 1),
         ("qs_runs", MAX_RUNS, RUN.len()),
         ("qs_faces", MAX_FACES, 1),
         ("qs_points", MAX_FACES, 1),

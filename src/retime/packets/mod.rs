@@ -17,9 +17,10 @@ use crate::{Error, Result};
 
 pub use layout::{with_flags, with_layout};
 
-const SOURCES: [&str; 18] = [
+const SOURCES: [&str; 19] = [
     include_str!("../../../patches/packets_frames.asm"),
     include_str!("../../../patches/packets_tags.asm"),
+    include_str!("../../../patches/packets_records.asm"),
     include_str!("../../../patches/packets_shapes.asm"),
     include_str!("../../../patches/packets_points.asm"),
     include_str!("../../../patches/packets_sources.asm"),

@@ -79,6 +79,7 @@ fn check_keys(keys: &TagRule) -> Result<()> {
             is_owner || matches!(keys.marks, Mark::Draw | Mark::Source),
             "an owner or a `source`",
         ),
+        ("last_packet", keys.last_packet.is_some(), keys.marks == Mark::Transform, "`transform`"),
         ("by_texture", keys.by_texture, keys.marks == Mark::Draw, "`draw`"),
     ] {
         if given && !fits {
@@ -190,7 +191,9 @@ impl Tag<'_> {
             Mark::Transform => {
                 let progress = "mov eax, dword ptr [POSITION]\nsub eax, dword ptr [qs_face_log]";
                 listing.line(jump_if_equal(progress, "qs_fresh_part", next));
-                listing.line(format_args!("{ENTER}\n{FIND_CALL}\ncall qs_tag_transform\n{LEAVE}"));
+                listing.line(format_args!("{ENTER}\n{FIND_CALL}\ncall qs_tag_transform"));
+                self.keys.last_packet.iter().try_for_each(|packet| self.find_record(listing, packet))?;
+                listing.line(LEAVE);
             }
             _ => {
                 listing.line(format_args!("{ENTER}\n{FIND_CALL}"));
@@ -205,6 +208,15 @@ impl Tag<'_> {
             }
         }
         listing.line(format_args!("jmp {next}"));
+        Ok(())
+    }
+
+    /// Has `patches/packets_records.asm` look for the record of the run in ecx.
+    fn find_record(self, listing: &mut Listing, last_packet: &Formula) -> Result<()> {
+        let done = listing.label();
+        listing.line(format_args!("test ecx, ecx\njz {done}\ncall qs_find_record\njnc {done}\npush ebx\npush edx"));
+        self.guarded(listing, true, |it| it.int(&self.resolve(last_packet)?).map_err(|error| last_packet.blame(error)))?;
+        listing.line(format_args!("pop edx\npop ebx\ncall qs_take_sample\n{done}:"));
         Ok(())
     }
 

@@ -1,0 +1,188 @@
+; Finds the record that a transform is set for, where no tag names it.
+;
+; A loop over an array keeps its pointer in a register that calls preserve, or on the stack. A path is one chain of calls
+; to the tag, known by its task's function, its depth and its caller. When a path is taken several times running, three
+; samples of the registers and the stack are kept. The review looks in them for a value that walks through memory, and
+; from then on the tag reads that place.
+
+; Notes the record of the run at ecx. ebp points at the call's return address. Sets the carry if it wants a sample.
+qs_find_record:
+    mov edx, dword ptr [ebp]
+    add edx, dword ptr [qs_task_function]
+    imul edx, edx, HASH
+    add edx, ebp
+    imul ebx, edx, HASH
+    shr ebx, 32 - PATH_BITS
+    shl ebx, 4
+    cmp edx, dword ptr [qs_paths + ebx + Path.key]
+    jne unknown
+    mov eax, dword ptr [qs_paths + ebx + Path.place]
+    test eax, eax
+    jz unlearnt
+    mov eax, dword ptr [eax]
+    sub eax, dword ptr [qs_paths + ebx + Path.floor]
+    cmp eax, 2 * MAX_ARRAY
+    jae no_record                       ; another loop has taken the same path
+    shr eax, 3                          ; by MIN_RECORD
+    lea eax, [eax + ebx + 1]
+    mov dword ptr [ecx + Run.record], eax
+    clc
+    ret
+unlearnt:
+    cmp dword ptr [qs_paths + ebx + Path.tries], MAX_TRIES
+    jae no_record
+unknown:
+    mov dword ptr [ecx + Run.record], 0
+    mov eax, dword ptr [ecx + Run.name]
+    add eax, edx
+    xchg eax, dword ptr [qs_last_path]
+    cmp eax, dword ptr [qs_last_path]
+    je repeated
+    cmp dword ptr [qs_samples_taken], SAMPLES
+    jae done
+    mov dword ptr [qs_samples_taken], 0
+    clc
+    ret
+no_record:
+    mov dword ptr [ecx + Run.record], 0
+done:
+    ret
+repeated:
+    cmp dword ptr [qs_samples_taken], SAMPLES
+    ret
+
+; Takes a sample for the path whose key is edx and whose offset is ebx. eax is the address of the last packet.
+qs_take_sample:
+    cmp dword ptr [qs_samples_taken], 0
+    jne take
+    mov dword ptr [qs_sampled_path], ebx
+    mov dword ptr [qs_sampled_stack], ebp
+    inc dword ptr [qs_paths + ebx + Path.tries]
+    cmp edx, dword ptr [qs_paths + ebx + Path.key]
+    je take
+    mov dword ptr [qs_paths + ebx + Path.key], edx
+    mov dword ptr [qs_paths + ebx + Path.place], 0
+    mov dword ptr [qs_paths + ebx + Path.tries], 1
+take:
+    mov dword ptr [qs_sampled_output], eax
+    imul edi, dword ptr [qs_samples_taken], SAMPLE_SIZE
+    add edi, qs_samples
+    inc dword ptr [qs_samples_taken]
+    mov esi, qs_stack + STACK_SIZE - PUSHED
+    mov ecx, KEPT_REGISTERS / 4
+    rep movsd
+    mov ecx, dword ptr [qs_tick_slot]
+    sub ecx, ebp
+    mov eax, SAMPLE_SIZE - KEPT_REGISTERS
+    jae bounded
+    xor ecx, ecx
+bounded:
+    cmp ecx, eax
+    cmova ecx, eax
+    mov dword ptr [qs_sampled_size], ecx
+    shr ecx, 2
+    mov esi, ebp
+    rep movsd
+    ret
+
+; A value that has gone the same way twice, by no more than a few records, is a pointer to them unless it follows the
+; output. Registers are surer than the stack, which may hold the last record's. That and the game's tables lie lower.
+qs_review_samples:
+    mov dword ptr [qs_last_path], 0
+    xor eax, eax
+    xchg eax, dword ptr [qs_samples_taken]
+    cmp eax, SAMPLES
+    jb done
+    mov eax, dword ptr [qs_sampled_path]
+    add dword ptr [qs_paths + eax + Path.tries], SEARCH_TRIES
+    xor edi, edi                        ; the best value
+    xor esi, esi
+test_place:
+    mov eax, dword ptr [qs_samples + esi + 2 * SAMPLE_SIZE]
+    cmp eax, edi
+    jle next_place
+    cmp eax, MIN_ADDRESS
+    jl next_place
+    mov ecx, eax
+    mov edx, dword ptr [qs_samples + esi + SAMPLE_SIZE]
+    sub ecx, edx
+    sub edx, dword ptr [qs_samples + esi]
+    jns ascends
+    neg ecx
+    neg edx
+ascends:
+    sub ecx, MIN_RECORD
+    sub edx, MIN_RECORD
+    or ecx, edx
+    test ecx, 1 - MAX_STRIDE
+    jnz next_place
+    mov ecx, dword ptr [qs_sampled_output]
+    mov edx, NEAR_OUTPUT
+    call is_near
+    jb next_place
+    mov ecx, dword ptr [POSITION]
+    mov edx, NEAR_POSITION
+    call is_near
+    jb next_place
+    mov ecx, dword ptr [qs_sampled_stack]
+    call is_near
+    jb next_place
+    mov edi, eax
+    mov ebx, dword ptr [qs_sampled_stack]
+    lea ebx, [ebx + esi - KEPT_REGISTERS]
+    cmp esi, KEPT_REGISTERS
+    jae next_place
+    lea ebx, [qs_stack + STACK_SIZE - PUSHED + esi]
+next_place:
+    add esi, 4
+    cmp esi, KEPT_REGISTERS
+    jne any_place_left
+    test edi, edi
+    jnz learn
+any_place_left:
+    lea eax, [esi - KEPT_REGISTERS]
+    cmp eax, dword ptr [qs_sampled_size]
+    jl test_place
+    test edi, edi
+    jz done
+learn:
+    mov eax, dword ptr [qs_sampled_path]
+    mov dword ptr [qs_paths + eax + Path.place], ebx
+    sub edi, MAX_ARRAY
+    mov dword ptr [qs_paths + eax + Path.floor], edi
+    ret
+
+; Sets the carry if eax is within edx of ecx. Keeps eax and edx.
+is_near:
+    sub ecx, eax
+    add ecx, edx
+    shr ecx, 1
+    cmp ecx, edx
+    ret
+
+; Stops the group in ebp from going by records if they have paired under a quarter of the shapes that they might have.
+qs_review_records:
+    mov edi, dword ptr [ebp + Group.earlier]
+    test edi, edi
+    jz done
+    mov eax, dword ptr [ebp + Group.flags]
+    and eax, dword ptr [edi + Group.flags]
+    test eax, HAS_RECORDS
+    jz done
+    mov ecx, dword ptr [ebp + Group.count]
+    cmp ecx, dword ptr [edi + Group.count]
+    cmova ecx, dword ptr [edi + Group.count]
+    shr ecx, 2
+    jz done
+    mov esi, dword ptr [ebp + Group.first]
+count_pair:
+    cmp dword ptr [esi + Shape.partner], 0
+    je counted
+    dec ecx
+    jz done
+counted:
+    mov esi, dword ptr [esi + Shape.next]
+    test esi, esi
+    jnz count_pair
+    or dword ptr [ebp + Group.flags], UNRECORDED
+    ret
