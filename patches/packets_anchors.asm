@@ -293,7 +293,7 @@ search_on:
     mov dword ptr [qs_fork], ebx
     mov dword ptr [qs_fork_shift], edx
 forked:
-    or dword ptr [ebp + Group.flags], CROWD | SHIFTED
+    or dword ptr [ebp + Group.flags], CROWD | SHIFTED | UNSURE
     mov dword ptr [qs_doubts], 0
     mov eax, dword ptr [esi + Shape.face]
     xor eax, dword ptr [qs_anchored_run]

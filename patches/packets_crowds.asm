@@ -136,6 +136,7 @@ note_leader:
     mov dword ptr [qs_led], edi
     mov ebx, dword ptr [qs_gap]
 measure_pair:
+    or dword ptr [ebp + Group.flags], UNSURE
     call qs_measure
     mov ecx, dword ptr [edi + Shape.rival]
     test dword ptr [edi + Shape.state], COURTED

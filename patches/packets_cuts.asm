@@ -143,9 +143,7 @@ moves:
     je done
     cmp dword ptr [qs_lone], 0
     jne qs_weld
-    mov eax, dword ptr [ebp + Group.flags]
-    and eax, COUNTED | CROWD | HEIR
-    cmp eax, COUNTED
+    call qs_are_pairs_sure
     jne qs_weld
 done:
     ret

@@ -120,7 +120,7 @@ test_model:
     mov ecx, dword ptr [qs_tuning]
     cmp eax, dword ptr [ecx + Tuning.jump]
     ja next_group
-    or dword ptr [ebp + Group.flags], HEIR
+    or dword ptr [ebp + Group.flags], HEIR | UNSURE
 inherit:
     or dword ptr [ebx + Group.flags], SUCCEEDED
     mov dword ptr [ebp + Group.earlier], ebx
@@ -146,10 +146,14 @@ untrailed:
     test eax, BY_TEXTURE | IN_DRAW | SOURCED
     jz test_size
     call qs_choose_matching
+    mov eax, dword ptr [ebp + Group.flags]
     test ebx, ebx
     js one_model
     jz match_sources
     or dword ptr [ebp + Group.flags], MODELS      ; as CERTAIN, once it is known which run is which
+    test eax, HAS_RECORDS
+    jnz match_sources
+    or dword ptr [ebp + Group.flags], UNSURE      ; a face that is culled in all runs but one may not be so in the same one
 match_sources:
     call qs_match_sources
     mov eax, dword ptr [ebp + Group.flags]
@@ -196,11 +200,9 @@ qs_choose_matching:
     test eax, HAS_MODEL
     jz chosen
     mov ebx, RUN_FACES - 1
-    test eax, REPEATED
-    jnz chosen
-    xor ebx, ebx
-    test eax, COUNTED
-    jz chosen
+    and eax, IN_DRAW | COUNTED | REPEATED
+    cmp eax, IN_DRAW | COUNTED
+    jne chosen
     or ebx, -1
 chosen:
     ret

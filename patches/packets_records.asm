@@ -23,10 +23,12 @@ qs_find_record:
     sub eax, dword ptr [qs_paths + ebx + Path.floor]
     cmp eax, 2 * MAX_ARRAY
     jae no_record                       ; another loop has taken the same path
-    shr eax, 3                          ; by MIN_RECORD
-    lea eax, [eax + ebx + 1]
+    shl eax, 9                          ; so that records MIN_RECORD apart differ in their SOURCE_BITS
+    add eax, edx
+    and eax, SOURCE_BITS
+    or eax, OF_MODEL | OF_RECORD
     mov dword ptr [ecx + Run.record], eax
-    clc
+    mov dword ptr [qs_open_tags], SUBFACES
     ret
 unlearnt:
     cmp dword ptr [qs_paths + ebx + Path.tries], MAX_TRIES

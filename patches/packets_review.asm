@@ -26,22 +26,22 @@ counted:
 unproven:
     or dword ptr [ebp + Group.flags], ROUGH
 
-    ; A surface that has kept its count of faces has stopped being a crowd.
+    ; A crowd that has kept its order for two frames has stopped being one. A surface needs only one.
 test_surface:
     mov eax, dword ptr [ebp + Group.flags]
     and eax, CROWD | RESIZED | SHIFTED
     cmp eax, CROWD
     jne review_shapes
-    or dword ptr [ebp + Group.flags], G1
+    or dword ptr [ebp + Group.flags], CALM
     mov eax, dword ptr [ebp + Group.earlier]
-    test dword ptr [eax + Group.flags], G1
-    jnz calm
+    test dword ptr [eax + Group.flags], CALM
+    jnz rigid
     test dword ptr [ebp + Group.flags], COUNTED
     jz review_shapes
     call qs_count_shared_corners
     cmp eax, dword ptr [ebp + Group.count]
     jb review_shapes
-calm:
+rigid:
     and dword ptr [ebp + Group.flags], -1 - CROWD
 review_shapes:
     call qs_review_texels

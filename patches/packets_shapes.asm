@@ -147,27 +147,28 @@ model:                                  ; it is known by its source and its coun
     or dword ptr [edi + Group.flags], HAS_MODEL
 filed:
     ret
-name_record:
-    test dword ptr [esi + Run.flags], BY_TEXTURE
-    jnz test_size
+first_record:
     mov eax, dword ptr [edi + Group.earlier]
     test eax, eax
-    jz record
-    mov eax, dword ptr [eax + Group.flags]
-    test eax, UNRECORDED
+    jz has_records
+    test dword ptr [eax + Group.flags], UNRECORDED
+    jnz test_size
+    test dword ptr [eax + Group.flags], HAS_RECORDS
+    jz has_records
+    or dword ptr [edi + Group.flags], BY_RECORD
+has_records:
+    or dword ptr [edi + Group.flags], HAS_RECORDS | HAS_MODEL | SOURCED
+name_record:
+    mov eax, dword ptr [edi + Group.flags]
+    test eax, BY_TEXTURE
     jnz test_size
     test eax, HAS_RECORDS
-    jz record
-    or dword ptr [esi + Run.flags], BY_RECORD
-record:
+    jz first_record
+    and eax, BY_RECORD
+    or dword ptr [esi + Run.flags], eax
     mov eax, dword ptr [esi + Run.record]
-    shl eax, 12
-    add eax, dword ptr [esi + Run.source]
-    and eax, SOURCE_BITS
     add eax, edx
-    or eax, OF_MODEL | OF_RECORD
     mov dword ptr [esi + Run.source], eax
-    or dword ptr [edi + Group.flags], HAS_RECORDS | HAS_MODEL
     test edx, edx
     jnz filed
 uncounted:
@@ -197,9 +198,8 @@ next_in_group:
     jne has_first
     mov dword ptr [edi + Group.first], ecx
 has_first:
-    mov eax, dword ptr [esi + Run.source]
-    or eax, dword ptr [esi + Run.record]
-    jz unsourced
+    cmp dword ptr [esi + Run.source], 0
+    je unsourced
     or dword ptr [edi + Group.flags], SOURCED
 unsourced:
     mov edx, dword ptr [esi + Run.faces]

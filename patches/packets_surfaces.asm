@@ -6,9 +6,7 @@
 qs_weld:
     inc dword ptr [qs_corner_epoch]
     mov edx, dword ptr [qs_corner_epoch]
-    mov eax, dword ptr [ebp + Group.flags]
-    and eax, COUNTED | CROWD | HEIR
-    cmp eax, COUNTED
+    call qs_are_pairs_sure
     mov dword ptr [qs_sure], ANCHORED
     mov ebx, Shape.motion
     mov eax, dword ptr [qs_loose]
@@ -130,6 +128,17 @@ may_touch:
     jz tested_wanted
     call share_corners
     jmp tested_wanted
+
+; Sets the zero flag if the group's pairs were named by their faces' counts or by their records, and not guessed.
+qs_are_pairs_sure:
+    mov eax, dword ptr [ebp + Group.flags]
+    and eax, HAS_RECORDS | UNSURE
+    cmp eax, HAS_RECORDS
+    je welded
+    mov eax, dword ptr [ebp + Group.flags]
+    and eax, COUNTED | CROWD | UNSURE
+    cmp eax, COUNTED
+    ret
 
 ; Enters the corners of the shape at esi. The motion of one that is there already goes to the field ebx of the shape.
 share_corners:

@@ -92,8 +92,6 @@ const NUMBERS: &[(&str, u32)] = &[
     ("MAX_SAMPLES", 8),
     // The fewest points that are taken for the vertices of a mesh.
     ("MIN_BATCH", 8),
-    // More pictures than a flipbook is taken to have.
-    ("MAX_FLIPBOOK", 64),
     // The most pieces that a trail gains or loses in a frame.
     ("MAX_TRAIL_SHIFT", 3),
     ("PATH_BITS", PATH_BITS),
@@ -121,7 +119,7 @@ const NUMBERS: &[(&str, u32)] = &[
 ];
 
 /// A group's flags, from the lowest bit up. The first four are its owner's.
-const GROUP_FLAGS: [&str; 26] = [
+const GROUP_FLAGS: [&str; 27] = [
     "BY_TEXTURE",
     "IN_PART",
     "IN_DRAW",
@@ -140,9 +138,11 @@ const GROUP_FLAGS: [&str; 26] = [
     "ROUGH",   // its shapes have not been seen to keep their course
     "EMPTY",
     "TEXTURED", // its texels stay with their faces
-    "G1", "TRAIL", 
+    "CALM",     // it is a crowd that has kept its order in this frame
+    "TRAIL",
+    "UNSURE",   // some of its pairs are guesses
     "HAS_RECORDS", // some of its runs are named by their records
-    "BY_RECORD", // only a run has this: its shapes are paired only with those of its record
+    "BY_RECORD", // its shapes are paired only with those of its record
     "UNRECORDED", // what was taken for their pointer has paired too few
 
     "BY_POINTS", // only a run has this: nothing counted its faces
@@ -183,7 +183,7 @@ const VARIABLES: [&str; 10] = [
     "point batch corner_epoch source_epoch sure",
     "slack chain predecessor earlier_groups_end",
     "loose_group last_anchor noted_anchor gap after_anchor last_loose loose lost doubts anchored_run coherent_run coherence streak",
-    "ration searched_run failures fork fork_shift walk walker t5 t6",
+    "ration searched_run failures fork fork_shift walk walker",
     "follower hint runner_up leader led",
     "pairs tracked jumps swerves lone reach",
 ];
