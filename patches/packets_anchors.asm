@@ -231,7 +231,7 @@ test_source:
     jc overlaps
     mov edi, ebx
 test_course:
-    call test_coherence
+    call qs_test_coherence
     mov ecx, dword ptr [ebp + Group.flags]
     test ecx, RESIZED
     jnz search
@@ -264,14 +264,14 @@ overlaps:
     mov dword ptr [esi + Shape.partner], edi
     mov edx, dword ptr [edi + Shape.face]
     sub edx, dword ptr [esi + Shape.face]
-    or dword ptr [ebp + Group.flags], SHIFTED
+    or dword ptr [ebp + Group.flags], SHIFTED | SPLIT | UNSURE
     mov ebx, edi
     jmp take_hint
 known:
     test dword ptr [esi + Shape.state], SWEPT
     jnz claim
     mov dword ptr [esi + Shape.state], KNOWN
-    call test_coherence
+    call qs_test_coherence
 claim:
     or dword ptr [edi + Shape.state], CLAIMED
     mov ebx, dword ptr [edi + Shape.next]
@@ -346,36 +346,3 @@ test_fork:
 forget_fork:
     mov dword ptr [qs_fork], 0
     jmp search_on
-
-; A shape is coherent if it has left its path as the one before it did, and swept along if many have, as by a camera.
-; Where a group has several runs, each run's first shape speaks for the rest.
-test_coherence:
-    test dword ptr [ebp + Group.flags], REPEATED
-    jz compare_residuals
-    mov eax, dword ptr [esi + Shape.face]
-    and eax, -RUN_FACES
-    add eax, ebp
-    cmp eax, dword ptr [qs_coherent_run]
-    mov dword ptr [qs_coherent_run], eax
-    je note_coherence
-compare_residuals:
-    movdqa xmm1, xmm0
-    psubsw xmm1, [qs_residual]
-    movdqa [qs_residual], xmm0
-    call qs_length
-    shl eax, 2
-    cmp eax, dword ptr [esi + Shape.error]
-    jae incoherent
-    mov dword ptr [qs_coherence], COHERENT
-    inc dword ptr [qs_streak]
-    cmp dword ptr [qs_streak], MIN_STREAK
-    jb note_coherence
-    mov dword ptr [qs_coherence], COHERENT | SWEPT
-note_coherence:
-    mov eax, dword ptr [qs_coherence]
-    or dword ptr [esi + Shape.state], eax
-    ret
-incoherent:
-    shr dword ptr [qs_streak], 1
-    mov dword ptr [qs_coherence], 0
-    ret

@@ -165,12 +165,8 @@ hold_shape:
     ; A model that has kept its source until now has been replaced by another.
 compare_models:
     xor eax, dword ptr [edi + Shape.source]
-    jz same_thing
     test eax, SOURCE_BITS
-    jnz other_model
-    or dword ptr [ebp + Group.flags], VARIED
-    jmp same_thing
-other_model:
+    jz same_thing
     test ebx, KEPT_SOURCE
     jz same_thing
     test dword ptr [ebp + Group.flags], HEIR | HAS_RECORDS | UNRECORDED

@@ -191,14 +191,18 @@ one_model:
     mov dword ptr [ebp + Group.flags], eax
     jmp unshifted
 
-; Gives in ebx the bits of a face that count as a part of its source, for a group with the flags eax 
-; It gives -1 if one call drew one model whose faces were counted, which needs no sources.
+; Gives in ebx the bits of a face that count as a part of its source, for a group with the flags eax. It gives -1 if
+; one call drew one model whose faces were counted, which needs no sources.
 qs_choose_matching:
     xor ebx, ebx
     test eax, BY_TEXTURE
     jnz chosen
     test eax, HAS_MODEL
     jz chosen
+    mov ecx, eax
+    and ecx, VARIED | HAS_RECORDS | IN_DRAW
+    cmp ecx, VARIED | HAS_RECORDS
+    je chosen
     mov ebx, RUN_FACES - 1
     and eax, IN_DRAW | COUNTED | REPEATED
     cmp eax, IN_DRAW | COUNTED

@@ -1,7 +1,7 @@
 ; Writes one tick's corners, colours and depths into the copies: this frame's, moved part of the way back to the last
 ; frame's. On the frame's last tick the weight is 0, so the copies are as the game drew them.
 
-; Moves the shapes from esi on. A product is rounded down, so xmm4 is first added to twice a difference, to bring it nearer.
+; Moves the shapes from esi on. Products are made in halves of a unit, so that they can be rounded.
 qs_move_shapes:
     mov ebx, RATIO - 1
     sub ebx, dword ptr [qs_phase]
@@ -19,14 +19,7 @@ qs_move_shapes:
     psrlq xmm6, 16                      ; and of red, green and blue, but not of the byte above them
     cvtdq2ps xmm5, xmm5
     mulps xmm5, [qs_weight_unit]        ; and of each depth
-    cmp ebx, 1
-    adc ebx, 0
-    mov eax, ecx
-    xor edx, edx
-    div ebx
-    movd xmm4, eax
-    pshufd xmm4, xmm4, 0
-    packssdw xmm4, xmm4
+    movdqa xmm4, [qs_ones]
     pxor xmm3, xmm3
     jmp any_shape_left
 move_shape:
@@ -54,8 +47,10 @@ move_shape:
 move_corners:
     movdqa xmm1, [esi + Shape.motion]
     paddsw xmm1, xmm1
-    paddsw xmm1, xmm4
+    paddsw xmm1, xmm1
     pmulhw xmm1, xmm7
+    paddw xmm1, xmm4
+    psraw xmm1, 1
     movdqa xmm0, [esi + Shape.corners]
     psubsw xmm0, xmm1
     call dword ptr [ebx + Layout.write_corners]
@@ -77,9 +72,10 @@ fade:
     punpcklbw xmm0, xmm3
     punpcklbw xmm1, xmm3
     psubw xmm1, xmm0
-    paddw xmm1, xmm1
-    paddw xmm1, xmm4
+    psllw xmm1, 2
     pmulhw xmm1, xmm6
+    paddw xmm1, xmm4
+    psraw xmm1, 1
     paddw xmm0, xmm1
     movdqa xmm2, [esi + Shape.colours]
     punpckhbw xmm2, xmm3
@@ -88,9 +84,10 @@ fade:
     movdqa xmm1, [ebp + Shape.colours]
     punpckhbw xmm1, xmm3
     psubw xmm1, xmm2
-    paddw xmm1, xmm1
-    paddw xmm1, xmm4
+    psllw xmm1, 2
     pmulhw xmm1, xmm6
+    paddw xmm1, xmm4
+    psraw xmm1, 1
     paddw xmm2, xmm1
 faded:
     packuswb xmm0, xmm2

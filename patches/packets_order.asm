@@ -20,7 +20,7 @@ qs_guess_shift:
     call sample
     pop ecx
     pop edx
-    lea ecx, [ecx + ecx * 2]
+    lea ecx, [ecx + ecx * 2]            ; it must fit three times as well
     cmp ecx, eax
     jb shifted
 unshifted:

@@ -1,10 +1,9 @@
 ; Knows a shape that has left its path by its overlapping an earlier one. The registers are as in packets_groups.asm.
 ;
-; One that has moved by less than half its shortest edge is nearer to its hint than its neighbours in a surface are. Where
-; a group's texels have been seen to stay with their faces, they tell the neighbours apart, so it may have moved further.
+; One that has moved by less than half its shortest edge is nearer to its hint than its neighbours in a surface are.
 
-; edi is the hint, which has been measured, or 0. Sets the carry if it finds a partner, and gives that in edi. Keeps ebx,
-; edx and xmm0.
+; edi is the hint, which has been measured. Sets the carry if it finds a partner, and gives that in edi. Keeps ebx, edx and
+; xmm0.
 qs_find_overlap:
     test dword ptr [ebp + Group.flags], TEXTURED
     jnz qs_find_by_texels

@@ -3,9 +3,11 @@
 ; A loop over an array keeps its pointer in a register that calls preserve, or on the stack. A path is one chain of calls
 ; to the tag, known by its task's function, its depth and its caller. When a path is taken several times running, three
 ; samples of the registers and the stack are kept. The review looks in them for a value that walks through memory, and
-; from then on the tag reads that place.
+; the tag then reads that place. A coordinate may pass for a pointer, so the value is first on trial: it names nothing until
+; anchors have been seen to keep theirs.
 
-; Notes the record of the run at ecx. ebp points at the call's return address. Sets the carry if it wants a sample.
+; Notes the record of the run at ecx, with the path's number in its SIZE_BITS. It is negative unless it is on trial. ebp
+; points at the call's return address. Sets the carry if it wants a sample.
 qs_find_record:
     mov edx, dword ptr [ebp]
     add edx, dword ptr [qs_task_function]
@@ -13,7 +15,7 @@ qs_find_record:
     add edx, ebp
     imul ebx, edx, HASH
     shr ebx, 32 - PATH_BITS
-    shl ebx, 4
+    imul ebx, ebx, Path
     cmp edx, dword ptr [qs_paths + ebx + Path.key]
     jne unknown
     mov eax, dword ptr [qs_paths + ebx + Path.place]
@@ -24,11 +26,11 @@ qs_find_record:
     cmp eax, 2 * MAX_ARRAY
     jae no_record                       ; another loop has taken the same path
     shl eax, 9                          ; so that records MIN_RECORD apart differ in their SOURCE_BITS
-    add eax, edx
     and eax, SOURCE_BITS
-    or eax, OF_MODEL | OF_RECORD
+    xor eax, dword ptr [qs_paths + ebx + Path.stamp]
     mov dword ptr [ecx + Run.record], eax
-    mov dword ptr [qs_open_tags], SUBFACES
+    jns done
+    mov dword ptr [qs_open_tags], SUBFACES        ; the record is a better name than any source
     ret
 unlearnt:
     cmp dword ptr [qs_paths + ebx + Path.tries], MAX_TRIES
@@ -87,8 +89,8 @@ bounded:
     rep movsd
     ret
 
-; A value that has gone the same way twice, by no more than a few records, is a pointer to them unless it follows the
-; output. Registers are surer than the stack, which may hold the last record's. That and the game's tables lie lower.
+; A value that has risen twice, by no more than a few records, is a pointer to them unless it follows the
+; output. Registers are surer than the stack, where the highest is taken: the last record and the tables lie lower.
 qs_review_samples:
     mov dword ptr [qs_last_path], 0
     xor eax, eax
@@ -105,14 +107,12 @@ test_place:
     jle next_place
     cmp eax, MIN_ADDRESS
     jl next_place
+    test eax, 1
+    jnz next_place
     mov ecx, eax
     mov edx, dword ptr [qs_samples + esi + SAMPLE_SIZE]
     sub ecx, edx
     sub edx, dword ptr [qs_samples + esi]
-    jns ascends
-    neg ecx
-    neg edx
-ascends:
     sub ecx, MIN_RECORD
     sub edx, MIN_RECORD
     or ecx, edx
@@ -129,12 +129,17 @@ ascends:
     mov ecx, dword ptr [qs_sampled_stack]
     call is_near
     jb next_place
-    mov edi, eax
-    mov ebx, dword ptr [qs_sampled_stack]
-    lea ebx, [ebx + esi - KEPT_REGISTERS]
+    mov ecx, dword ptr [qs_sampled_stack]
+    lea ecx, [ecx + esi - KEPT_REGISTERS]
     cmp esi, KEPT_REGISTERS
-    jae next_place
-    lea ebx, [qs_stack + STACK_SIZE - PUSHED + esi]
+    jae placed
+    lea ecx, [qs_stack + STACK_SIZE - PUSHED + esi]
+placed:
+    mov edx, dword ptr [qs_sampled_path]
+    cmp ecx, dword ptr [qs_paths + edx + Path.failed]
+    je next_place
+    mov edi, eax
+    mov ebx, ecx
 next_place:
     add esi, 4
     cmp esi, KEPT_REGISTERS
@@ -152,6 +157,42 @@ learn:
     mov dword ptr [qs_paths + eax + Path.place], ebx
     sub edi, MAX_ARRAY
     mov dword ptr [qs_paths + eax + Path.floor], edi
+    mov dword ptr [qs_paths + eax + Path.score], 0
+    mov ecx, dword ptr [qs_paths + eax + Path.key]
+    and ecx, SOURCE_BITS
+    mov edx, eax
+    shr edx, 5                          ; by the size of a Path
+    lea ecx, [ecx + edx + OF_RECORD]
+    mov dword ptr [qs_paths + eax + Path.stamp], ecx
+    ret
+
+; Scores the path of the anchor at esi, whose record is on trial, by its partner edi.
+qs_try_record:
+    mov eax, dword ptr [esi + Shape.earlier_record]
+    mov ecx, dword ptr [edi + Shape.earlier_record]
+    xor ecx, eax
+    test ecx, OF_RECORD | SIZE_BITS
+    jnz done
+    and eax, SIZE_BITS
+    imul eax, eax, Path
+    add eax, qs_paths
+    test ecx, ecx
+    jnz differs
+    inc dword ptr [eax + Path.score]
+    cmp dword ptr [eax + Path.score], TRIAL
+    jl done
+    or dword ptr [eax + Path.stamp], OF_MODEL
+    ret
+differs:
+    and dword ptr [eax + Path.stamp], OF_MODEL - 1
+    sub dword ptr [eax + Path.score], TRIAL / 2
+    cmp dword ptr [eax + Path.score], -2 * TRIAL
+    jg done
+    xor ecx, ecx
+    xchg ecx, dword ptr [eax + Path.place]
+    jecxz failed
+    mov dword ptr [eax + Path.failed], ecx
+failed:
     ret
 
 ; Sets the carry if eax is within edx of ecx. Keeps eax and edx.
@@ -163,6 +204,7 @@ is_near:
     ret
 
 ; Stops the group in ebp from going by records if they have paired under a quarter of the shapes that they might have.
+; Their path is then on trial again.
 qs_review_records:
     mov edi, dword ptr [ebp + Group.earlier]
     test edi, edi
@@ -187,4 +229,9 @@ counted:
     test esi, esi
     jnz count_pair
     or dword ptr [ebp + Group.flags], UNRECORDED
+    mov eax, dword ptr [ebp + Group.record]
+    and eax, SIZE_BITS
+    imul eax, eax, Path
+    and dword ptr [qs_paths + eax + Path.stamp], OF_MODEL - 1
+    mov dword ptr [qs_paths + eax + Path.score], 0
     ret

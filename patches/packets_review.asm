@@ -60,23 +60,18 @@ review_shape:
     add eax, ecx
 classed:
     mov dword ptr [esi + Shape.earlier_class], eax
+    xor eax, eax
+    xchg eax, dword ptr [esi + Shape.record]
+    mov dword ptr [esi + Shape.earlier_record], eax
     mov edi, dword ptr [esi + Shape.partner]
     test edi, edi
     jz loose
-    mov eax, dword ptr [esi + Shape.source]
-    cmp eax, dword ptr [edi + Shape.source]
-    jne test_anchor
-    or dword ptr [esi + Shape.state], KEPT_SOURCE
-test_anchor:
+    call compare_sources
     test dword ptr [esi + Shape.state], ANCHORED
     jz loose
-    mov edi, dword ptr [esi + Shape.partner]
-    mov eax, dword ptr [esi + Shape.source]
-    cmp eax, dword ptr [edi + Shape.source]
+    cmp dword ptr [esi + Shape.earlier_record], 0
     je measure
-    test eax, dword ptr [edi + Shape.source]
-    jns measure
-    or dword ptr [ebp + Group.flags], VARIED
+    call qs_try_record
 measure:
     call qs_measure_step
     mov ecx, dword ptr [esi + Shape.speed]
@@ -117,3 +112,24 @@ loose:
     movdqa [esi + Shape.step], xmm0
     mov dword ptr [esi + Shape.tolerance], 0
     jmp next_shape
+
+; A run that is paired with one of another source or size may be a loop over particles, and no model.
+compare_sources:
+    mov eax, dword ptr [esi + Shape.source]
+    mov ecx, dword ptr [edi + Shape.source]
+    cmp eax, ecx
+    jne test_models
+    or dword ptr [esi + Shape.state], KEPT_SOURCE
+compared:
+    ret
+test_models:
+    test eax, ecx
+    jns compared
+    xor ecx, eax
+    test ecx, OF_RECORD
+    jnz compared
+    and eax, SIZE_BITS
+    cmp eax, MIN_MESH
+    jb compared
+    or dword ptr [ebp + Group.flags], VARIED
+    ret

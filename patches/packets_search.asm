@@ -109,7 +109,7 @@ qs_pay_for_probes:
 paid:
     ret
 
-; A face may change its command as it goes, as when it loses its texture. A flat colour is then that of every corner.
+; A face may change its command as it goes, as when it loses its texture, but not its count of corners or of colours.
 other_class:
     mov eax, dword ptr [esi + Shape.scale]
     cmp eax, dword ptr [edi + Shape.scale]
@@ -118,15 +118,9 @@ other_class:
     cmp eax, dword ptr [esi + Shape.layout]
     je probed
     push ecx
-    mov ecx, dword ptr [eax + Layout.colours]
-    cmp ecx, dword ptr [eax + Layout.colours + 4]
-    jne compare_corners
-    pshufd xmm1, [edi + Shape.colours], 0
-    movdqa [edi + Shape.colours], xmm1
-compare_corners:
-    mov eax, dword ptr [eax + Layout.corner_count]
     mov ecx, dword ptr [esi + Shape.layout]
-    cmp eax, dword ptr [ecx + Layout.corner_count]
+    mov eax, dword ptr [eax + Layout.form]
+    cmp eax, dword ptr [ecx + Layout.form]
     pop ecx
     jne probed
     jmp measure

@@ -3,7 +3,7 @@
 ; A source that one shape has in each frame pairs the two. Shapes that share a source form a class, and are paired only
 ; within it. A source that only one frame has says nothing, since the game may have moved the memory.
 ;
-; ebx has the bits of a shape's face that count as a part of its source.
+; ebx has the bits of a face that count as a part of its source, if that is a model's. The class is then negative.
 
 ; ebp is the group, and edi its earlier self. Keeps both.
 qs_match_sources:
@@ -64,7 +64,7 @@ test_picture:
     je found
     mov ecx, dword ptr [esi + Shape.source]
     and ecx, SIZE_BITS
-    sub ecx, 8
+    sub ecx, 8                          ; from two faces up
     cmp ecx, MIN_MESH - 8
     jae found
     mov ecx, dword ptr [esp]

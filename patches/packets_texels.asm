@@ -1,7 +1,7 @@
 ; Knows a face by its place in the texture. The registers are as in packets_groups.asm.
 ;
 ; A group is TEXTURED if its texels have been seen to stay with their faces. Shapes with equal texels are twins. A face
-; with no twin may have gone anywhere, and one that has twins must overlap where it was, or was heading.
+; with no twin may have gone anywhere, and one that has twins must overlap where it was.
 
 ; edi is the hint, which has been measured, or 0. Sets the carry if it finds a partner, and gives that in edi. Keeps ebx,
 ; edx and xmm0.
@@ -90,7 +90,7 @@ probed:
     ret
 
 ; Enters the group's texels for the next frame, and decides whether they name its faces. They do if most differ from the one
-; before, and nearly all pairs have kept theirs. With no pairs to go by, there must be more of them than a flipbook has.
+; before, and nearly all pairs have kept theirs. With no pairs to go by, the group must be a surface.
 qs_review_texels:
     cmp dword ptr [ebp + Group.count], MIN_STREAK
     jb untextured

@@ -1,7 +1,7 @@
-; Pairs a trail: a strip that gains pieces at one end and loses them at the other. The registers are as in packets_groups.asm.
+; Pairs a trail: a strip that gains pieces at one end and loses them at the other.
 ;
 ; Each piece of a trail moves smoothly to where the next one is, so its path cannot tell which it is. But a piece moves by
-; less than its own length, and all have shifted alike.
+; less than its own length, and all have shifted alike. The registers are as in packets_groups.asm.
 
 ; Sets the zero flag if the group and its earlier self edi each lie in one piece, and each shape is joined to the next.
 ; Keeps edi.

@@ -20,7 +20,7 @@ const MAX_COST: u64 = 400;
 /// The stand-in's table of effects, by id - 1, and that of their loaders.
 const TABLES: [Va; 2] = [Va(0xC8_1774), Va(0xC8_1DB8)];
 
-fn scores(patched: &Patched<'_>, effects: &[u32]) -> Vec<Score> {
+pub fn scores(patched: &Patched<'_>, effects: &[u32]) -> Vec<Score> {
     effects.par_iter().map(|&effect| patched.score(effect)).collect()
 }
 
@@ -30,7 +30,7 @@ pub fn builds_and_rates() -> impl Iterator<Item = (&'static str, u32)> {
     all.take(if full_sweep() { usize::MAX } else { 1 })
 }
 
-fn total(scores: &[Score]) -> Score {
+pub fn total(scores: &[Score]) -> Score {
     let total = scores.iter().copied().fold(Score::default(), Score::and);
     println!("in all: {total}");
     total

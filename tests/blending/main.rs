@@ -1,5 +1,6 @@
 //! Blending, on effects with no rule, judged by the stock game's frames and the true identity of each packet.
 
+mod apart;
 mod effects;
 #[path = "../suggest/generator.rs"]
 mod generator;

@@ -1,8 +1,9 @@
-//! Effects with the real game's shapes. They do not say what their packets are, so `verify` judges them.
+//! Effects with the real game's shapes, as `verify` judges them.
 
 use quarterstep::pe::Image;
 use quarterstep::verify::{self, Options, Shown, Status, Trial};
 
+use crate::apart::SETS;
 use crate::effects::{SMOOTH, builds_and_rates, generated};
 use crate::support::full_sweep;
 use crate::{Patched, linked_in, rules, shapes};
@@ -30,13 +31,14 @@ fn real_shaped_spells_are_smooth() {
     }
 }
 
-/// Spell 15 is left out because it falls short: see docs/blending.md.
 #[test]
 fn spells_written_apart_from_the_blender_are_smooth() {
-    let spells = if full_sweep() { &[12, 104, 126, 134, 154, 170, 174][..] } else { &[12, 134, 174] };
-    for (variant, fps) in builds_and_rates().take(if full_sweep() { usize::MAX } else { 1 }) {
-        let faults = falling_short(&linked_in("more_spells", variant), fps, spells);
-        assert!(faults.is_empty(), "{variant} at {fps}:\n{}", faults.concat());
+    let sets = if full_sweep() { &SETS[..] } else { &[("more_spells", &[15, 134, 174][..])] };
+    for (variant, fps) in builds_and_rates() {
+        for (folder, spells) in sets {
+            let faults = falling_short(&linked_in(folder, variant), fps, spells);
+            assert!(faults.is_empty(), "{variant} at {fps}:\n{}", faults.concat());
+        }
     }
 }
 

@@ -67,7 +67,9 @@ fn row(index: usize, keys: &CommandRule) -> String {
     };
     let offsets = [&keys.corners, &keys.colours, &keys.texels].map(offsets).concat();
     let routines = ["read", "hash_texels", "write_corners", "write_colours"].map(|name| format!(", {name}_{index}"));
-    format!("{row}{}{offsets}, {}\n", routines.concat(), if keys.texels.is_empty() { 0 } else { u16::MAX })
+    let texel_mask = if keys.texels.is_empty() { 0 } else { u16::MAX };
+    let form = keys.corners.len() << 8 | keys.colours.len().max(1);
+    format!("{row}{}{offsets}, {texel_mask}, {form}\n", routines.concat())
 }
 
 /// `read` fills the Shape at ecx from the command at esi, and `hash_texels` gives a hash in eax. The other two write the

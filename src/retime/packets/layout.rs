@@ -29,7 +29,7 @@ pub const SUBFACES: u32 = 1;
 
 /// The fields that are named "" continue the one before them, which makes it 16 bytes.
 #[rustfmt::skip]
-const SHAPE: [&str; 44] = [
+const SHAPE: [&str; 48] = [
     "corners", "", "", "",
     "step", "", "", "",     // from its partner, even if that is not shown
     "motion", "", "", "",   // what is shown
@@ -43,18 +43,21 @@ const SHAPE: [&str; 44] = [
     "later", "gap", "rival",
     "alike",                // the next shape of its class
     "twin",                 // and the next with its texels
+    "record", "earlier_record", "", "",   // while that is on trial
 ];
 const GROUP: [&str; 12] =
-    ["flags", "object", "source", "count", "first", "last", "earlier", "extent", "runs", "run_sizes", "entered", "shift"];
+    ["flags", "object", "", "count", "first", "last", "earlier", "extent", "runs", "run_sizes", "entered", "record"];
 #[rustfmt::skip]
-const LAYOUT: [&str; 21] = [
+const LAYOUT: [&str; 22] = [
     "size", "plain_size", "flags", "corner_count", "read", "hash_texels", "write_corners", "write_colours",
     "corners", "", "", "", "colours", "", "", "", "texels", "", "", "", "texel_mask",
+    "form", // its counts of corners and of colours
 ];
 /// A group starts as the four dwords from `flags` on, and a shape as those from `source` on. The last three stay 0.
 const RUN: [&str; 12] = ["start", "faces", "name", "group", "first_face", "record", "flags", "object", "source", "", "", ""];
 const RUNNING: [&str; 4] = ["node", "runner_name", "resumed_name", "flags"];
-const PATH: [&str; 4] = ["key", "place", "floor", "tries"];
+/// `failed` is a place whose value did not pass its trial, and `stamp` is merged into each record.
+const PATH: [&str; 8] = ["key", "place", "floor", "stamp", "tries", "score", "failed", ""];
 const SLOT: [&str; 4] = ["epoch", "name", "group", ""];
 const ENTRY: [&str; 4] = ["epoch", "key", "first", "taker"];
 
@@ -69,7 +72,7 @@ const NUMBERS: &[(&str, u32)] = &[
     ("CLAIMED_BIT", STATES.len() as u32 - 1),
     // How far apart the faces of two runs are numbered.
     ("RUN_FACES", 4 * MAX_FACES),
-    // The sign of the source of a model's shape, and of the flags of a group in which such sources count.
+    // A model's shapes have a negative source, which holds its extent. That counts in a group whose flags are negative.
     ("OF_MODEL", 1 << 31),
     ("MODELS", 1 << 31),
     ("OF_RECORD", 1 << 30),
@@ -93,7 +96,16 @@ const NUMBERS: &[(&str, u32)] = &[
     // The fewest points that are taken for the vertices of a mesh.
     ("MIN_BATCH", 8),
     // The most pieces that a trail gains or loses in a frame.
-    ("MAX_TRAIL_SHIFT", 3),
+    ("MAX_TRAIL_SHIFT", 4),
+    // The least extent by which a model is known under a new name: 16 faces.
+    ("MIN_HEIR", 64),
+    // More than a sprite has pieces, as a count and as an extent.
+    ("MIN_STREAK", 6),
+    ("MIN_MESH", 4 * 6),
+];
+
+/// Those of `packets_records.asm`.
+const RECORD_NUMBERS: &[(&str, u32)] = &[
     ("PATH_BITS", PATH_BITS),
     ("SAMPLES", SAMPLES),
     ("SAMPLE_SIZE", SAMPLE_SIZE),
@@ -103,6 +115,8 @@ const NUMBERS: &[(&str, u32)] = &[
     // The tries after which a path is given up, and how many a search of its samples counts for.
     ("MAX_TRIES", 64),
     ("SEARCH_TRIES", 8),
+    // The anchors that must keep their record for it to pass its trial.
+    ("TRIAL", 6),
     // In bytes: the least pointer and record, the longest step from one live record to the next, and the longest array.
     ("MIN_ADDRESS", 0x1_0000),
     ("MIN_RECORD", 8),
@@ -111,15 +125,10 @@ const NUMBERS: &[(&str, u32)] = &[
     // A value this near to the last packet, or to the stack or the drawing position, points to no record.
     ("NEAR_OUTPUT", 0x80),
     ("NEAR_POSITION", 0x1_0000),
-    // The least extent by which a model is known under a new name: 16 faces.
-    ("MIN_HEIR", 64),
-    // More than a sprite has pieces, as a count and as an extent.
-    ("MIN_STREAK", 6),
-    ("MIN_MESH", 4 * 6),
 ];
 
 /// A group's flags, from the lowest bit up. The first four are its owner's.
-const GROUP_FLAGS: [&str; 27] = [
+const GROUP_FLAGS: [&str; 28] = [
     "BY_TEXTURE",
     "IN_PART",
     "IN_DRAW",
@@ -144,22 +153,22 @@ const GROUP_FLAGS: [&str; 27] = [
     "HAS_RECORDS", // some of its runs are named by their records
     "BY_RECORD", // its shapes are paired only with those of its record
     "UNRECORDED", // what was taken for their pointer has paired too few
-
     "BY_POINTS", // only a run has this: nothing counted its faces
+    "ON_TRIAL",  // likewise
     "FLEETING",  // it is a part whose name does not last
     "SUCCEEDED", // set by the next frame
 ];
 
 /// The bits of a shape's state. The next frame sets the last two.
 #[rustfmt::skip]
-const STATES: [&str; 16] = [
-    "KEPT_SOURCE", "S2", "S3", "MOVES", "PAIRED", "ANCHORED",
+const STATES: [&str; 14] = [
+    "MOVES", "PAIRED", "ANCHORED",
     "KNOWN",    // its source or its model has named its partner
     "HINTED",   // its partner is the one that the order suggests
     "COHERENT", "SWEPT", "DOUBTFUL",
     "STEPPED",  // it has a step
     "STEADY",   // which is believed
-    "JUMPED", "COURTED", "CLAIMED",
+    "JUMPED", "KEPT_SOURCE", "COURTED", "CLAIMED",
 ];
 
 /// What the SSE code loads. The lattice hashes a corner to 16 bits, and the floats are 1 / 0x8000.
@@ -182,8 +191,9 @@ const VARIABLES: [&str; 10] = [
     "shapes_end shapes_limit groups_end read_run",
     "point batch corner_epoch source_epoch sure",
     "slack chain predecessor earlier_groups_end",
-    "loose_group last_anchor noted_anchor gap after_anchor last_loose loose lost doubts anchored_run coherent_run coherence streak",
-    "ration searched_run failures fork fork_shift walk walker",
+    "loose_group last_anchor noted_anchor gap after_anchor last_loose loose lost doubts anchored_run coherent_run \
+     coherence streak fork fork_shift walk walker",
+    "ration searched_run failures",
     "follower hint runner_up leader led",
     "pairs tracked jumps swerves lone reach",
 ];
@@ -206,7 +216,7 @@ pub fn with_layout(names: Names) -> Names {
         .with_dwords("Entry", &ENTRY)
         .with_dwords("Tuning", &["effect", "jump", "slack", "replay", "held"])
         .with_dwords("Picture", &["start", "stop", "mark"])
-        .with_numbers(NUMBERS.iter().copied())
+        .with_numbers(NUMBERS.iter().chain(RECORD_NUMBERS).copied())
         .with_numbers(
             [&GROUP_FLAGS[..], &STATES]
                 .into_iter()

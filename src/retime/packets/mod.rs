@@ -17,17 +17,19 @@ use crate::{Error, Result};
 
 pub use layout::{with_flags, with_layout};
 
-const SOURCES: [&str; 19] = [
+const SOURCES: [&str; 21] = [
     include_str!("../../../patches/packets_frames.asm"),
     include_str!("../../../patches/packets_tags.asm"),
     include_str!("../../../patches/packets_records.asm"),
     include_str!("../../../patches/packets_shapes.asm"),
+    include_str!("../../../patches/packets_runs.asm"),
     include_str!("../../../patches/packets_points.asm"),
     include_str!("../../../patches/packets_sources.asm"),
     include_str!("../../../patches/packets_groups.asm"),
     include_str!("../../../patches/packets_order.asm"),
     include_str!("../../../patches/packets_trails.asm"),
     include_str!("../../../patches/packets_anchors.asm"),
+    include_str!("../../../patches/packets_coherence.asm"),
     include_str!("../../../patches/packets_search.asm"),
     include_str!("../../../patches/packets_overlaps.asm"),
     include_str!("../../../patches/packets_texels.asm"),
