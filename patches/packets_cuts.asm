@@ -69,7 +69,7 @@ untracked:
 test_reach:
     xor edx, edx
     test dword ptr [ebp + Group.flags], CROWD
-    jz test_length
+    jz test_model
     test dword ptr [esi + Shape.state], KNOWN | SWEPT
     jnz test_length
     cmp eax, dword ptr [qs_reach]
@@ -161,6 +161,18 @@ hold_shape:
     test esi, esi
     jnz hold_shape
     ret
+
+    ; A model that is known for certain may have been thrown at its birth.
+test_model:
+    test ebx, STEPPED
+    jnz test_length
+    mov ecx, dword ptr [ebp + Group.flags]
+    and ecx, CERTAIN | IN_PART | HEIR | TRAIL
+    cmp ecx, CERTAIN
+    jne test_length
+    mov edx, dword ptr [qs_tuning]
+    mov edx, dword ptr [edx + Tuning.jump]
+    jmp test_length
 
     ; A model that has kept its source until now has been replaced by another.
 compare_models:

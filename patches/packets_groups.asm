@@ -133,6 +133,10 @@ inherit:
 special_group:
     test eax, HELD
     jnz next_group
+    test dword ptr [edi + Group.flags], HAS_RECORDS
+    jz test_trail
+    call qs_test_records
+test_trail:
     test eax, TRAIL
     jz untrailed
     call qs_is_strip

@@ -235,3 +235,17 @@ counted:
     and dword ptr [qs_paths + eax + Path.stamp], OF_MODEL - 1
     mov dword ptr [qs_paths + eax + Path.score], 0
     ret
+
+; The earlier group at edi has classed its shapes by record. Undoes that if this one, whose flags are eax, has none.
+qs_test_records:
+    test eax, HAS_RECORDS
+    jnz done
+    mov esi, dword ptr [edi + Group.first]
+unclass:
+    mov ecx, dword ptr [esi + Shape.layout]
+    add ecx, dword ptr [esi + Shape.scale]
+    mov dword ptr [esi + Shape.earlier_class], ecx
+    mov esi, dword ptr [esi + Shape.next]
+    cmp esi, qs_last_shape
+    jne unclass
+    ret

@@ -53,7 +53,7 @@ review_shape:
     mov ecx, dword ptr [esi + Shape.source]
     cmp ecx, OF_MODEL | OF_RECORD
     jb classed
-    test dword ptr [ebp + Group.flags], BY_TEXTURE | UNRECORDED
+    test dword ptr [ebp + Group.flags], BY_TEXTURE
     jnz classed
     and ecx, SOURCE_BITS
     shr ecx, 8

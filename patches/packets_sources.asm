@@ -58,6 +58,8 @@ looked_up:
 
     ; The pieces of a sprite need not keep their order from one picture to the next.
 test_picture:
+    cmp dword ptr [qs_sources + edi + Entry.taker], 0
+    jne found
     mov ecx, dword ptr [qs_sources + edi + Entry.first]
     mov ecx, dword ptr [ecx + Shape.texel]
     cmp ecx, dword ptr [esi + Shape.texel]
