@@ -66,6 +66,9 @@ pub struct TagRule {
     /// For a `draw` whose faces no tag counts: each face keeps its place in the texture.
     #[serde(default)]
     pub by_texture: bool,
+    /// For a `transform`: the address of the packet that was drawn last. With it, the tag looks in the registers and on
+    /// the stack for the pointer of a loop over an array, and can tell that from the game's pointer to its packets.
+    pub last_packet: Option<Formula>,
     /// For a `point`: the address at which the function leaves it, as two `i16`.
     pub result: Option<Formula>,
     /// For `task`: how the function walks its queue.

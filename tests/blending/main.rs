@@ -1,6 +1,7 @@
 //! Blending, on effects with no rule, judged by the stock game's frames and the true identity of each packet.
 
 mod apart;
+mod chaos;
 mod effects;
 #[path = "../suggest/generator.rs"]
 mod generator;

@@ -54,7 +54,8 @@ const LAYOUT: [&str; 22] = [
     "form", // its counts of corners and of colours
 ];
 /// A group starts as the four dwords from `flags` on, and a shape as those from `source` on. The last three stay 0.
-const RUN: [&str; 12] = ["start", "faces", "name", "group", "first_face", "record", "flags", "object", "source", "", "", ""];
+const RUN: [&str; 12] =
+    ["start", "faces", "name", "group", "first_face", "record", "flags", "object", "source", "", "", ""];
 const RUNNING: [&str; 4] = ["node", "runner_name", "resumed_name", "flags"];
 /// `failed` is a place whose value did not pass its trial, and `stamp` is merged into each record.
 const PATH: [&str; 8] = ["key", "place", "floor", "stamp", "tries", "score", "failed", ""];
@@ -149,14 +150,14 @@ const GROUP_FLAGS: [&str; 28] = [
     "TEXTURED", // its texels stay with their faces
     "CALM",     // it is a crowd that has kept its order in this frame
     "TRAIL",
-    "UNSURE",   // some of its pairs are guesses
+    "UNSURE",      // some of its pairs are guesses
     "HAS_RECORDS", // some of its runs are named by their records
-    "BY_RECORD", // its shapes are paired only with those of its record
-    "UNRECORDED", // what was taken for their pointer has paired too few
-    "BY_POINTS", // only a run has this: nothing counted its faces
-    "ON_TRIAL",  // likewise
-    "FLEETING",  // it is a part whose name does not last
-    "SUCCEEDED", // set by the next frame
+    "BY_RECORD",   // its shapes are paired only with those of its record
+    "UNRECORDED",  // what was taken for their pointer has paired too few
+    "BY_POINTS",   // only a run has this: nothing counted its faces
+    "ON_TRIAL",    // likewise
+    "FLEETING",    // it is a part whose name does not last
+    "SUCCEEDED",   // set by the next frame
 ];
 
 /// The bits of a shape's state. The next frame sets the last two.

@@ -215,7 +215,9 @@ impl Tag<'_> {
     fn find_record(self, listing: &mut Listing, last_packet: &Formula) -> Result<()> {
         let done = listing.label();
         listing.line(format_args!("test ecx, ecx\njz {done}\ncall qs_find_record\njnc {done}\npush ebx\npush edx"));
-        self.guarded(listing, true, |it| it.int(&self.resolve(last_packet)?).map_err(|error| last_packet.blame(error)))?;
+        self.guarded(listing, true, |it| {
+            it.int(&self.resolve(last_packet)?).map_err(|error| last_packet.blame(error))
+        })?;
         listing.line(format_args!("pop edx\npop ebx\ncall qs_take_sample\n{done}:"));
         Ok(())
     }
