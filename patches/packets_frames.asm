@@ -38,7 +38,7 @@ same_cast:
     inc edx
     mov dword ptr [qs_cast_mark], edx
     mov ecx, dword ptr [qs_casts]
-open:
+qs_packets_open:
     mov eax, dword ptr [qs_tuning]
     mov eax, dword ptr [eax + Tuning.replay]
     or eax, dword ptr [qs_blending_rule]
@@ -47,58 +47,6 @@ open:
     mov eax, dword ptr [eax + Tuning.held]
     mov dword ptr [qs_held_tasks], eax
     jmp qs_tags_start
-
-; These three serve another call, whose Picture is ebx. They keep ebp. This one sets the zero flag if it is not blended.
-qs_picture_open:
-    mov eax, dword ptr [POSITION]
-    mov dword ptr [ebx + Picture.start], eax
-    mov dword ptr [qs_tuning], qs_default_tuning
-    pushad
-    mov ecx, ebx
-    call open
-    popad
-    cmp dword ptr [qs_tagging], 0
-    ret
-
-qs_picture_close:
-    mov eax, dword ptr [qs_frame]
-    inc eax
-    mov dword ptr [qs_scenery_mark], eax
-    mov dword ptr [ebx + Picture.mark], eax
-    mov esi, dword ptr [ebx + Picture.start]
-    mov edi, dword ptr [POSITION]
-    mov dword ptr [ebx + Picture.stop], edi
-    mov eax, close
-    call keeping_registers
-    mov eax, qs_replay_survey
-    call keeping_registers
-    mov eax, qs_replay_keep
-    call keeping_registers
-    mov eax, qs_packets_blend
-    call keeping_registers
-    pushad
-    mov eax, 1
-    call qs_replay_settle
-    popad
-    ret
-
-; Sets the zero flag if this frame's first tick kept the picture.
-qs_picture_draw:
-    mov eax, dword ptr [qs_frame]
-    inc eax
-    cmp eax, dword ptr [ebx + Picture.mark]
-    jne done
-    mov eax, qs_packets_move
-    call keeping_registers
-    mov esi, dword ptr [ebx + Picture.start]
-    mov edi, dword ptr [ebx + Picture.stop]
-    mov eax, qs_replay_draw
-keeping_registers:
-    pushad
-    call eax
-    popad
-    cmp eax, eax
-    ret
 
 qs_drawing_position:
     mov eax, dword ptr [POSITION]
@@ -124,9 +72,9 @@ no_scenery:
     mov eax, dword ptr [qs_picture_start]
     mov dword ptr [qs_span_start], eax
     call qs_end_span
-close:
-    call qs_tags_stop
     call qs_lag_note
+qs_packets_close:
+    call qs_tags_stop
     mov eax, dword ptr [qs_frame]
     inc eax
     cmp eax, dword ptr [qs_shapes_mark]

@@ -32,6 +32,11 @@ pacing:
   - { name: ribbon, function: RibbonTask, hold: [{ at: ribbonAnchor, size: 6 }] }
 
   - { name: damage numbers, function: NumberTask, hold: [{ at: arg0 + Counting.count, size: 0x20 }], keep_alive: true }
+
+  # They lag alone, because a blow is too short to take the whole scene into the lag for.
+  - { name: blended hit effects, call: HitEffectsCall, blend_packets: true, alone: true }
+  - { name: blended damage numbers, function: NumberTask, blend_packets: true, alone: true, by: arg0 }
+
   - { name: captions, function: CaptionTask, hold: [{ at: arg0 + Caption.left, size: 2 }], keep_alive: true }
 
   # This fade has an event at 5, which is left to the real tick.

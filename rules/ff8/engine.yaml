@@ -16,7 +16,7 @@ structs:
   LinkArena: { size: 0x60000 }
   OrderingTable: { size: 0x44CC }   # 17 + 4386 buckets
   Margin: { size: 0x100 }           # 64 buckets
-  KeptPackets: { size: &kept 0x400000 }
+  KeptPackets: { size: &kept 4194304 }   # 4 MiB
   # What replay.asm knows of a link. It has a link's size, so that one offset finds both.
   Note:
     size: 24
@@ -146,6 +146,7 @@ engine:
       qs_unfound: 4
       qs_farthest: 4
       qs_kept_mark: 4
+      qs_kept_floor: 4
       qs_kept_end: 4
       qs_kept_links: 0x60000
       qs_notes: 0x60060

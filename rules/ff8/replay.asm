@@ -5,27 +5,45 @@
 ; and its Note. Each packet is copied twice, and the blender moves the first copy.
 
 qs_replay_begin:
+    call turn
+    mov eax, dword ptr [qs_kept_end]
+    mov dword ptr [qs_kept_floor], eax
     mov dword ptr [qs_cleared_count], 0
     mov dword ptr [qs_awaited_end], 0
     ret
 
-; Frees the room of the copies that have been kept. They can be drawn until more are.
+; Frees the room of the copies that have been kept since qs_replay_begin. They can be drawn until more are.
 qs_replay_forget:
-    mov dword ptr [qs_kept_mark], 0
+    mov eax, dword ptr [qs_kept_floor]
+    mov dword ptr [qs_kept_end], eax
     mov dword ptr [qs_awaited_end], 0
     ret
 
-; Finds the bucket of each link from esi up to edi. One that no bucket reaches was not going to be shown.
-qs_replay_survey:
-    mov dword ptr [qs_has_areas], 0
-    call span_offsets
-    jae done
+; A new frame frees all of the room.
+turn:
     mov eax, dword ptr [qs_frame]
     inc eax
     cmp eax, dword ptr [qs_kept_mark]
-    je forget
+    je done
     mov dword ptr [qs_kept_mark], eax
     mov dword ptr [qs_kept_end], qs_kept_packets
+    mov dword ptr [qs_awaited_end], 0
+    ret
+
+; Finds the bucket of each link from esi up to edi. One that no bucket reaches was not going to be shown. Gives 0 in eax if
+; there is none such.
+qs_replay_survey:
+    mov dword ptr [qs_unfound], 0
+    call survey
+    mov eax, dword ptr [qs_unfound]
+    ret
+survey:
+    mov dword ptr [qs_has_areas], 0
+    call span_offsets
+    jae done
+    call turn
+    cmp dword ptr [qs_awaited_end], 0
+    jne forget
     mov dword ptr [qs_awaited_start], ebx
     mov dword ptr [qs_awaited_end], ebp
 forget:
@@ -40,39 +58,37 @@ forget_links:                           ; qs_notes has room to run over its end
     cmp eax, ebp
     jb forget_links
 
-    ; An effect keeps to much the same depths, so the search starts a little beyond the last one's farthest link, and
-    ; only then turns to the buckets behind that.
+    push walk_chains
+
+; Gives the buckets that hold the links from the offset ebx up to ebp to the routine on the stack, as buckets_between does.
+; A picture keeps to much the same depths, so the search starts a little beyond the last one's farthest link, and only then
+; turns to the buckets behind that.
+search_buckets:
     mov eax, ebp
     sub eax, ebx
     mov dword ptr [qs_unfound], eax
-    mov ecx, dword ptr [qs_farthest]
-    mov dword ptr [qs_farthest], 0
+    xor ecx, ecx
+    xchg ecx, dword ptr [qs_farthest]
     add ecx, Margin
-    cmp ecx, OrderingTable - 64
-    jae survey_all
-    push ecx
     xor edx, edx
-    mov eax, walk_chains
+    cmp ecx, OrderingTable - 64
+    jae search_rest
+    mov eax, dword ptr [esp]
+    push ecx
     call buckets_between
     pop edx
     cmp dword ptr [qs_unfound], 0
-    jne survey_rest
+    jne search_rest
+    pop eax
     ret
-survey_all:
-    xor edx, edx
-survey_rest:
-    mov eax, walk_chains
+search_rest:
+    pop eax
     mov ecx, OrderingTable - 64
     jmp buckets_between
 
 ; Follows each chain for as long as it stays in the span.
 walk_chains:
-    mov edi, esi
-    sub edi, dword ptr [orderingTable]
     push edi
-    cmp edi, dword ptr [qs_farthest]
-    jbe walk_chain
-    mov dword ptr [qs_farthest], edi
 walk_chain:
     bsf edi, ecx
     jz walked
@@ -113,8 +129,8 @@ next_link:
     ret
 
 ; Finds the buckets whose head is a link from the offset ebx up to ebp, perhaps more than once. 16 are tested at a time, from
-; the offset ecx down to edx, or until qs_unfound is 0. The routine in eax gets the first of the 16 in esi, and a bit of ecx
-; for each that was found. It keeps ebx, ebp and esi.
+; the offset ecx down to edx, or until qs_unfound is 0. The routine in eax gets the first of the 16 in esi, its offset in
+; edi, and a bit of ecx for each that was found. It keeps ebx, ebp and esi.
 buckets_between:
     add edx, dword ptr [orderingTable]
     push edx
@@ -160,6 +176,12 @@ all_visited:
     add esp, 8
     ret
 visit_buckets:
+    mov edi, esi
+    sub edi, dword ptr [orderingTable]
+    cmp edi, dword ptr [qs_farthest]
+    jbe visit
+    mov dword ptr [qs_farthest], edi
+visit:
     call dword ptr [esp]
     cmp dword ptr [qs_unfound], 0
     jne tested_buckets
@@ -476,11 +498,8 @@ qs_replay_drop:
     mov dword ptr [linkCursor], esi
     call span_offsets
     jae drawn
-    mov dword ptr [qs_unfound], -1
-    mov eax, drop_chains
-    mov ecx, OrderingTable - 64
-    xor edx, edx
-    jmp buckets_between
+    push drop_chains
+    jmp search_buckets
 drop_chains:
     bsf edi, ecx
     jz drawn
@@ -488,6 +507,7 @@ drop_chains:
     mov eax, dword ptr [esi + edi * 4]
     sub eax, linkArena
 drop_link:
+    sub dword ptr [qs_unfound], Link
     call next_link
     mov dword ptr [esi + edi * 4], eax
     sub eax, linkArena

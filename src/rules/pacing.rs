@@ -99,9 +99,14 @@ pub struct PacingRule {
     pub blend: Option<Located<BlendRule>>,
     /// For a call that draws and then moves: while the scene lags, a real tick makes it again as a held tick would.
     pub draw_again: Option<Located<DrawAgainRule>>,
-    /// Makes the call once a frame, and blends its packets. The whole scene then lags.
+    /// Makes the call once a frame, and blends its packets. The whole scene then lags, unless they do so `alone`.
     #[serde(default)]
     pub blend_packets: bool,
+    /// For `blend_packets`: only the call's own packets lag. Held ticks still make the call, and hide what it draws.
+    #[serde(default)]
+    pub alone: bool,
+    /// For `blend_packets` on a call that is made several times a frame: a value that tells those apart.
+    pub by: Option<Formula>,
     /// For `repeat` and `blend`: the call prepares the next tick's picture, and not this one's.
     #[serde(default)]
     pub ahead: bool,

@@ -11,6 +11,7 @@ mod intercepting;
 mod keys;
 mod kinds;
 mod lag;
+mod overlays;
 mod pacer;
 mod recovery;
 mod scripted;

@@ -8,7 +8,7 @@ use quarterstep::rules::{RuleSet, Selection};
 use crate::compare::{self, Verdict};
 use crate::support::{VARIANTS, full_sweep};
 use crate::trace::Trace;
-use crate::{Patched, SOURCE_FPS, emulated, lag, rules, stand_in};
+use crate::{Patched, SOURCE_FPS, emulated, lag, overlays, rules, stand_in};
 
 const STALL: [&str; 2] = ["--stall", "2000"];
 
@@ -65,7 +65,8 @@ fn passes_every_check(patched: &Patched) -> Verdict {
     recovers_from_a_stall(patched)?;
     paces_an_unknown_stage(patched)?;
     emulated::data_is_restored(&STOCK, &patched.image)?;
-    emulated::one_view_is_used(&patched.image)
+    emulated::one_view_is_used(&patched.image)?;
+    overlays::move_on_every_tick(patched)
 }
 
 #[track_caller]

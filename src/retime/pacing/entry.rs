@@ -103,6 +103,8 @@ fn check_keys(keys: &PacingRule) -> Result<()> {
         ("only_after", keys.only_after.is_some(), (!keys.instead.is_empty(), "`instead`")),
         ("clear_result", keys.clear_result.is_some(), (holds, "`hold`, `set` or `freeze`")),
         ("keep_alive", keys.keep_alive, (holds, "`hold`, `set` or `freeze`")),
+        ("alone", keys.alone, (keys.blend_packets, "`blend_packets`")),
+        ("by", keys.by.is_some(), (keys.alone, "`blend_packets` and `alone`")),
         ("ahead", keys.ahead, (repeats || blends, "`repeat` or `blend`")),
     ] {
         if given && !fits {

@@ -59,6 +59,8 @@ const RUN: [&str; 12] =
 const RUNNING: [&str; 4] = ["node", "runner_name", "resumed_name", "flags"];
 /// `failed` is a place whose value did not pass its trial, and `stamp` is merged into each record.
 const PATH: [&str; 8] = ["key", "place", "floor", "stamp", "tries", "score", "failed", ""];
+/// The fields of what a `blend_packets` entry keeps of one call. The first is the call's result.
+pub const PICTURE: [&str; 5] = ["result", "key", "start", "stop", "mark"];
 const SLOT: [&str; 4] = ["epoch", "name", "group", ""];
 const ENTRY: [&str; 4] = ["epoch", "key", "first", "taker"];
 
@@ -216,7 +218,7 @@ pub fn with_layout(names: Names) -> Names {
         .with_dwords("Slot", &SLOT)
         .with_dwords("Entry", &ENTRY)
         .with_dwords("Tuning", &["effect", "jump", "slack", "replay", "held"])
-        .with_dwords("Picture", &["start", "stop", "mark"])
+        .with_dwords("Picture", &PICTURE)
         .with_numbers(NUMBERS.iter().chain(RECORD_NUMBERS).copied())
         .with_numbers(
             [&GROUP_FLAGS[..], &STATES]

@@ -15,10 +15,11 @@ use crate::rules::packets::BlendingRule;
 use crate::rules::{Count, Located, Names, Rule, RuleSet};
 use crate::{Error, Result};
 
-pub use layout::{with_flags, with_layout};
+pub use layout::{PICTURE, with_flags, with_layout};
 
-const SOURCES: [&str; 21] = [
+const SOURCES: [&str; 22] = [
     include_str!("../../../patches/packets_frames.asm"),
+    include_str!("../../../patches/packets_pictures.asm"),
     include_str!("../../../patches/packets_tags.asm"),
     include_str!("../../../patches/packets_records.asm"),
     include_str!("../../../patches/packets_shapes.asm"),
