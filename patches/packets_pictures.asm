@@ -80,7 +80,7 @@ survey:
     call keeping_registers
     pushad
     call qs_replay_survey
-    test eax, eax
+    cmp eax, 1
     popad
     ret
 

@@ -30,12 +30,14 @@ turn:
     mov dword ptr [qs_awaited_end], 0
     ret
 
-; Finds the bucket of each link from esi up to edi. One that no bucket reaches was not going to be shown. Gives 0 in eax if
-; there is none such.
+; Finds the bucket of each link from esi up to edi. One that no bucket reaches was not going to be shown. Gives 1 in eax if
+; there is none such, and else 0.
 qs_replay_survey:
     mov dword ptr [qs_unfound], 0
     call survey
-    mov eax, dword ptr [qs_unfound]
+    xor eax, eax
+    cmp dword ptr [qs_unfound], eax
+    sete al
     ret
 survey:
     mov dword ptr [qs_has_areas], 0

@@ -38,6 +38,8 @@ fn each_mistake_is_named_at_its_line_with_help() {
         ("call: 0x401010, hold: [{ at: arg0, size: 1, rows: 2 }]".to_owned(), "go together"),
         ("function: 0x401100, spread: { rate: 60, steps: 4 }".to_owned(), "`spread` needs a `call`"),
         ("call: 0x401010, spread: { rate: 60, steps: 5 }".to_owned(), "cannot have a run of 5 steps"),
+        ("call: 0x401010, skip: true, alone: true".to_owned(), "`alone` means nothing"),
+        ("call: 0x401010, blend_packets: true, by: arg0".to_owned(), "`by` means nothing"),
         (blend("fields: []"), "has no fields"),
         (blend(&format!("fields: [{{ {FIELD}, turn: 6.28 }}]")), "no whole turn for i16"),
         (blend(&format!("fields: [{{ {FIELD}, count: 99 }}]")), "`count` of 99"),

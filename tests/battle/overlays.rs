@@ -10,7 +10,7 @@ use quarterstep::{Result, Va};
 
 use crate::compare::Verdict;
 use crate::support::stand_in_machine;
-use crate::{Patched, SOURCE_FPS, stand_in};
+use crate::{Patched, SOURCE_FPS, rules, stand_in};
 
 const HIT_EFFECTS_CALL: Va = Va(0x500923);
 const NUMBER_TASK: Va = Va(0x5069B0);
@@ -108,4 +108,18 @@ fn hit_effects_and_damage_numbers_move_on_every_tick_if_they_are_blended() {
     let stock = stand_in("gcc-speed");
     assert_eq!(move_on_every_tick(&Patched::by_default(&stock, 60)), Ok(()));
     assert!(move_on_every_tick(&Patched::without_blending(&stock, 60)).is_err());
+}
+
+/// Looking ahead frees its own copies of packets in mid-frame, and must leave theirs.
+#[test]
+fn they_do_so_beside_an_effect_that_looks_ahead() {
+    let stock = stand_in("gcc-speed");
+    let texts = [
+        (
+            "a.yaml",
+            "{ name: a, game: ff8, effect: 185, look_ahead: [0x5C0E80, 0x5C0F00, 0x5C1000, 0x5C1400, 0x5C1800] }",
+        ),
+        ("b.yaml", "{ name: b, game: ff8, effect: 125, look_ahead: [0x6B0100, 0x6B0200, 0x6B0400] }"),
+    ];
+    assert_eq!(move_on_every_tick(&Patched::new(&stock, &rules(&stock, 60, &texts).unwrap())), Ok(()));
 }
