@@ -17,7 +17,10 @@ const BATTLE_INIT: Va = Va(0x47CE10);
 const ENTITIES: Va = Va(0x1D972C0);
 const ENTITY_SIZE: u32 = 0x9C;
 const VIEW: Va = Va(0x1D97778);
+const SCRATCH: Va = Va(0x1A77238);
 const NUMBER_TASK: Va = Va(0x5069B0);
+const QUEUE_RUN: Va = Va(0x508420);
+const HIT_QUEUE: u32 = 0x209FAA8;
 const DRAW_SHADOW: Va = Va(0x5088A0);
 const DRAW_STAGE: Va = Va(0x500FD0);
 const LINK_CURSOR: Va = Va(0x1CA8828);
@@ -33,6 +36,8 @@ fn seen_by_logic(image: &Image, frames: usize) -> Vec<Vec<u8>> {
     machine.probe(LOGIC, move |machine| {
         let mut places = vec![(Va(0xB8B7F0), 16), (Va(0x1D8E038), 2), (Va(0x1D977A2), 2), (Va(0x1D97778), 32)];
         places.extend([(Va(0x1D9771E), 2), (Va(0x209D790), 6)]);
+        // Later, draws with a lagging view leave their own results there.
+        places.extend((log.borrow().len() < FRAMES_TO_ATTACK).then_some((SCRATCH, 0x400)));
         for entity in (0..7).map(|slot| ENTITIES + slot * ENTITY_SIZE) {
             places.extend([(entity, 0x28), (entity + 0x40, 0x20)]);
             let model = Va(machine.read_u32(entity + 0x64)?);
@@ -50,7 +55,7 @@ fn seen_by_logic(image: &Image, frames: usize) -> Vec<Vec<u8>> {
     seen.take()
 }
 
-/// The logic finds the camera, the entities and their skeletons as it does in the stock game.
+/// The logic finds the camera, the entities, their skeletons and the scratch memory as it does in the stock game.
 pub fn data_is_restored(stock: &Image, patched: &Image) -> Verdict {
     let frames = if support::full_sweep() { usize::MAX } else { FRAMES_TO_ATTACK };
     let (wanted, found) = (seen_by_logic(stock, frames), seen_by_logic(patched, frames));
@@ -61,14 +66,16 @@ pub fn data_is_restored(stock: &Image, patched: &Image) -> Verdict {
     }
 }
 
-/// On every tick, the damage numbers and the entities are drawn with the view that the stage is drawn with.
+/// On every tick, the damage numbers, the hit effects and the entities are drawn with the view that the stage is drawn with.
 pub fn one_view_is_used(patched: &Image) -> Verdict {
-    let (views, ticks, numbers, odd) = (RefCell::new([None, None]), Cell::new(0), Cell::new(0), Cell::new(None));
+    let (views, ticks, numbers, odd) = (RefCell::new([None, None, None]), Cell::new(0), Cell::new(0), Cell::new(None));
     let mut machine = stand_in_machine(patched, FAST);
-    for (slot, site) in [NUMBER_TASK, DRAW_SHADOW].into_iter().enumerate() {
+    for (slot, site) in [NUMBER_TASK, DRAW_SHADOW, QUEUE_RUN].into_iter().enumerate() {
         let views = &views;
         machine.probe(site, move |machine| {
-            views.borrow_mut()[slot] = Some(machine.read(VIEW, 32)?.to_vec());
+            if site != QUEUE_RUN || machine.argument(0)? == HIT_QUEUE {
+                views.borrow_mut()[slot] = Some(machine.read(VIEW, 32)?.to_vec());
+            }
             Ok(())
         });
     }
