@@ -77,7 +77,7 @@ test_reach:
     shr eax, 1
     cmp eax, dword ptr [esi + Shape.error]
     ja test_length                      ; it has kept roughly to a step that was in doubt
-    call outline                        ; what is near the camera is both large and fast
+    call qs_outline                     ; what is near the camera is both large and fast
     shr eax, 2
     add eax, dword ptr [qs_reach]
     cmp eax, dword ptr [esi + Shape.speed]
@@ -98,7 +98,7 @@ test_length:
     mov eax, dword ptr [qs_tuning]
     sub ebx, dword ptr [eax + Tuning.jump]
     jle test_doubt
-    call outline
+    call qs_outline
     shl eax, cl
     add eax, eax
     cmp ebx, eax
@@ -254,10 +254,3 @@ allow_speed:
 compare_error:
     cmp eax, ecx
     ret
-
-; Gives the length of the shape's outline in eax.
-outline:
-    movdqa xmm0, [esi + Shape.corners]
-    pshufd xmm1, xmm0, 0x93
-    psubsw xmm1, xmm0
-    jmp qs_length

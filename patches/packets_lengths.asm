@@ -31,6 +31,12 @@ note_step:
     mov eax, dword ptr [esi + Shape.error]
     ret
 
+; Gives the length of the shape's outline in eax. Keeps xmm0.
+qs_outline:
+    pshufd xmm1, [esi + Shape.corners], 0x93
+    psubsw xmm1, [esi + Shape.corners]
+    jmp qs_length
+
 ; Gives only the error.
 qs_miss:
     movdqa xmm1, [esi + Shape.corners]

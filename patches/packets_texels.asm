@@ -6,10 +6,7 @@
 ; edi is the hint, which has been measured, or 0. Sets the carry if it finds a partner, and gives that in edi. Keeps ebx,
 ; edx and xmm0.
 qs_find_by_texels:
-    movdqa xmm2, [esi + Shape.corners]
-    pshufd xmm1, xmm2, 0x93
-    psubsw xmm1, xmm2
-    call qs_length
+    call qs_outline
     test edi, edi
     jz look_up
     mov ecx, dword ptr [esi + Shape.texel]

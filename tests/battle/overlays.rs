@@ -1,44 +1,22 @@
 //! Follows the packets of the hit effects and the damage numbers through the scripted battle.
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashSet;
-use std::ops::Range;
 
 use quarterstep::emulator::Machine;
 use quarterstep::pe::Image;
 use quarterstep::{Result, Va};
 
 use crate::compare::Verdict;
+use crate::support::links::{LINK_CURSOR, LINK_SIZE, shown_links};
 use crate::support::stand_in_machine;
 use crate::{Patched, SOURCE_FPS, rules, stand_in};
 
 const HIT_EFFECTS_CALL: Va = Va(0x500923);
 const NUMBER_TASK: Va = Va(0x5069B0);
 const TASK_RETURNED: Va = Va(0x50843A);
-const LINK_CURSOR: Va = Va(0x1CA8828);
-const ORDERING_TABLE: Va = Va(0x1D8E04C);
-const LINKS: Range<u32> = 0x1C48828..0x1CA8828;
-const BUCKETS: u32 = 17 + 4386;
-const END_OF_CHAIN: u32 = 0xFF_FFFF;
-const LINK_SIZE: usize = 24;
 const KINDS: [&str; 2] = ["hit effects", "damage numbers"];
 
 type Corner = [i32; 2];
-
-/// The links that the ordering table reaches.
-fn shown(machine: &Machine<'_>) -> Result<HashSet<u32>> {
-    let (mut links, mut at) = (HashSet::new(), machine.read_u32(ORDERING_TABLE)? + 4 * (BUCKETS - 1));
-    while at != END_OF_CHAIN {
-        let first = machine.read_u32(Va(at))?;
-        at = if LINKS.contains(&at) {
-            links.insert(at);
-            machine.read_u32(Va(first))? & 0xFF_FFFF | u32::from(machine.read(Va(at + 0x16), 1)?[0]) << 24
-        } else {
-            first
-        };
-    }
-    Ok(links)
-}
 
 /// For each pass and each kind, the first corner of each packet that is shown.
 fn corners(image: &Image) -> Vec<[Vec<Corner>; 2]> {
@@ -58,7 +36,7 @@ fn corners(image: &Image) -> Vec<[Vec<Corner>; 2]> {
     machine.probe(HIT_EFFECTS_CALL + 5, |machine| {
         note(0, machine)?;
         let drawn = drawn.take();
-        let shown = if drawn.iter().all(Vec::is_empty) { HashSet::new() } else { shown(machine)? };
+        let shown = if drawn.iter().all(Vec::is_empty) { Vec::new() } else { shown_links(machine)? };
         let corner = |link: u32| {
             let word = machine.read_u32(Va(machine.read_u32(Va(link)).unwrap() + 8)).unwrap();
             [word as i16, (word >> 16) as i16].map(i32::from)

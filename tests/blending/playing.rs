@@ -8,17 +8,13 @@ use quarterstep::emulator::{Machine, Register};
 use quarterstep::pe::Image;
 use quarterstep::{Result, Va};
 
+use crate::support::links::{LINK_CURSOR, LINK_SIZE, LINKS, shown_links};
+
 const EFFECT_CALL: Va = Va(0x50093A);
 const TASK_CALL: Va = Va(0x508434);
 const TASK_RETURN: Va = Va(0x50843A);
 const ARM_LATCH_CALL: Va = Va(0x50062D);
 const SHOWN: Va = Va(0x5006E7);
-const LINK_CURSOR: Va = Va(0x1CA8828);
-const ORDERING_TABLE: Va = Va(0x1D8E04C);
-const LINKS: Range<u32> = 0x1C48828..0x1CA8828;
-const LINK_SIZE: u32 = 24;
-const BUCKETS: u32 = 17 + 4386;
-const END_OF_CHAIN: u32 = 0xFF_FFFF;
 /// The stand-in calls these to say what it is drawing.
 const ORACLE_BIRTH: Va = Va(0x40F000);
 const ORACLE_OBJECT: Va = Va(0x40F040);
@@ -83,7 +79,7 @@ struct Oracle {
 impl Oracle {
     fn name_new_links(&mut self, machine: &Machine<'_>) -> Result<()> {
         let cursor = machine.read_u32(LINK_CURSOR)?;
-        for link in (self.named_until.max(LINKS.start)..cursor).step_by(LINK_SIZE as usize) {
+        for link in (self.named_until.max(LINKS.start)..cursor).step_by(LINK_SIZE) {
             let repeats = self.repeats.entry(self.now).or_default();
             self.identities.insert(link, Identity { repeat: *repeats, ..self.now });
             *repeats += 1;
@@ -168,24 +164,16 @@ fn play(image: &Image, effect: u32, code: Option<Range<Va>>) -> Play {
     Play { ticks: ticks.take(), output: output.take() }
 }
 
-/// Walks the ordering table as the renderer does, and gives the packets of `links`.
+/// The packets of `links`, in the order that the screen gets them.
 fn shown(machine: &Machine<'_>, links: &Range<u32>, identities: &HashMap<u32, Identity>) -> Result<Vec<Packet>> {
     let dwords = |at: u32, count: u32| -> Result<Vec<u32>> {
         Ok(machine.read(Va(at), 4 * count)?.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect())
     };
-    let (mut packets, mut at) = (Vec::new(), machine.read_u32(ORDERING_TABLE)? + 4 * (BUCKETS - 1));
-    while at != END_OF_CHAIN {
-        let first = machine.read_u32(Va(at))?;
-        if !LINKS.contains(&at) {
-            at = first;
-            continue;
-        }
-        let tag = machine.read_u32(Va(first))?;
-        if links.contains(&at) {
-            let identity = identities.get(&at).copied().unwrap_or_default();
-            packets.push(Packet { words: dwords(first + 4, tag >> 24)?, depths: dwords(at + 4, 4)?, identity });
-        }
-        at = tag & 0xFF_FFFF | u32::from(machine.read(Va(at + 0x16), 1)?[0]) << 24;
-    }
-    Ok(packets)
+    let packet = |link: u32| {
+        let first = machine.read_u32(Va(link))?;
+        let (length, identity) =
+            (machine.read_u32(Va(first))? >> 24, identities.get(&link).copied().unwrap_or_default());
+        Ok(Packet { words: dwords(first + 4, length)?, depths: dwords(link + 4, 4)?, identity })
+    };
+    shown_links(machine)?.into_iter().filter(|link| links.contains(link)).map(packet).collect()
 }

@@ -8,6 +8,7 @@ mod cast;
 mod compile;
 mod download;
 mod emulated;
+pub mod links;
 mod structure;
 mod tiny_pe;
 mod wine;
