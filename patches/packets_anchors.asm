@@ -197,13 +197,33 @@ is_in_known_model:
 tested_model:
     ret
 
+    ; A pair that is not in doubt needs no proof, and is an anchor if there is nothing in it to judge.
 hint_fails:
+    cmp eax, dword ptr [ebx + Shape.leeway]
+    jae measure
+    cmp ebx, dword ptr [esi + Shape.partner]
+    je hint_holds
+    mov ecx, dword ptr [ebp + Group.flags]
+    and ecx, COUNTED | CROWD | UNSURE | TRAIL | CERTAIN
+    cmp ecx, COUNTED | CERTAIN
+    je hint_holds
+    cmp ecx, COUNTED
+    jne measure
+    mov ecx, dword ptr [esi + Shape.source]
+    cmp ecx, dword ptr [ebx + Shape.source]
+    jne measure
+    imul ecx, dword ptr [ebx + Shape.tolerance], 2
+    dec ecx
+    cmp eax, ecx
+    jbe hint_holds
+    cmp dword ptr [ebp + Group.count], 1
+    je hint_holds
+measure:
     mov edi, ebx
     mov dword ptr [esi + Shape.error], eax
-    movdqa xmm1, [esi + Shape.motion]
-    movdqa [esi + Shape.step], xmm1
     test dword ptr [edi + Shape.state], STEPPED
     jz measured
+    movdqa xmm1, [esi + Shape.motion]
     call qs_length
 measured:
     mov dword ptr [esi + Shape.speed], eax
@@ -216,37 +236,22 @@ test_source:
     test dword ptr [edi + Shape.state], CLAIMED
     jnz unhinted
     mov dword ptr [esi + Shape.partner], edi
-    test dword ptr [ebp + Group.flags], CERTAIN
-    jnz loose
+    test dword ptr [ebp + Group.flags], CERTAIN | CROWD | MODELS
+    jnz classify
+rigid:
+    imul ecx, dword ptr [edi + Shape.tolerance], 2
+    dec ecx
+    cmp dword ptr [esi + Shape.error], ecx
+    jbe hinted
     cmp dword ptr [qs_doubts], 0
-    js loose
-    call is_in_known_model
-    jz known
-    test dword ptr [ebp + Group.flags], CROWD
-    jz test_course
-    mov ecx, dword ptr [ebp + Group.flags]
-    and ecx, dword ptr [esi + Shape.source]
-    js test_course
-    call qs_find_overlap
-    jc overlaps
-    mov edi, ebx
-test_course:
+    js hinted
     call qs_test_coherence
-    mov ecx, dword ptr [ebp + Group.flags]
-    test ecx, RESIZED
-    jnz search
     test dword ptr [esi + Shape.state], COHERENT
-    jnz loose
-    test ecx, CROWD
-    jnz search
-    mov eax, dword ptr [esi + Shape.error]
-    mov ecx, dword ptr [edi + Shape.tolerance]
-    jecxz loose
-    shr eax, 1
-    cmp eax, ecx
-    jbe loose
+    jnz hinted
     dec dword ptr [qs_doubts]           ; a rigid group in which nothing is found has changed course
     jns search
+hinted:
+    mov ebx, dword ptr [ebx + Shape.next]
 loose:
     inc dword ptr [qs_lost]
     inc dword ptr [qs_loose]
@@ -256,6 +261,30 @@ loose:
     mov dword ptr [eax + Shape.later], esi
     mov dword ptr [qs_last_loose], esi
     jmp next_shape
+classify:
+    mov ecx, dword ptr [ebp + Group.flags]
+    test ecx, CERTAIN
+    jnz hinted
+    and ecx, dword ptr [esi + Shape.source]
+    js test_model
+    test dword ptr [ebp + Group.flags], CROWD
+    jz rigid
+    call qs_find_overlap
+    jc overlaps
+    mov edi, ebx
+crowded:
+    call qs_test_coherence
+    test dword ptr [ebp + Group.flags], RESIZED
+    jnz search
+    test dword ptr [esi + Shape.state], COHERENT
+    jnz hinted
+    jmp search
+test_model:
+    call is_in_known_model
+    jz known
+    test dword ptr [ebp + Group.flags], CROWD
+    jz rigid
+    jmp crowded
 overlaps:
     mov dword ptr [esi + Shape.state], KNOWN | SWEPT
     mov dword ptr [qs_lost], -1

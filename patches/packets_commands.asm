@@ -10,9 +10,19 @@ qs_packet_add:
     movzx edi, byte ptr [esi + 3]
     mov edi, dword ptr [qs_layouts + edi * 4]
     cmp ecx, dword ptr [edi + Layout.plain_size]
-    jne read_stream
+    jne pass_idle
     jmp dword ptr [qs_shape_reader]     ; most packets are one command that draws
+pass_idle:                              ; or that after some that only set modes
+    mov edi, dword ptr [edi + Layout.idle_size]
+    add esi, edi
+    sub ecx, edi
+    ja qs_packet_add
+    jb read_stream
+    xor eax, eax
+    ret
 read_stream:
+    sub esi, edi
+    add ecx, edi
     push eax
     add ecx, esi
     push ecx

@@ -71,29 +71,24 @@ hinted:
     jbe rationed
     mov ecx, MAX_GAP
 rationed:
+    push ebx
     push ecx
     mov edi, ebx
-    test edi, edi
-    jz scanned
-    mov dword ptr [qs_chain], Shape.next
-    mov eax, dword ptr [ebp + Group.flags]
-    and eax, dword ptr [esi + Shape.class]
-    jns compare
-    call qs_first_alike
-    jz scanned
+    call qs_choose_chain
+    call narrow
 compare:
     test dword ptr [edi + Shape.state], CLAIMED
     jnz scanned
-    mov eax, dword ptr [esi + Shape.class]
-    cmp eax, dword ptr [edi + Shape.earlier_class]
-    je compare_closely
+    mov eax, dword ptr [qs_near]
+    sub eax, dword ptr [edi + Shape.expected]
+    test eax, dword ptr [qs_near_mask]
+    jz compare_closely
 compared:
-    add edi, dword ptr [qs_chain]
-    mov edi, dword ptr [edi]
-    test edi, edi
-    loopne compare
+    mov edi, dword ptr [edi + ebx]
+    loop compare
 scanned:
     pop eax
+    pop ebx
     call qs_pay_for_probes
     mov dword ptr [qs_follower], 0
     mov edi, dword ptr [esi + Shape.partner]
@@ -113,8 +108,6 @@ follow:
 follow_on:
     cmp ebx, edi
     jae court
-    test ebx, ebx
-    jz court
     mov ebx, dword ptr [ebx + Shape.next]
     loop follow_on
 
@@ -188,8 +181,6 @@ follow_leader:
 pass_face:
     mov dword ptr [qs_led], edi
     mov edi, dword ptr [edi + Shape.next]
-    test edi, edi
-    jz next_shape
     cmp eax, dword ptr [edi + Shape.face]
     ja pass_face
     jne next_shape
@@ -237,17 +228,49 @@ guessed:
 compare_closely:
     cmp edi, dword ptr [qs_hint]
     je compared
+    mov eax, dword ptr [esi + Shape.class]
+    cmp eax, dword ptr [edi + Shape.earlier_class]
+    jne compared
     sub dword ptr [qs_ration], 2
     call qs_distance
     cmp eax, edx
     jae not_best
     xchg eax, edx
     mov dword ptr [esi + Shape.partner], edi
+    push eax
+    call narrow
+    pop eax
 not_best:
     cmp eax, dword ptr [qs_runner_up]
     jae compared
     mov dword ptr [qs_runner_up], eax
     jmp compared
+
+; Rules out what cannot come near the distance edx. A first corner's error counts at least three times in a distance.
+narrow:
+    push ecx
+    movd eax, xmm6
+    cwde
+    mov ecx, eax
+    neg ecx
+    cmovs ecx, eax
+    pextrw eax, xmm6, 1
+    cwde
+    test eax, eax
+    jns guess_added
+    neg eax
+guess_added:
+    cmp eax, ecx
+    cmovb eax, ecx
+    mov ecx, edx
+    shr ecx, 1
+    add ecx, eax
+    call qs_square
+    add eax, dword ptr [esi + Shape.corners]
+    mov dword ptr [qs_near], eax
+    mov dword ptr [qs_near_mask], ecx
+    pop ecx
+    ret
 
 ; How far the shape is from where edi was heading, by xmm6 if its own step is not believed. A difference in its
 ; edges counts too, since things keep their form as they move.

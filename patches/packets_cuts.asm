@@ -9,6 +9,7 @@ qs_judge_group:
     mov dword ptr [qs_jumps], 0
     mov dword ptr [qs_swerves], 0
     mov dword ptr [qs_lone], 0
+    mov dword ptr [qs_reach], FAR
     test dword ptr [ebp + Group.flags], CROWD
     jz reached
     call find_reach
@@ -18,11 +19,30 @@ judge_shape:
     mov edi, dword ptr [esi + Shape.partner]
     test edi, edi
     jz unpaired
-    mov ebx, dword ptr [edi + Shape.state]
     mov eax, dword ptr [esi + Shape.source]
-    test eax, dword ptr [edi + Shape.source]
-    js compare_models
+    cmp eax, dword ptr [edi + Shape.source]
+    jne compare_models
 same_thing:
+    mov eax, dword ptr [esi + Shape.error]
+    cmp eax, dword ptr [edi + Shape.leeway]
+    jae weigh
+    test dword ptr [edi + Shape.state], STEADY
+    jnz test_doubt
+    cmp eax, dword ptr [qs_reach]
+    ja weigh
+    dec dword ptr [qs_tracked]
+test_doubt:
+    test dword ptr [esi + Shape.state], DOUBTFUL
+    jnz doubted
+    or dword ptr [esi + Shape.state], PAIRED | MOVES | STEPPED | STEADY
+next_shape:
+    mov esi, dword ptr [esi + Shape.later]
+    test esi, esi
+    jnz judge_shape
+    jmp judge_whole
+
+weigh:
+    mov ebx, dword ptr [edi + Shape.state]
     mov edx, dword ptr [edi + Shape.speed]
     mov eax, dword ptr [esi + Shape.speed]
     mov ecx, ebx
@@ -103,27 +123,10 @@ test_length:
     add eax, eax
     cmp ebx, eax
     ja jumps
-test_doubt:
-    test dword ptr [esi + Shape.state], DOUBTFUL
-    jnz doubted
-    or dword ptr [esi + Shape.state], PAIRED | MOVES | STEPPED | STEADY
-    mov ecx, dword ptr [esi + Shape.speed]
-    mov eax, dword ptr [esi + Shape.error]
-    shr ecx, 1
-    add eax, eax
-    cmp eax, ecx
-    cmova eax, ecx
-    shr ecx, 2
-    add eax, ecx
-tolerate:
-    add eax, dword ptr [qs_slack]
-    mov dword ptr [esi + Shape.tolerance], eax
-next_shape:
-    mov esi, dword ptr [esi + Shape.later]
-    test esi, esi
-    jnz judge_shape
+    jmp test_doubt
 
     ; An object jumps, or is random, as a whole. One swerve after a calm frame is a bounce.
+judge_whole:
     test dword ptr [ebp + Group.flags], REPEATED
     jnz count_swerves
     mov eax, dword ptr [qs_jumps]
@@ -135,9 +138,6 @@ count_swerves:
     add eax, eax
     cmp eax, dword ptr [qs_tracked]
     ja swerved
-    cmp dword ptr [qs_tracked], 0
-    jne moves
-    or dword ptr [ebp + Group.flags], ROUGH
 moves:
     cmp dword ptr [ebp + Group.count], 1
     je done
@@ -176,10 +176,12 @@ test_model:
 
     ; A model that has kept its source until now has been replaced by another.
 compare_models:
+    test eax, dword ptr [edi + Shape.source]
+    jns same_thing
     xor eax, dword ptr [edi + Shape.source]
     test eax, SOURCE_BITS
     jz same_thing
-    test ebx, KEPT_SOURCE
+    test dword ptr [edi + Shape.state], KEPT_SOURCE
     jz same_thing
     test dword ptr [ebp + Group.flags], HEIR | HAS_RECORDS | UNRECORDED
     jnz same_thing
@@ -192,12 +194,10 @@ unpaired:
 jumps:
     inc dword ptr [qs_jumps]
     or dword ptr [esi + Shape.state], JUMPED
-doubted:                                ; a step that is in doubt must be borne out closely
+doubted:
     inc dword ptr [qs_lone]
     or dword ptr [esi + Shape.state], STEPPED
-    mov eax, dword ptr [esi + Shape.speed]
-    shr eax, 3
-    jmp tolerate
+    jmp next_shape
 
 ; How far a crowd's shape may be from a partner whose path is not known, going by the anchors' steps.
 find_reach:
@@ -223,7 +223,7 @@ no_anchors:
 ; again. More is allowed where the pair is not in doubt. Compares the middle's error with that.
 ; Keeps edx, the earlier speed.
 is_refilled:
-    movdqa xmm0, [esi + Shape.step]
+    movdqa xmm0, [esi + Shape.motion]
     psubsw xmm0, [edi + Shape.step]
     pshufd xmm1, xmm0, 0x4E
     paddsw xmm0, xmm1

@@ -16,6 +16,8 @@ runs_read:
     mov dword ptr [qs_ration], FIRST_RATION
     mov dword ptr [qs_loose_group], 0
     mov dword ptr [qs_walker], 0
+    mov dword ptr [qs_coherent_run], 0
+    mov dword ptr [qs_searched_run], 0
     mov eax, dword ptr [qs_tuning]
     mov eax, dword ptr [eax + Tuning.slack]
     mov dword ptr [qs_slack], eax

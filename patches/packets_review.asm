@@ -5,6 +5,8 @@
 qs_review_frame:
     mov dword ptr [qs_last_shape + Shape.face], 0x7FFFFFFF
     mov dword ptr [qs_last_shape + Shape.state], CLAIMED
+    mov dword ptr [qs_last_shape + Shape.next], qs_last_shape
+    mov dword ptr [qs_last_shape + Shape.alike], qs_last_shape
     call qs_review_samples
     inc dword ptr [qs_source_epoch]
     movdqa xmm7, [qs_ones]
@@ -18,16 +20,8 @@ review_group:
     je counted
     or dword ptr [ebp + Group.flags], COUNTED
 counted:
-    mov eax, dword ptr [ebp + Group.earlier]
-    test eax, eax
-    jz unproven
-    test dword ptr [eax + Group.flags], EMPTY
-    jz test_surface
-unproven:
-    or dword ptr [ebp + Group.flags], ROUGH
 
     ; A crowd that has kept its order for two frames has stopped being one. A surface needs only one.
-test_surface:
     mov eax, dword ptr [ebp + Group.flags]
     and eax, CROWD | RESIZED | SHIFTED
     cmp eax, CROWD
@@ -46,6 +40,7 @@ rigid:
 review_shapes:
     call qs_review_texels
     call qs_review_records
+    push 0                              ; the states of the partners
     mov esi, dword ptr [ebp + Group.first]
 review_shape:
     mov eax, dword ptr [esi + Shape.layout]
@@ -67,24 +62,29 @@ classed:
     test edi, edi
     jz loose
     call compare_sources
-    test dword ptr [esi + Shape.state], ANCHORED
+    mov ebx, dword ptr [edi + Shape.state]
+    test dword ptr [esi + Shape.state], STEPPED
     jz loose
+    or dword ptr [esp], ebx
+    test dword ptr [esi + Shape.state], ANCHORED
+    jz measure
     cmp dword ptr [esi + Shape.earlier_record], 0
     je measure
     call qs_try_record
 measure:
     call qs_measure_step
-    mov ecx, dword ptr [esi + Shape.speed]
-    shr ecx, 3
-    add ecx, dword ptr [qs_slack]
-    lea eax, [ecx + eax * 2]            ; a path that has been bending may go on bending
-    mov dword ptr [esi + Shape.tolerance], eax
+    call forecast
 next_shape:
     mov edi, esi
     mov esi, dword ptr [esi + Shape.next]
     test esi, esi
     jnz review_shape
     mov dword ptr [edi + Shape.next], qs_last_shape
+    pop eax
+    test eax, STEPPED
+    jnz tracked
+    or dword ptr [ebp + Group.flags], ROUGH
+tracked:
 
     ; The next frame will most likely want the sources as this one would.
     mov eax, dword ptr [ebp + Group.flags]
@@ -106,12 +106,63 @@ empty:
     or dword ptr [ebp + Group.flags], EMPTY
     jmp next_group
 loose:
-    test dword ptr [esi + Shape.state], STEPPED
-    jnz next_shape
     pxor xmm0, xmm0
     movdqa [esi + Shape.step], xmm0
+    mov dword ptr [esi + Shape.speed], 0
     mov dword ptr [esi + Shape.tolerance], 0
+    mov eax, dword ptr [qs_tuning]
+    mov eax, dword ptr [eax + Tuning.jump]
+    mov ecx, dword ptr [esi + Shape.scale]
+    shr eax, cl
+    mov dword ptr [esi + Shape.leeway], eax
+    mov eax, dword ptr [esi + Shape.corners]
+    mov dword ptr [esi + Shape.expected], eax
+    mov dword ptr [esi + Shape.box], 0x80008000
+    mov dword ptr [esi + Shape.box_mask], -1
     jmp next_shape
+
+; Works out how far the shape may stray from its path in the next frame. eax is its error in this one. A path that has been
+; bending may go on bending, but a step that is in doubt must be borne out closely.
+forecast:
+    mov ecx, dword ptr [esi + Shape.speed]
+    mov dword ptr [esi + Shape.leeway], 0
+    test dword ptr [esi + Shape.state], STEADY
+    jz test_doubt
+    mov edx, dword ptr [qs_slack]
+    add edx, ecx
+    mov dword ptr [esi + Shape.leeway], edx
+test_doubt:
+    xor edx, edx
+    test dword ptr [esi + Shape.state], JUMPED | DOUBTFUL
+    jnz tolerate
+    lea edx, [eax + eax]
+    test dword ptr [esi + Shape.state], ANCHORED
+    jz cap
+    cmp eax, dword ptr [edi + Shape.tolerance]
+    jb tolerate
+cap:
+    mov eax, ecx
+    shr eax, 1
+    cmp edx, eax
+    cmova edx, eax
+tolerate:
+    shr ecx, 3
+    add ecx, edx
+    add ecx, dword ptr [qs_slack]
+    mov dword ptr [esi + Shape.tolerance], ecx
+    shr ecx, 2
+    call qs_square
+    mov dword ptr [esi + Shape.box_mask], ecx
+    mov ecx, dword ptr [esi + Shape.corners]
+    mov dword ptr [esi + Shape.expected], ecx
+    add ecx, dword ptr [esi + Shape.step]
+    test dword ptr [esi + Shape.state], STEADY
+    jz boxed
+    mov dword ptr [esi + Shape.expected], ecx
+boxed:
+    sub ecx, eax
+    mov dword ptr [esi + Shape.box], ecx
+    ret
 
 ; A run that is paired with one of another source or size may be a loop over particles, and no model.
 compare_sources:

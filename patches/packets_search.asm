@@ -41,27 +41,20 @@ rationed:
     jbe limited
     mov ecx, MAX_SEARCH
 limited:
+    push edx
+    push ebx
     push ecx
     mov edi, dword ptr [qs_gap]
-    mov dword ptr [qs_chain], Shape.next
-    mov eax, dword ptr [ebp + Group.flags]
-    and eax, dword ptr [esi + Shape.class]
-    jns probe
-    call qs_first_alike
-    jz not_found
+    mov edx, dword ptr [esi + Shape.corners]
+    call qs_choose_chain
 probe:
-    mov eax, dword ptr [edi + Shape.tolerance]
-    shr eax, 1                          ; the first coordinate rules most out
-    add eax, dword ptr [esi + Shape.corners]
-    sub eax, dword ptr [edi + Shape.corners]
-    sub eax, dword ptr [edi + Shape.step]
-    cmp ax, word ptr [edi + Shape.tolerance]
-    jb probe_closely
+    mov eax, edx                        ; the first corner rules most out
+    sub eax, dword ptr [edi + Shape.box]
+    test eax, dword ptr [edi + Shape.box_mask]
+    jz probe_closely
 probed:
-    add edi, dword ptr [qs_chain]
-    mov edi, dword ptr [edi]
-    test edi, edi
-    loopne probe
+    mov edi, dword ptr [edi + ebx]
+    loop probe
 not_found:
     inc dword ptr [qs_failures]
     xor edi, edi
@@ -69,9 +62,13 @@ not_found:
 given_up:
     xor edi, edi
     ret
+test_end:
+    cmp edi, qs_last_shape
+    jne probed
+    jmp not_found
 probe_closely:
     test dword ptr [edi + Shape.state], CLAIMED
-    jnz probed
+    jnz test_end
     mov eax, dword ptr [esi + Shape.class]
     cmp eax, dword ptr [edi + Shape.earlier_class]
     jne other_class
@@ -100,6 +97,8 @@ found:
     mov dword ptr [qs_failures], 0
 searched:
     pop eax
+    pop ebx
+    pop edx
 ; Takes from the ration what was used of eax probes, of which ecx are left.
 qs_pay_for_probes:
     sub ecx, eax
@@ -125,22 +124,26 @@ other_class:
     jne probed
     jmp measure
 
-; Moves edi on to a shape of the class of esi, from which Shape.alike leads to the others. Sets the zero flag at the end.
-qs_first_alike:
-    mov dword ptr [qs_chain], Shape.alike
+; Gives in ebx the field that leads from one shape that esi may be paired with to the next, and moves edi on to the first.
+qs_choose_chain:
+    mov ebx, Shape.next
+    mov eax, dword ptr [ebp + Group.flags]
+    and eax, dword ptr [esi + Shape.class]
+    jns chosen
     push ecx
+    mov ebx, Shape.alike
     mov ecx, MAX_SEARCH
     mov eax, dword ptr [esi + Shape.class]
 test_class:
     cmp eax, dword ptr [edi + Shape.earlier_class]
     je is_alike
     mov edi, dword ptr [edi + Shape.next]
-    test edi, edi
+    cmp edi, qs_last_shape
     loopne test_class
-    xor edi, edi
+    mov edi, qs_last_shape
 is_alike:
     pop ecx
-    test edi, edi
+chosen:
     ret
 
 ; Sets the carry if the next two shapes, where there are any, fit the two after edi.

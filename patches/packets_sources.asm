@@ -85,8 +85,8 @@ contested:
 classify:
     mov dword ptr [ecx + Shape.earlier_class], eax
     mov ecx, dword ptr [ecx + Shape.alike]
-    test ecx, ecx
-    jnz classify
+    cmp ecx, qs_last_shape
+    jne classify
     jmp looked_up
 
 ; Enters the shapes of the group at edi, which the next frame looks up. Chains those that share a source. Keeps ebx and ebp.
@@ -131,7 +131,7 @@ add_entry:
     mov ecx, esi
 note_last:
     mov dword ptr [ecx + Shape.later], esi
-    mov dword ptr [esi + Shape.alike], 0
+    mov dword ptr [esi + Shape.alike], qs_last_shape
     mov esi, dword ptr [esi + Shape.next]
     cmp esi, qs_last_shape
     jne enter_shape

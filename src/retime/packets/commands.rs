@@ -21,7 +21,7 @@ pub fn install(commands: &[Located<CommandRule>], builder: &mut Builder<'_>) -> 
 
 /// A Layout for each entry with its routines, and for each code a pointer to its own.
 pub fn tables(commands: &[Located<CommandRule>]) -> Result<String> {
-    let mut text = format!("align 4\nunknown_layout:\ndd {UNKNOWN_SIZE}, {UNKNOWN_SIZE}, 0\n");
+    let mut text = format!("align 4\nunknown_layout:\ndd {UNKNOWN_SIZE}, {UNKNOWN_SIZE}, {UNKNOWN_SIZE}, 0\n");
     let mut code = String::new();
     let mut by_code = [None; 256];
     for (index, keys) in commands.iter().enumerate() {
@@ -56,8 +56,8 @@ fn row(index: usize, keys: &CommandRule) -> String {
     let flags = [(keys.once, ONCE), (keys.sets_area, AREA), (!keys.corners.is_empty(), DRAWS)];
     let flags = flags.into_iter().filter(|(given, _)| *given).fold(0, |all, (_, bits)| all | bits);
     let size = keys.words.map_or(UNKNOWN_SIZE, |words| 4 * words.0);
-    let plain_size = if flags == DRAWS { size } else { UNKNOWN_SIZE };
-    let row = format!("layout_{index}:\ndd {size}, {plain_size}, {flags}, {}", keys.corners.len());
+    let [plain_size, idle_size] = [DRAWS, 0].map(|only| if flags == only { size } else { UNKNOWN_SIZE });
+    let row = format!("layout_{index}:\ndd {size}, {plain_size}, {idle_size}, {flags}, {}", keys.corners.len());
     if keys.corners.is_empty() {
         return row + "\n";
     }

@@ -29,7 +29,7 @@ pub const SUBFACES: u32 = 1;
 
 /// The fields that are named "" continue the one before them, which makes it 16 bytes.
 #[rustfmt::skip]
-const SHAPE: [&str; 48] = [
+const SHAPE: [&str; 52] = [
     "corners", "", "", "",
     "step", "", "", "",     // from its partner, even if that is not shown
     "motion", "", "", "",   // what is shown
@@ -43,13 +43,17 @@ const SHAPE: [&str; 48] = [
     "later", "gap", "rival",
     "alike",                // the next shape of its class
     "twin",                 // and the next with its texels
-    "record", "earlier_record", "", "",   // while that is on trial
+    "record", "earlier_record",   // while that is on trial
+    "leeway",               // an error below this is no jump, swerve or refill
+    "expected",             // where its first corner should be next
+    "box", "box_mask",      // and the square around that which its tolerance allows
+    "", "",
 ];
 const GROUP: [&str; 12] =
     ["flags", "object", "", "count", "first", "last", "earlier", "extent", "runs", "run_sizes", "entered", "record"];
 #[rustfmt::skip]
-const LAYOUT: [&str; 22] = [
-    "size", "plain_size", "flags", "corner_count", "read", "hash_texels", "write_corners", "write_colours",
+const LAYOUT: [&str; 23] = [
+    "size", "plain_size", "idle_size", "flags", "corner_count", "read", "hash_texels", "write_corners", "write_colours",
     "corners", "", "", "", "colours", "", "", "", "texels", "", "", "", "texel_mask",
     "form", // its counts of corners and of colours
 ];
@@ -193,11 +197,11 @@ const VARIABLES: [&str; 10] = [
     "task_function last_path samples_taken sampled_path sampled_stack sampled_size sampled_output",
     "shapes_end shapes_limit groups_end read_run",
     "point batch corner_epoch source_epoch sure",
-    "slack chain predecessor earlier_groups_end",
+    "slack predecessor earlier_groups_end",
     "loose_group last_anchor noted_anchor gap after_anchor last_loose loose lost doubts anchored_run coherent_run \
      coherence streak fork fork_shift walk walker",
     "ration searched_run failures",
-    "follower hint runner_up leader led",
+    "follower hint near near_mask runner_up leader led",
     "pairs tracked jumps swerves lone reach",
 ];
 
