@@ -245,6 +245,11 @@ rigid:
     jbe hinted
     cmp dword ptr [qs_doubts], 0
     js hinted
+    mov ecx, dword ptr [ebp + Group.earlier]
+    mov ecx, dword ptr [ecx + Group.flags]
+    not ecx
+    test ecx, SURFACE | COUNTED
+    jz hinted
     call qs_test_coherence
     test dword ptr [esi + Shape.state], COHERENT
     jnz hinted

@@ -20,8 +20,17 @@ review_group:
     je counted
     or dword ptr [ebp + Group.flags], COUNTED
 counted:
+    cmp dword ptr [ebp + Group.count], MIN_STREAK
+    jb test_order
+    test dword ptr [ebp + Group.flags], REPEATED | CERTAIN
+    jnz test_order
+    call qs_count_shared_corners
+    cmp eax, dword ptr [ebp + Group.count]
+    jb test_order
+    or dword ptr [ebp + Group.flags], SURFACE
 
     ; A crowd that has kept its order for two frames has stopped being one. A surface needs only one.
+test_order:
     mov eax, dword ptr [ebp + Group.flags]
     and eax, CROWD | RESIZED | SHIFTED
     cmp eax, CROWD

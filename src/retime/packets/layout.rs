@@ -135,7 +135,7 @@ const RECORD_NUMBERS: &[(&str, u32)] = &[
 ];
 
 /// A group's flags, from the lowest bit up. The first four are its owner's.
-const GROUP_FLAGS: [&str; 28] = [
+const GROUP_FLAGS: [&str; 29] = [
     "BY_TEXTURE",
     "IN_PART",
     "IN_DRAW",
@@ -155,6 +155,7 @@ const GROUP_FLAGS: [&str; 28] = [
     "EMPTY",
     "TEXTURED", // its texels stay with their faces
     "CALM",     // it is a crowd that has kept its order in this frame
+    "SURFACE",  // its shapes share their corners
     "TRAIL",
     "UNSURE",      // some of its pairs are guesses
     "HAS_RECORDS", // some of its runs are named by their records
