@@ -4,13 +4,12 @@
 ; be now. A pair that bears this out is an anchor. The shapes that are no anchors are loose.
 
 ; Lists the loose shapes, from qs_no_shape on. Each has its hint as its partner. edi is the earlier group.
-; ebx is the earlier shape at which to look for the next hint, and edx how far the faces have shifted. xmm5 sums the speeds
-; of the anchors. Most shapes are anchors, so all else that is known of them waits for catch_up, or for the review.
+; ebx is the earlier shape at which to look for the next hint, and edx how far the faces have shifted.
+; Most shapes are anchors, so all else that is known of them waits for catch_up, or for the review.
 qs_find_anchors:
     mov ebx, dword ptr [edi + Group.first]
     mov esi, dword ptr [ebp + Group.first]
     mov dword ptr [qs_last_anchor], qs_no_shape
-    pxor xmm5, xmm5
 find_hint:
     mov eax, dword ptr [esi + Shape.face]
     add eax, edx
@@ -45,7 +44,6 @@ hint_holds:
 anchor:
     mov dword ptr [esi + Shape.partner], ebx
     mov dword ptr [esi + Shape.state], ANCHORED | PAIRED | MOVES | STEPPED | STEADY
-    paddd xmm5, [ebx + Shape.speed]
     mov ebx, dword ptr [ebx + Shape.next]
 next_shape:
     mov esi, dword ptr [esi + Shape.next]

@@ -199,14 +199,13 @@ doubted:
     or dword ptr [esi + Shape.state], STEPPED
     jmp next_shape
 
-; How far a crowd's shape may be from a partner whose path is not known, going by the anchors' steps.
+; How far a crowd's shape may be from a partner whose path is not known, going by the earlier group's steps.
 find_reach:
     mov ecx, dword ptr [ebp + Group.count]
-    sub ecx, dword ptr [qs_loose]
-    jz no_anchors
-    movd eax, xmm5
-    xor edx, edx
-    div ecx
+    cmp ecx, dword ptr [qs_loose]
+    je no_anchors
+    mov eax, dword ptr [ebp + Group.earlier]
+    mov eax, dword ptr [eax + Group.speed]
     add eax, dword ptr [qs_slack]
     lea eax, [eax + eax * 2]
 note_reach:

@@ -1,7 +1,7 @@
 ; Writes one tick's corners, colours and depths into the copies: this frame's, moved part of the way back to the last
 ; frame's. On the frame's last tick the weight is 0, so the copies are as the game drew them.
 
-; Moves the shapes from esi on. Products are made in halves of a unit, so that they can be rounded.
+; Moves the shapes from esi on. A word is doubled before it is weighed, and xmm4 is added to round the product.
 qs_move_shapes:
     mov ebx, RATIO - 1
     sub ebx, dword ptr [qs_phase]
@@ -19,7 +19,14 @@ qs_move_shapes:
     psrlq xmm6, 16                      ; and of red, green and blue, but not of the byte above them
     cvtdq2ps xmm5, xmm5
     mulps xmm5, [qs_weight_unit]        ; and of each depth
-    movdqa xmm4, [qs_ones]
+    mov eax, RATIO
+    cmp ebx, 1
+    adc ebx, 0
+    xor edx, edx
+    div ebx
+    imul eax, eax, 0x10001
+    movd xmm4, eax
+    pshufd xmm4, xmm4, 0
     pxor xmm3, xmm3
     jmp any_shape_left
 move_shape:
@@ -47,10 +54,8 @@ move_shape:
 move_corners:
     movdqa xmm1, [esi + Shape.motion]
     paddsw xmm1, xmm1
-    paddsw xmm1, xmm1
+    paddsw xmm1, xmm4
     pmulhw xmm1, xmm7
-    paddw xmm1, xmm4
-    psraw xmm1, 1
     movdqa xmm0, [esi + Shape.corners]
     psubsw xmm0, xmm1
     call dword ptr [ebx + Layout.write_corners]
@@ -72,10 +77,9 @@ fade:
     punpcklbw xmm0, xmm3
     punpcklbw xmm1, xmm3
     psubw xmm1, xmm0
-    psllw xmm1, 2
-    pmulhw xmm1, xmm6
+    paddw xmm1, xmm1
     paddw xmm1, xmm4
-    psraw xmm1, 1
+    pmulhw xmm1, xmm6
     paddw xmm0, xmm1
     movdqa xmm2, [esi + Shape.colours]
     punpckhbw xmm2, xmm3
@@ -84,10 +88,9 @@ fade:
     movdqa xmm1, [ebp + Shape.colours]
     punpckhbw xmm1, xmm3
     psubw xmm1, xmm2
-    psllw xmm1, 2
-    pmulhw xmm1, xmm6
+    paddw xmm1, xmm1
     paddw xmm1, xmm4
-    psraw xmm1, 1
+    pmulhw xmm1, xmm6
     paddw xmm2, xmm1
 faded:
     packuswb xmm0, xmm2

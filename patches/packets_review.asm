@@ -49,6 +49,8 @@ rigid:
 review_shapes:
     call qs_review_texels
     call qs_review_records
+    mov dword ptr [ebp + Group.speed], 0
+    mov dword ptr [qs_steady], 0
     push 0                              ; the states of the partners
     mov esi, dword ptr [ebp + Group.first]
 review_shape:
@@ -94,6 +96,13 @@ next_shape:
     jnz tracked
     or dword ptr [ebp + Group.flags], ROUGH
 tracked:
+    mov ecx, dword ptr [qs_steady]
+    jecxz averaged
+    mov eax, dword ptr [ebp + Group.speed]
+    xor edx, edx
+    div ecx
+    mov dword ptr [ebp + Group.speed], eax
+averaged:
 
     ; The next frame will most likely want the sources as this one would.
     mov eax, dword ptr [ebp + Group.flags]
@@ -137,6 +146,8 @@ forecast:
     mov dword ptr [esi + Shape.leeway], 0
     test dword ptr [esi + Shape.state], STEADY
     jz test_doubt
+    inc dword ptr [qs_steady]
+    add dword ptr [ebp + Group.speed], ecx
     mov edx, dword ptr [qs_slack]
     add edx, ecx
     mov dword ptr [esi + Shape.leeway], edx

@@ -30,8 +30,7 @@ new_group:
     mov dword ptr [edi + Group.first], ecx
     mov dword ptr [edi + Group.last], qs_no_shape
     mov edx, dword ptr [esi + Run.faces]
-    lea eax, [edx + 1]
-    mov dword ptr [esi + Run.first_face], eax
+    mov dword ptr [esi + Run.first_face], edx
     sub edx, dword ptr [esi + Run + Run.faces]
     mov dword ptr [edi + Group.extent], edx
     mov dword ptr [edi + Group.run_sizes], edx
@@ -127,7 +126,7 @@ has_first:
 unsourced:
     mov edx, dword ptr [esi + Run.faces]
     mov eax, dword ptr [edi + Group.runs]
-    lea eax, [eax + edx + 1]
+    add eax, edx
     mov dword ptr [esi + Run.first_face], eax
     rol dword ptr [edi + Group.run_sizes], 5
     sub edx, dword ptr [esi + Run + Run.faces]

@@ -17,6 +17,9 @@ structs:
   OrderingTable: { size: 0x44CC }   # 17 + 4386 buckets
   Margin: { size: 0x100 }           # 64 buckets
   KeptPackets: { size: &kept 4194304 }   # 4 MiB
+  # Packets that lie end to end: where the first one's copy is, and how far from that they are.
+  Stretch: { size: 8, fields: { copy: u32 at 0, shift: u32 at 4 } }
+  Stretches: { size: &stretches 0x8000 }
   # What replay.asm knows of a link. It has a link's size, so that one offset finds both.
   Note:
     size: 24
@@ -148,6 +151,9 @@ engine:
       qs_kept_mark: 4
       qs_kept_floor: 4
       qs_kept_end: 4
+      qs_stretch: 4
+      qs_stretch_shift: 4
+      qs_stretches: *stretches
       qs_kept_links: 0x60000
       qs_notes: 0x60060
       qs_kept_packets: *kept

@@ -48,6 +48,8 @@ survey:
     jne forget
     mov dword ptr [qs_awaited_start], ebx
     mov dword ptr [qs_awaited_end], ebp
+    mov dword ptr [qs_stretch], qs_stretches
+    mov dword ptr [qs_stretch_shift], 0
 forget:
     movdqa xmm0, [unknown_note]
     mov eax, ebx
@@ -223,6 +225,10 @@ copy_first:
     movdqu [edi + KeptPackets / 2], xmm0
 copied:
     mov dword ptr [qs_notes + ebp + Note.original], esi
+    sub esi, edi
+    cmp esi, dword ptr [qs_stretch_shift]
+    jne start_stretch
+in_stretch:
     mov dword ptr [qs_kept_links + ebp + Link.packet], edi
     lea esi, [edi + 4]
     shl ecx, 2
@@ -243,6 +249,15 @@ keep_next:
     jb keep_link
     pop ebp
     ret
+start_stretch:
+    mov dword ptr [qs_stretch_shift], esi
+    mov eax, dword ptr [qs_stretch]
+    cmp eax, qs_stretches + Stretches - Stretch
+    jae in_stretch
+    add dword ptr [qs_stretch], Stretch
+    mov dword ptr [eax + Stretch.copy], edi
+    mov dword ptr [eax + Stretch.shift], esi
+    jmp in_stretch
 whole_pixels:
     mov eax, 3                          ; and not eighths
     jmp read_packet
@@ -415,6 +430,8 @@ qs_replay_refresh:
     mov ebp, dword ptr [qs_awaited_start]
     mov ebx, dword ptr [qs_awaited_end]
     mov dword ptr [qs_awaited_end], 0
+    call compare_stretches
+    je done
 refresh_link:
     mov esi, dword ptr [qs_notes + ebp + Note.original]
     test esi, esi
@@ -447,6 +464,65 @@ copied_again:
     jz refresh_next
     mov dword ptr [qs_notes + ebp + Note.bucket], -1
     jmp refresh_next
+
+; Sets the zero flag if no packet has changed. A stretch is packets that lie end to end, as their copies do.
+compare_stretches:
+    mov edx, dword ptr [qs_stretch]
+    cmp edx, qs_stretches + Stretches - Stretch
+    jae differ
+    mov eax, dword ptr [qs_kept_end]
+    mov dword ptr [edx + Stretch.copy], eax
+    pxor xmm2, xmm2
+next_stretch:
+    cmp edx, qs_stretches
+    je compared
+    mov ecx, dword ptr [edx + Stretch.copy]
+    sub edx, Stretch
+    mov edi, dword ptr [edx + Stretch.copy]
+    mov esi, dword ptr [edx + Stretch.shift]
+    add esi, edi
+    sub ecx, edi
+    add edi, KeptPackets / 2
+    cmp ecx, 80
+    jb compare_rest
+    movdqu xmm0, [esi + ecx - 16]
+    movdqu xmm1, [edi + ecx - 16]
+    pxor xmm0, xmm1
+    por xmm2, xmm0
+    add ecx, edi
+    and ecx, -16
+    sub ecx, edi
+    sub ecx, 64
+compare_block:
+    movdqu xmm0, [esi + ecx]
+    pxor xmm0, [edi + ecx]
+    por xmm2, xmm0
+    movdqu xmm0, [esi + ecx + 16]
+    pxor xmm0, [edi + ecx + 16]
+    por xmm2, xmm0
+    movdqu xmm0, [esi + ecx + 32]
+    pxor xmm0, [edi + ecx + 32]
+    por xmm2, xmm0
+    movdqu xmm0, [esi + ecx + 48]
+    pxor xmm0, [edi + ecx + 48]
+    por xmm2, xmm0
+    sub ecx, 64
+    jae compare_block
+    add ecx, 64
+compare_rest:
+    shr ecx, 2
+    cmp eax, eax
+    repe cmpsd
+    je next_stretch
+differ:
+    test esp, esp
+    ret
+compared:
+    pxor xmm0, xmm0
+    pcmpeqb xmm0, xmm2
+    pmovmskb eax, xmm0
+    cmp eax, 0xFFFF
+    ret
 
 ; A cinematic effect hides the scene by clearing the ordering table, and must do so on every tick.
 qs_replay_start:

@@ -49,8 +49,12 @@ const SHAPE: [&str; 52] = [
     "box", "box_mask",      // and the square around that which its tolerance allows
     "", "",
 ];
-const GROUP: [&str; 12] =
-    ["flags", "object", "", "count", "first", "last", "earlier", "extent", "runs", "run_sizes", "entered", "record"];
+#[rustfmt::skip]
+const GROUP: [&str; 12] = [
+    "flags", "object",
+    "speed",    // the mean of its steps that are believed
+    "count", "first", "last", "earlier", "extent", "runs", "run_sizes", "entered", "record",
+];
 #[rustfmt::skip]
 const LAYOUT: [&str; 23] = [
     "size", "plain_size", "idle_size", "flags", "corner_count", "read", "hash_texels", "write_corners", "write_colours",
@@ -203,7 +207,7 @@ const VARIABLES: [&str; 10] = [
      coherence streak fork fork_shift walk walker",
     "ration searched_run failures",
     "follower hint near near_mask runner_up leader led",
-    "pairs tracked jumps swerves lone reach",
+    "pairs tracked jumps swerves lone reach steady",
 ];
 
 /// `names`, with the bits that `qs_packet_add` gives.
