@@ -134,6 +134,8 @@ unsourced:
     add dword ptr [edi + Group.run_sizes], edx
     jmp test_record
 second_run:
+    shr eax, 16
+    mov byte ptr [qs_repeated_names + eax], 1
     mov dword ptr [edi + Group.runs], 0
     or dword ptr [edi + Group.flags], REPEATED
     jmp next_in_group

@@ -87,7 +87,8 @@ qs_tag_object:
     mov esi, dword ptr [qs_task_flags]
     jmp name_object
 
-; Both logs grow with everything that a part does, so their difference says whether it has done anything.
+; Both logs grow with everything that a part does, so their difference says whether it has done anything. A name that has
+; been seen twice in a frame is that of a copy, so such a part does not count as fresh, and its transform finds its record.
 qs_tag_part:
     mov ebx, dword ptr [qs_object_name]
     add edi, ebx
@@ -101,6 +102,8 @@ qs_tag_part:
     mov dword ptr [ecx + Run.record], 0
     mov dword ptr [qs_open_tags], SUBFACES
     sub eax, edx
+    shr edi, 16
+    add al, byte ptr [qs_repeated_names + edi]
     mov dword ptr [qs_fresh_part], eax
     ret
 
@@ -117,7 +120,7 @@ qs_tag_draw:
     lea esi, [esi + eax + IN_DRAW]
     jmp name_run
 
-; A new transform starts a run. It ends a part that has drawn, and a draw that has returned. A fresh part does not get here.
+; A new transform starts a run. It ends a part that has drawn, and a draw that has returned.
 ; Gives the run in ecx, or 0 inside a draw.
 qs_tag_transform:
     mov ecx, dword ptr [qs_run]
@@ -136,6 +139,11 @@ outside_draw:
     mov edi, dword ptr [ecx + Run.name]
     test esi, IN_PART
     jz name_run
+    mov eax, dword ptr [POSITION]
+    sub eax, dword ptr [qs_face_log]
+    sub eax, dword ptr [ecx + Run.start]
+    add eax, dword ptr [ecx + Run.faces]
+    jz done
 end_part:
     mov edi, dword ptr [qs_object_name]
     mov esi, dword ptr [qs_task_flags]

@@ -254,6 +254,7 @@ pub fn reserve(builder: &mut Builder<'_>) {
         ("qs_corner_keys", (1 << TABLE_BITS) + 4 * MAX_SHAPES, 1),
         ("qs_corner_values", (1 << TABLE_BITS) + 4 * MAX_SHAPES, 1),
         ("qs_wanted", (1 << u16::BITS) / 4, 1),
+        ("qs_repeated_names", (1 << NAME_BITS) / 4, 1),
         ("qs_paths", 1 << PATH_BITS, PATH.len()),
         ("qs_samples", SAMPLES * SAMPLE_SIZE / 4, 1),
         ("qs_runs", MAX_RUNS, RUN.len()),
