@@ -17,6 +17,11 @@ qs_search:
     mov dword ptr [qs_failures], 0
 same_run:
     mov ecx, NEAR_SEARCH
+    test dword ptr [ebp + Group.flags], BY_RECORD
+    jz count_failures
+    cmp dword ptr [esi + Shape.source], OF_MODEL | OF_RECORD
+    jae limited                         ; records keep their order
+count_failures:
     cmp dword ptr [qs_failures], 2
     jb rationed
     mov eax, dword ptr [ebp + Group.flags]
