@@ -38,6 +38,8 @@ may_look:
     mov ebx, eax
     mov dword ptr [qs_follower], 0
 in_gap:
+    mov eax, dword ptr [esi + Shape.partner]
+    mov dword ptr [qs_measured], eax
     call guess_step
     mov edi, dword ptr [qs_follower]
     test edi, edi
@@ -75,14 +77,12 @@ rationed:
     push ecx
     mov edi, ebx
     call qs_choose_chain
-    call narrow
 compare:
     test dword ptr [edi + Shape.state], CLAIMED
     jnz scanned
-    mov eax, dword ptr [qs_near]
-    sub eax, dword ptr [edi + Shape.expected]
-    test eax, dword ptr [qs_near_mask]
-    jz compare_closely
+    mov eax, dword ptr [esi + Shape.class]
+    cmp eax, dword ptr [edi + Shape.earlier_class]
+    je compare_closely
 compared:
     mov edi, dword ptr [edi + ebx]
     loop compare
@@ -130,7 +130,11 @@ note_leader:
     mov ebx, dword ptr [qs_gap]
 measure_pair:
     or dword ptr [ebp + Group.flags], UNSURE
+    mov eax, dword ptr [esi + Shape.error]
+    cmp edi, dword ptr [qs_measured]
+    je test_rival
     call qs_measure
+test_rival:
     mov ecx, dword ptr [edi + Shape.rival]
     test dword ptr [edi + Shape.state], COURTED
     jz win
@@ -169,6 +173,8 @@ next_shape:
 
 ; The rest of a model goes with the shape that was paired first, and qs_led is the last partner that it had.
 follow_leader:
+    mov eax, dword ptr [esi + Shape.partner]
+    mov dword ptr [qs_measured], eax
     mov dword ptr [esi + Shape.partner], 0
     mov eax, dword ptr [ecx + Shape.state]
     and eax, DOUBTFUL | HINTED
@@ -228,49 +234,17 @@ guessed:
 compare_closely:
     cmp edi, dword ptr [qs_hint]
     je compared
-    mov eax, dword ptr [esi + Shape.class]
-    cmp eax, dword ptr [edi + Shape.earlier_class]
-    jne compared
     sub dword ptr [qs_ration], 2
     call qs_distance
     cmp eax, edx
     jae not_best
     xchg eax, edx
     mov dword ptr [esi + Shape.partner], edi
-    push eax
-    call narrow
-    pop eax
 not_best:
     cmp eax, dword ptr [qs_runner_up]
     jae compared
     mov dword ptr [qs_runner_up], eax
     jmp compared
-
-; Rules out what cannot come near the distance edx. A first corner's error counts at least three times in a distance.
-narrow:
-    push ecx
-    movd eax, xmm6
-    cwde
-    mov ecx, eax
-    neg ecx
-    cmovs ecx, eax
-    pextrw eax, xmm6, 1
-    cwde
-    test eax, eax
-    jns guess_added
-    neg eax
-guess_added:
-    cmp eax, ecx
-    cmovb eax, ecx
-    mov ecx, edx
-    shr ecx, 1
-    add ecx, eax
-    call qs_square
-    add eax, dword ptr [esi + Shape.corners]
-    mov dword ptr [qs_near], eax
-    mov dword ptr [qs_near_mask], ecx
-    pop ecx
-    ret
 
 ; How far the shape is from where edi was heading, by xmm6 if its own step is not believed. A difference in its
 ; edges counts too, since things keep their form as they move.

@@ -55,20 +55,3 @@ qs_sum:
     pmaddwd xmm1, xmm7
     movd eax, xmm1
     ret
-
-; Makes a test for corners that are within ecx of a point on both axes, or up to twice that. With eax added, such a
-; corner's difference from the point has none of the bits of ecx.
-qs_square:
-    add ecx, 2                          ; for what one axis carries into the other
-    bsr ecx, ecx
-    cmp ecx, 14
-    jae everywhere
-    mov eax, 0x20002
-    shl eax, cl
-    mov ecx, 0x10000
-    sub ecx, eax
-    sub ecx, eax
-    ret
-everywhere:
-    xor ecx, ecx
-    ret

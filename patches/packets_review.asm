@@ -133,8 +133,6 @@ loose:
     mov ecx, dword ptr [esi + Shape.scale]
     shr eax, cl
     mov dword ptr [esi + Shape.leeway], eax
-    mov eax, dword ptr [esi + Shape.corners]
-    mov dword ptr [esi + Shape.expected], eax
     mov dword ptr [esi + Shape.box], 0x80008000
     mov dword ptr [esi + Shape.box_mask], -1
     jmp next_shape
@@ -170,18 +168,23 @@ tolerate:
     add ecx, edx
     add ecx, dword ptr [qs_slack]
     mov dword ptr [esi + Shape.tolerance], ecx
+
+    ; The square reaches a quarter to a half of that each way, and a little more for what x carries into y.
     shr ecx, 2
-    call qs_square
+    add ecx, 2
+    bsr ecx, ecx
+    mov eax, 13
+    cmp ecx, eax
+    cmova ecx, eax
+    mov eax, 0x20002
+    shl eax, cl
+    imul ecx, eax, -2
+    add ecx, 0x10000
     mov dword ptr [esi + Shape.box_mask], ecx
-    mov ecx, dword ptr [esi + Shape.corners]
-    mov dword ptr [esi + Shape.expected], ecx
-    add ecx, dword ptr [esi + Shape.step]
-    test dword ptr [esi + Shape.state], STEADY
-    jz boxed
-    mov dword ptr [esi + Shape.expected], ecx
-boxed:
-    sub ecx, eax
-    mov dword ptr [esi + Shape.box], ecx
+    neg eax
+    add eax, dword ptr [esi + Shape.corners]
+    add eax, dword ptr [esi + Shape.step]
+    mov dword ptr [esi + Shape.box], eax
     ret
 
 ; A run that is paired with one of another source or size may be a loop over particles, and no model.

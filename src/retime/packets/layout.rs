@@ -45,9 +45,8 @@ const SHAPE: [&str; 52] = [
     "twin",                 // and the next with its texels
     "record", "earlier_record",   // while that is on trial
     "leeway",               // an error below this is no jump, swerve or refill
-    "expected",             // where its first corner should be next
-    "box", "box_mask",      // and the square around that which its tolerance allows
-    "", "",
+    "box", "box_mask",      // the square in which its first corner should be next
+    "", "", "",
 ];
 #[rustfmt::skip]
 const GROUP: [&str; 12] = [
@@ -206,7 +205,7 @@ const VARIABLES: [&str; 10] = [
     "loose_group last_anchor noted_anchor gap after_anchor last_loose loose lost doubts anchored_run coherent_run \
      coherence streak fork fork_shift walk walker",
     "ration searched_run failures",
-    "follower hint near near_mask runner_up leader led",
+    "follower hint measured runner_up leader led",
     "pairs tracked jumps swerves lone reach steady",
 ];
 
