@@ -140,8 +140,7 @@ test_rival:
     jz win
     test dword ptr [edi + Shape.state], STEADY
     jnz compare_rivals
-    mov edx, dword ptr [qs_tuning]
-    mov edx, dword ptr [edx + Tuning.jump]
+    mov edx, dword ptr [qs_jump]
     cmp edx, dword ptr [ecx + Shape.speed]
     jb compare_rivals
     test dword ptr [ecx + Shape.state], HINTED

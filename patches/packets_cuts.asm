@@ -115,8 +115,7 @@ test_length:
     sub ebx, edx
     sub ebx, edx
     shl ebx, cl
-    mov eax, dword ptr [qs_tuning]
-    sub ebx, dword ptr [eax + Tuning.jump]
+    sub ebx, dword ptr [qs_jump]
     jle test_doubt
     call qs_outline
     shl eax, cl
@@ -170,8 +169,7 @@ test_model:
     and ecx, CERTAIN | IN_PART | HEIR | TRAIL
     cmp ecx, CERTAIN
     jne test_length
-    mov edx, dword ptr [qs_tuning]
-    mov edx, dword ptr [edx + Tuning.jump]
+    mov edx, dword ptr [qs_jump]
     jmp test_length
 
     ; A model that has kept its source until now has been replaced by another.
@@ -245,8 +243,7 @@ is_refilled:
     test ebx, ebx
     jnz allow_speed
 lenient:
-    mov ecx, dword ptr [qs_tuning]
-    mov ecx, dword ptr [ecx + Tuning.jump]
+    mov ecx, dword ptr [qs_jump]
     shr ecx, 1
 allow_speed:
     add ecx, edx

@@ -113,6 +113,7 @@ turn:
     mov dword ptr [qs_first_group], eax
     mov dword ptr [qs_groups_end], eax
     mov dword ptr [qs_frame_runs], 0
+    mov dword ptr [qs_tuned_end], 0
 same_frame:
     mov eax, dword ptr [qs_first_shape]
     add eax, MAX_SHAPES * Shape

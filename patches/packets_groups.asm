@@ -18,11 +18,16 @@ runs_read:
     mov dword ptr [qs_walker], 0
     mov dword ptr [qs_coherent_run], 0
     mov dword ptr [qs_searched_run], 0
-    mov eax, dword ptr [qs_tuning]
-    mov eax, dword ptr [eax + Tuning.slack]
-    mov dword ptr [qs_slack], eax
     movdqa xmm7, [qs_ones]
     mov ebp, dword ptr [qs_picture_groups]
+    mov eax, dword ptr [qs_tuning]
+    call qs_tune
+    cmp eax, qs_default_tuning
+    je any_group_left
+    mov dword ptr [qs_effect_tuning], eax         ; the review comes after the frame's other pictures
+    mov dword ptr [qs_tuned_groups], ebp
+    mov eax, dword ptr [qs_groups_end]
+    mov dword ptr [qs_tuned_end], eax
     jmp any_group_left
 pair_group:
     mov edi, dword ptr [ebp + Group.earlier]
@@ -119,8 +124,7 @@ test_model:
     mov edi, dword ptr [ebx + Group.first]
     call qs_miss
     shl eax, 1
-    mov ecx, dword ptr [qs_tuning]
-    cmp eax, dword ptr [ecx + Tuning.jump]
+    cmp eax, dword ptr [qs_jump]
     ja next_group
     or dword ptr [ebp + Group.flags], HEIR | UNSURE
 inherit:

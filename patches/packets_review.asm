@@ -49,9 +49,7 @@ rigid:
 review_shapes:
     call qs_review_texels
     call qs_review_records
-    mov dword ptr [ebp + Group.speed], 0
-    mov dword ptr [qs_steady], 0
-    push 0                              ; the states of the partners
+    call qs_forecast_group
     mov esi, dword ptr [ebp + Group.first]
 review_shape:
     mov eax, dword ptr [esi + Shape.layout]
@@ -71,38 +69,19 @@ classed:
     mov dword ptr [esi + Shape.earlier_record], eax
     mov edi, dword ptr [esi + Shape.partner]
     test edi, edi
-    jz loose
+    jz next_shape
     call compare_sources
-    mov ebx, dword ptr [edi + Shape.state]
-    test dword ptr [esi + Shape.state], STEPPED
-    jz loose
-    or dword ptr [esp], ebx
     test dword ptr [esi + Shape.state], ANCHORED
-    jz measure
+    jz next_shape
     cmp dword ptr [esi + Shape.earlier_record], 0
-    je measure
+    je next_shape
     call qs_try_record
-measure:
-    call qs_measure_step
-    call forecast
 next_shape:
     mov edi, esi
     mov esi, dword ptr [esi + Shape.next]
     test esi, esi
     jnz review_shape
     mov dword ptr [edi + Shape.next], qs_last_shape
-    pop eax
-    test eax, STEPPED
-    jnz tracked
-    or dword ptr [ebp + Group.flags], ROUGH
-tracked:
-    mov ecx, dword ptr [qs_steady]
-    jecxz averaged
-    mov eax, dword ptr [ebp + Group.speed]
-    xor edx, edx
-    div ecx
-    mov dword ptr [ebp + Group.speed], eax
-averaged:
 
     ; The next frame will most likely want the sources as this one would.
     mov eax, dword ptr [ebp + Group.flags]
@@ -123,69 +102,6 @@ any_group_left:
 empty:
     or dword ptr [ebp + Group.flags], EMPTY
     jmp next_group
-loose:
-    pxor xmm0, xmm0
-    movdqa [esi + Shape.step], xmm0
-    mov dword ptr [esi + Shape.speed], 0
-    mov dword ptr [esi + Shape.tolerance], 0
-    mov eax, dword ptr [qs_tuning]
-    mov eax, dword ptr [eax + Tuning.jump]
-    mov ecx, dword ptr [esi + Shape.scale]
-    shr eax, cl
-    mov dword ptr [esi + Shape.leeway], eax
-    mov dword ptr [esi + Shape.box], 0x80008000
-    mov dword ptr [esi + Shape.box_mask], -1
-    jmp next_shape
-
-; Works out how far the shape may stray from its path in the next frame. eax is its error in this one. A path that has been
-; bending may go on bending, but a step that is in doubt must be borne out closely.
-forecast:
-    mov ecx, dword ptr [esi + Shape.speed]
-    mov dword ptr [esi + Shape.leeway], 0
-    test dword ptr [esi + Shape.state], STEADY
-    jz test_doubt
-    inc dword ptr [qs_steady]
-    add dword ptr [ebp + Group.speed], ecx
-    mov edx, dword ptr [qs_slack]
-    add edx, ecx
-    mov dword ptr [esi + Shape.leeway], edx
-test_doubt:
-    xor edx, edx
-    test dword ptr [esi + Shape.state], JUMPED | DOUBTFUL
-    jnz tolerate
-    lea edx, [eax + eax]
-    test dword ptr [esi + Shape.state], ANCHORED
-    jz cap
-    cmp eax, dword ptr [edi + Shape.tolerance]
-    jb tolerate
-cap:
-    mov eax, ecx
-    shr eax, 1
-    cmp edx, eax
-    cmova edx, eax
-tolerate:
-    shr ecx, 3
-    add ecx, edx
-    add ecx, dword ptr [qs_slack]
-    mov dword ptr [esi + Shape.tolerance], ecx
-
-    ; The square reaches a quarter to a half of that each way, and a little more for what x carries into y.
-    shr ecx, 2
-    add ecx, 2
-    bsr ecx, ecx
-    mov eax, 13
-    cmp ecx, eax
-    cmova ecx, eax
-    mov eax, 0x20002
-    shl eax, cl
-    imul ecx, eax, -2
-    add ecx, 0x10000
-    mov dword ptr [esi + Shape.box_mask], ecx
-    neg eax
-    add eax, dword ptr [esi + Shape.corners]
-    add eax, dword ptr [esi + Shape.step]
-    mov dword ptr [esi + Shape.box], eax
-    ret
 
 ; A run that is paired with one of another source or size may be a loop over particles, and no model.
 compare_sources:

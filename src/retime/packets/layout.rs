@@ -201,12 +201,12 @@ const VARIABLES: [&str; 10] = [
     "task_function last_path samples_taken sampled_path sampled_stack sampled_size sampled_output",
     "shapes_end shapes_limit groups_end read_run",
     "point batch corner_epoch source_epoch sure",
-    "slack predecessor earlier_groups_end",
+    "slack jump effect_tuning tuned_groups tuned_end predecessor earlier_groups_end",
     "loose_group last_anchor noted_anchor gap after_anchor last_loose loose lost doubts anchored_run coherent_run \
      coherence streak fork fork_shift walk walker",
     "ration searched_run failures",
     "follower hint measured runner_up leader led",
-    "pairs tracked jumps swerves lone reach steady",
+    "pairs tracked jumps swerves lone reach",
 ];
 
 /// `names`, with the bits that `qs_packet_add` gives.

@@ -17,7 +17,7 @@ use crate::{Error, Result};
 
 pub use layout::{PICTURE, with_flags, with_layout};
 
-const SOURCES: [&str; 22] = [
+const SOURCES: [&str; 23] = [
     include_str!("../../../patches/packets_frames.asm"),
     include_str!("../../../patches/packets_pictures.asm"),
     include_str!("../../../patches/packets_tags.asm"),
@@ -40,6 +40,7 @@ const SOURCES: [&str; 22] = [
     include_str!("../../../patches/packets_surfaces.asm"),
     include_str!("../../../patches/packets_move.asm"),
     include_str!("../../../patches/packets_review.asm"),
+    include_str!("../../../patches/packets_forecasts.asm"),
 ];
 /// What the engine's tick and the replay code call, whether or not anything is blended.
 const ENTRIES: [&str; 5] =
