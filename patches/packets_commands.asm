@@ -18,39 +18,36 @@ pass_idle:                              ; or that after some that only set modes
     sub ecx, edi
     ja qs_packet_add
     jb read_stream
+nothing_left:
     xor eax, eax
     ret
 read_stream:
     sub esi, edi
     add ecx, edi
-    push eax
-    add ecx, esi
-    push ecx
-    push 0
-    jmp any_command_left
-read_command:
+    jz nothing_left
     movzx edi, byte ptr [esi + 3]
     mov edi, dword ptr [qs_layouts + edi * 4]
-    mov eax, dword ptr [edi + Layout.flags]
-    or dword ptr [esp], eax
-    mov ecx, dword ptr [edi + Layout.size]
-    add ecx, esi
-    cmp ecx, dword ptr [esp + 4]
-    ja read_all                         ; an unknown command, or one that is cut short: the rest stays as it is
-    test eax, DRAWS
-    jz next_command
-    mov eax, dword ptr [esp + 8]
-    push ecx
+    sub ecx, dword ptr [edi + Layout.size]
+    jb cut_short                        ; or unknown: the rest stays as it is
+    push edi
+    test dword ptr [edi + Layout.flags], DRAWS
+    jz read_rest
+    pushad
     call dword ptr [qs_shape_reader]
-    pop ecx
+    popad
     mov edx, qs_no_depths               ; the depths belong to the first shape
-next_command:
-    mov esi, ecx
-any_command_left:
-    cmp esi, dword ptr [esp + 4]
-    jb read_command
+read_rest:
+    add esi, dword ptr [edi + Layout.size]
+    jecxz read_all
+    call qs_packet_add
+    mov ecx, eax
 read_all:
-    pop eax
+    pop edi
+    mov eax, ecx
+add_flags:
+    or eax, dword ptr [edi + Layout.flags]
     and eax, ONCE | AREA
-    add esp, 8
     ret
+cut_short:
+    xor eax, eax
+    jmp add_flags

@@ -13,12 +13,13 @@ qs_move_shapes:
     div ecx
     movd xmm5, eax
     pshufd xmm5, xmm5, 0
-    movdqa xmm7, xmm5
-    packssdw xmm7, xmm7                 ; the weight of each coordinate, of 0x8000
-    movdqa xmm6, xmm7
-    psrlq xmm6, 16                      ; and of red, green and blue, but not of the byte above them
+    movdqa xmm6, xmm5
+    packssdw xmm6, xmm6
+    pxor xmm7, xmm7
+    psubw xmm7, xmm6                    ; the weight of each coordinate's motion, of 0x8000
+    psrlq xmm6, 16                      ; that of red, green and blue, but not of the byte above them
     cvtdq2ps xmm5, xmm5
-    mulps xmm5, [qs_weight_unit]        ; and of each depth
+    mulps xmm5, [qs_weight_unit]        ; and that of each depth
     mov eax, RATIO
     cmp ebx, 1
     adc ebx, 0
@@ -52,12 +53,11 @@ move_shape:
     test eax, 0x7777
     jnz fade
 move_corners:
-    movdqa xmm1, [esi + Shape.motion]
-    paddsw xmm1, xmm1
-    paddsw xmm1, xmm4
-    pmulhw xmm1, xmm7
-    movdqa xmm0, [esi + Shape.corners]
-    psubsw xmm0, xmm1
+    movdqa xmm0, [esi + Shape.motion]
+    paddsw xmm0, xmm0
+    psubsw xmm0, xmm4
+    pmulhw xmm0, xmm7
+    paddsw xmm0, [esi + Shape.corners]
     call dword ptr [ebx + Layout.write_corners]
 next_shape:
     add esi, Shape
@@ -81,10 +81,10 @@ fade:
     paddw xmm1, xmm4
     pmulhw xmm1, xmm6
     paddw xmm0, xmm1
+    cmp dword ptr [ebx + Layout.colour_count], 2
+    jbe faded
     movdqa xmm2, [esi + Shape.colours]
     punpckhbw xmm2, xmm3
-    test eax, 0x7700
-    jz faded
     movdqa xmm1, [ebp + Shape.colours]
     punpckhbw xmm1, xmm3
     psubw xmm1, xmm2

@@ -30,7 +30,7 @@ qs_find_record:
     xor eax, dword ptr [qs_paths + ebx + Path.stamp]
     mov dword ptr [ecx + Run.record], eax
     jns done
-    mov dword ptr [qs_open_tags], SUBFACES        ; the record is a better name than any source
+    mov dword ptr [qs_open_tags], SUBFACES | POINTS       ; the record is a better name than any source
     ret
 unlearnt:
     cmp dword ptr [qs_paths + ebx + Path.tries], MAX_TRIES

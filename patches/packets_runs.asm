@@ -36,18 +36,21 @@ new_group:
     mov dword ptr [edi + Group.run_sizes], edx
 test_record:
     cmp dword ptr [esi + Run.record], 0
-    js name_record
-    jz test_size
-    or dword ptr [esi + Run.flags], ON_TRIAL
+    jne recorded
 test_size:
-    test edx, edx
-    jz uncounted
-    cmp edx, MIN_MESH
+    lea eax, [edx - 1]
+    cmp eax, MIN_MESH - 1
     jae test_model
     test dword ptr [esi + Run.flags], IN_DRAW
     jnz model
     ret
+recorded:
+    js name_record
+    or dword ptr [esi + Run.flags], ON_TRIAL
+    jmp test_size
 test_model:
+    test edx, edx
+    jz uncounted
     test dword ptr [esi + Run.flags], IN_DRAW
     jnz model
     cmp dword ptr [esi + Run.source], 0
@@ -94,6 +97,8 @@ name_record:
     test edx, edx
     jnz filed
 uncounted:
+    test dword ptr [esi + Run.flags], IN_PART
+    jnz filed
     or dword ptr [esi + Run.flags], BY_POINTS
     mov dword ptr [qs_batch], edx
     ret

@@ -60,6 +60,8 @@ no_room:
     ret
 
 find_source:
+    cmp eax, BY_RECORD
+    je add_record
     test eax, ON_TRIAL
     jz tried
     mov edx, dword ptr [esi + Run.record]
@@ -72,6 +74,7 @@ tried:
     je test_points
     test eax, BY_TEXTURE
     jnz hash_texels
+add_record:
     mov eax, dword ptr [ecx + Shape.source]
     and eax, SOURCE_BITS
     shr eax, 8                          ; so that the class is not negative

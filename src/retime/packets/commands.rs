@@ -57,7 +57,8 @@ fn row(index: usize, keys: &CommandRule) -> String {
     let flags = flags.into_iter().filter(|(given, _)| *given).fold(0, |all, (_, bits)| all | bits);
     let size = keys.words.map_or(UNKNOWN_SIZE, |words| 4 * words.0);
     let [plain_size, idle_size] = [DRAWS, 0].map(|only| if flags == only { size } else { UNKNOWN_SIZE });
-    let row = format!("layout_{index}:\ndd {size}, {plain_size}, {idle_size}, {flags}, {}", keys.corners.len());
+    let (corners, colours) = (keys.corners.len(), keys.colours.len().max(1));
+    let row = format!("layout_{index}:\ndd {size}, {plain_size}, {idle_size}, {flags}, {corners}, {colours}");
     if keys.corners.is_empty() {
         return row + "\n";
     }
@@ -68,7 +69,7 @@ fn row(index: usize, keys: &CommandRule) -> String {
     let offsets = [&keys.corners, &keys.colours, &keys.texels].map(offsets).concat();
     let routines = ["read", "hash_texels", "write_corners", "write_colours"].map(|name| format!(", {name}_{index}"));
     let texel_mask = if keys.texels.is_empty() { 0 } else { u16::MAX };
-    let form = keys.corners.len() << 8 | keys.colours.len().max(1);
+    let form = corners << 8 | colours;
     format!("{row}{}{offsets}, {texel_mask}, {form}\n", routines.concat())
 }
 

@@ -24,8 +24,9 @@ pub const AREA: u32 = 2;
 pub const DRAWS: u32 = 4;
 /// A bit of an owner's flags.
 pub const BY_TEXTURE: u32 = 1;
-/// The bit of `qs_open_tags` that lets subfaces be counted. Each source has one of the others.
+/// The bits of `qs_open_tags` that let subfaces and points be logged. Each source has one of the others.
 pub const SUBFACES: u32 = 1;
+pub const POINTS: u32 = 2;
 
 /// The fields that are named "" continue the one before them, which makes it 16 bytes.
 #[rustfmt::skip]
@@ -55,8 +56,9 @@ const GROUP: [&str; 12] = [
     "count", "first", "last", "earlier", "extent", "runs", "run_sizes", "entered", "record",
 ];
 #[rustfmt::skip]
-const LAYOUT: [&str; 23] = [
-    "size", "plain_size", "idle_size", "flags", "corner_count", "read", "hash_texels", "write_corners", "write_colours",
+const LAYOUT: [&str; 24] = [
+    "size", "plain_size", "idle_size", "flags", "corner_count", "colour_count",
+    "read", "hash_texels", "write_corners", "write_colours",
     "corners", "", "", "", "colours", "", "", "", "texels", "", "", "", "texel_mask",
     "form", // its counts of corners and of colours
 ];
@@ -78,6 +80,7 @@ const NUMBERS: &[(&str, u32)] = &[
     ("MAX_QUEUE_DEPTH", MAX_QUEUE_DEPTH),
     ("TABLE_BITS", TABLE_BITS),
     ("SUBFACES", SUBFACES),
+    ("POINTS", POINTS),
     ("DRAWS", DRAWS),
     ("CLAIMED_BIT", STATES.len() as u32 - 1),
     // How far apart the faces of two runs are numbered.

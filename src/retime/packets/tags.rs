@@ -3,7 +3,7 @@
 //! Games read locals that they never set, so the hooks work on the runtime's own stack. There, ebp points at the game's.
 
 use super::Blender;
-use super::layout::{BY_TEXTURE, SUBFACES};
+use super::layout::{BY_TEXTURE, POINTS, SUBFACES};
 use crate::expr::{Expr, Scalar, argument_number};
 use crate::intercept::{Site, recovery};
 use crate::plan::Builder;
@@ -163,7 +163,8 @@ impl Tag<'_> {
     fn flags(self) -> u32 {
         match self.keys.marks {
             Mark::Subface => SUBFACES,
-            Mark::Source => SUBFACES << (1 + self.index % (u32::BITS - 1)),
+            Mark::Point => POINTS,
+            Mark::Source => POINTS << (1 + self.index % (u32::BITS - 2)),
             _ if self.keys.by_texture => BY_TEXTURE,
             _ => 0,
         }
@@ -173,8 +174,8 @@ impl Tag<'_> {
     fn at_entry(self, rules: &RuleSet, listing: &mut Listing, next: &str) -> Result<()> {
         let marks = self.keys.marks;
         match marks {
-            Mark::Face | Mark::Point => {}
-            Mark::Subface | Mark::Source => {
+            Mark::Face => {}
+            Mark::Subface | Mark::Source | Mark::Point => {
                 listing.line(format_args!("test dword ptr [qs_open_tags], {}\njz {next}", self.flags()));
             }
             _ => listing.line(format_args!("cmp dword ptr [qs_tagging], 0\nje {next}")),
