@@ -56,6 +56,10 @@ catch_up:
     mov ecx, dword ptr [qs_last_anchor]
     jecxz caught_up
     mov dword ptr [qs_last_anchor], 0
+    cmp dword ptr [qs_drift_length], 0
+    je test_group
+    call qs_review_drift
+test_group:
     cmp ebp, dword ptr [qs_loose_group]
     je note_anchor
     mov dword ptr [qs_loose_group], ebp
@@ -95,24 +99,9 @@ test_neighbours:
     test dword ptr [ebx + Shape.state], CLAIMED
     jnz no_hint
     mov dword ptr [esi + Shape.error], eax
-    mov edi, dword ptr [ebx + Shape.next]
-    cmp edi, qs_last_shape
-    je test_later
-    call qs_miss
-    cmp eax, dword ptr [esi + Shape.error]
-    jb outdone
-test_later:
     mov edi, ebx
-    mov ecx, dword ptr [esi + Shape.next]
-    test ecx, ecx
-    jz hint_holds
-    xchg esi, ecx
-    call qs_miss
-    mov esi, ecx
-    cmp eax, dword ptr [esi + Shape.error]
-    jae hint_holds
-outdone:
-    mov edi, ebx
+    call qs_is_outdone
+    jnc hint_holds
     call qs_measure
     mov dword ptr [esi + Shape.partner], edi
     call catch_up
@@ -217,6 +206,9 @@ hint_fails:
     cmp dword ptr [ebp + Group.count], 1
     je hint_holds
 measure:
+    cmp dword ptr [qs_drift_length], 0
+    jne test_drift
+undrifted:
     mov edi, ebx
     mov dword ptr [esi + Shape.error], eax
     test dword ptr [edi + Shape.state], STEPPED
@@ -256,6 +248,10 @@ rigid:
 hinted:
     mov ebx, dword ptr [ebx + Shape.next]
 loose:
+    test dword ptr [esi + Shape.state], COHERENT
+    jz list_shape
+    call qs_learn_drift
+list_shape:
     inc dword ptr [qs_lost]
     inc dword ptr [qs_loose]
     mov eax, dword ptr [qs_after_anchor]
@@ -264,6 +260,10 @@ loose:
     mov dword ptr [eax + Shape.later], esi
     mov dword ptr [qs_last_loose], esi
     jmp next_shape
+test_drift:
+    call qs_follow_drift
+    jc hint_holds
+    jmp undrifted
 classify:
     mov ecx, dword ptr [ebp + Group.flags]
     test ecx, CERTAIN

@@ -254,6 +254,7 @@ qs_distance:
     movdqa xmm0, xmm6
     jz weigh
     movdqa xmm0, [edi + Shape.step]
+    paddsw xmm0, xmm5
 weigh:
     psubsw xmm1, xmm0
     pshufd xmm0, xmm1, 0x93

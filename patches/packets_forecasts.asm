@@ -56,17 +56,9 @@ tolerate:
     add ecx, dword ptr [qs_slack]
     mov dword ptr [esi + Shape.tolerance], ecx
 
-    ; The box reaches a quarter to a half of that each way, and a little more for what x carries into y.
+    ; The box reaches a quarter to a half of that each way.
     shr ecx, 2
-    add ecx, 2
-    bsr ecx, ecx
-    mov eax, 13
-    cmp ecx, eax
-    cmova ecx, eax
-    mov eax, 0x20002
-    shl eax, cl
-    imul ecx, eax, -2
-    add ecx, 0x10000
+    call qs_box
     mov dword ptr [esi + Shape.box_mask], ecx
     neg eax
     add eax, dword ptr [esi + Shape.corners]

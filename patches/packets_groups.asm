@@ -18,6 +18,8 @@ runs_read:
     mov dword ptr [qs_walker], 0
     mov dword ptr [qs_coherent_run], 0
     mov dword ptr [qs_searched_run], 0
+    mov dword ptr [qs_streak], 0
+    call qs_forget_drift
     movdqa xmm7, [qs_ones]
     mov ebp, dword ptr [qs_picture_groups]
     mov eax, dword ptr [qs_tuning]

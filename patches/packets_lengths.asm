@@ -42,6 +42,7 @@ qs_miss:
     movdqa xmm1, [esi + Shape.corners]
     psubsw xmm1, [edi + Shape.corners]
     psubsw xmm1, [edi + Shape.step]
+    psubsw xmm1, xmm5
 ; Gives the length of xmm1 in eax.
 qs_length:
     pxor xmm2, xmm2
@@ -54,4 +55,37 @@ qs_sum:
     packssdw xmm1, xmm1
     pmaddwd xmm1, xmm7
     movd eax, xmm1
+    ret
+
+; Makes a box that reaches from ecx to twice that each way. An offset is in it if, with eax added, it has no bit of ecx.
+qs_box:
+    add ecx, 2                          ; for what x carries into y
+    bsr ecx, ecx
+    mov eax, 13
+    cmp ecx, eax
+    cmova ecx, eax
+    mov eax, 0x20002
+    shl eax, cl
+    imul ecx, eax, -2
+    add ecx, 0x10000
+    ret
+
+; Sets the carry if the next shape of either frame would fit better than the pair does. Keeps edi and xmm0.
+qs_is_outdone:
+    mov ecx, edi
+    mov edi, dword ptr [edi + Shape.next]
+    cmp edi, qs_last_shape
+    je test_later
+    call qs_miss
+    cmp eax, dword ptr [esi + Shape.error]
+test_later:
+    mov edi, ecx
+    jc tested
+    mov ecx, dword ptr [esi + Shape.next]
+    jecxz tested
+    xchg esi, ecx
+    call qs_miss
+    mov esi, ecx
+    cmp eax, dword ptr [esi + Shape.error]
+tested:
     ret

@@ -50,12 +50,16 @@ limited:
     push ebx
     push ecx
     mov edi, dword ptr [qs_gap]
-    mov edx, dword ptr [esi + Shape.corners]
+    movd edx, xmm5
+    neg edx
+    add edx, dword ptr [qs_drift_bias]
+    add edx, dword ptr [esi + Shape.corners]
     call qs_choose_chain
 probe:
     mov eax, edx                        ; the first corner rules most out
     sub eax, dword ptr [edi + Shape.box]
-    test eax, dword ptr [edi + Shape.box_mask]
+    and eax, dword ptr [edi + Shape.box_mask]
+    test eax, dword ptr [qs_drift_mask]
     jz probe_closely
 probed:
     mov edi, dword ptr [edi + ebx]
@@ -85,8 +89,13 @@ probe_closely:
 measure:
     dec dword ptr [qs_ration]
     call qs_miss
+    push eax
+    sub eax, dword ptr [qs_drift_slack]
     cmp eax, dword ptr [edi + Shape.tolerance]
-    jae probed
+    pop eax
+    jge probed
+    cmp dword ptr [edi + Shape.tolerance], 0
+    je probed
     shl eax, 2
     cmp eax, dword ptr [esi + Shape.error]
     jae probed
@@ -164,7 +173,9 @@ test_follower:
     stc
     je tested_followers
     call qs_miss
-    cmp eax, dword ptr [edi + Shape.tolerance]
+    mov edx, dword ptr [edi + Shape.tolerance]
+    add edx, dword ptr [qs_drift_slack]
+    cmp eax, edx
     jae tested_followers
     loop test_follower
 tested_followers:

@@ -114,6 +114,7 @@ const NUMBERS: &[(&str, u32)] = &[
     ("MIN_HEIR", 64),
     // More than a sprite has pieces, as a count and as an extent.
     ("MIN_STREAK", 6),
+    ("MIN_DRIFTERS", 2),
     ("MIN_MESH", 4 * 6),
 ];
 
@@ -207,7 +208,7 @@ const VARIABLES: [&str; 10] = [
     "slack jump effect_tuning tuned_groups tuned_end predecessor earlier_groups_end",
     "loose_group last_anchor noted_anchor gap after_anchor last_loose loose lost doubts anchored_run coherent_run \
      coherence streak fork fork_shift walk walker",
-    "ration searched_run failures",
+    "ration searched_run failures drift_length drift_slack drift_bias drift_mask",
     "follower hint measured runner_up leader led",
     "pairs tracked jumps swerves lone reach",
 ];
@@ -248,6 +249,7 @@ pub fn reserve(builder: &mut Builder<'_>) {
         ("qs_no_shape", 1, SHAPE.len()),
         ("qs_last_shape", 1, SHAPE.len()),
         ("qs_residual", 1, 4),
+        ("qs_drift", 1, 4),
         ("qs_groups", 2 * MAX_RUNS, GROUP.len()),
         ("qs_names", (1 << NAME_BITS) + 2 * MAX_RUNS, SLOT.len()),
         ("qs_sources", (1 << TABLE_BITS) + 2 * MAX_SHAPES, ENTRY.len()),

@@ -17,7 +17,7 @@ use crate::{Error, Result};
 
 pub use layout::{PICTURE, with_flags, with_layout};
 
-const SOURCES: [&str; 23] = [
+const SOURCES: [&str; 24] = [
     include_str!("../../../patches/packets_frames.asm"),
     include_str!("../../../patches/packets_pictures.asm"),
     include_str!("../../../patches/packets_tags.asm"),
@@ -31,6 +31,7 @@ const SOURCES: [&str; 23] = [
     include_str!("../../../patches/packets_trails.asm"),
     include_str!("../../../patches/packets_anchors.asm"),
     include_str!("../../../patches/packets_coherence.asm"),
+    include_str!("../../../patches/packets_drift.asm"),
     include_str!("../../../patches/packets_search.asm"),
     include_str!("../../../patches/packets_overlaps.asm"),
     include_str!("../../../patches/packets_texels.asm"),
