@@ -129,10 +129,24 @@ no_hint:
     jz unhinted
     cmp edi, ebx
     je claimed
-    mov ebx, edi                        ; its source has named its partner
-    mov edx, dword ptr [edi + Shape.face]
-    sub edx, dword ptr [esi + Shape.face]
+    mov eax, dword ptr [edi + Shape.face]         ; its source has named its partner
+    sub eax, dword ptr [esi + Shape.face]
+    cmp eax, edx
+    jne test_instance
+take_named:
+    mov ebx, edi
+    mov edx, eax
     jmp take_hint
+
+    ; A face may have been culled in its own instance of a model, and shown in another.
+test_instance:
+    cmp dword ptr [esi + Shape.source], OF_MODEL | OF_RECORD
+    jge take_named
+    call catch_up
+    call is_in_known_model
+    jnz take_named
+    mov dword ptr [esi + Shape.partner], 0
+    jmp find_hint
 claimed:
     call qs_measure
     call catch_up

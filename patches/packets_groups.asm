@@ -224,6 +224,13 @@ chosen:
     ret
 
 judge_group:
+    test dword ptr [ebp + Group.flags], CROWD
+    jz test_loose
+    mov eax, dword ptr [ebp + Group.earlier]
+    test dword ptr [eax + Group.flags], SURFACE
+    jz test_loose
+    or dword ptr [ebp + Group.flags], SPLIT
+test_loose:
     mov eax, dword ptr [qs_last_loose]
     cmp eax, qs_no_shape
     je all_anchored
