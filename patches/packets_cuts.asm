@@ -217,7 +217,7 @@ no_anchors:
     jmp note_reach
 
 ; A slot that is filled anew keeps its name, so its middle must keep to its path, and closely if its flipbook has started
-; again. More is allowed where the pair is not in doubt. Compares the middle's error with that.
+; again or it has lit up. More is allowed where the pair is not in doubt. Compares the middle's error with that.
 ; Keeps edx, the earlier speed.
 is_refilled:
     movdqa xmm0, [esi + Shape.motion]
@@ -232,6 +232,16 @@ is_refilled:
     sub ebx, dword ptr [edi + Shape.texel]
     mov ecx, dword ptr [edi + Shape.tolerance]
     jb compare_error
+    movd xmm1, dword ptr [esi + Shape.colours]
+    psubusb xmm1, [edi + Shape.colours]
+    pslld xmm1, 8
+    pxor xmm2, xmm2
+    psadbw xmm1, xmm2
+    push eax
+    movd eax, xmm1
+    cmp eax, RELIT
+    pop eax
+    ja compare_error
     mov ecx, dword ptr [qs_slack]
     shl ecx, 2
     test dword ptr [esi + Shape.state], KNOWN

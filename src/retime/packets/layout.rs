@@ -115,6 +115,8 @@ const NUMBERS: &[(&str, u32)] = &[
     // More than a sprite has pieces, as a count and as an extent.
     ("MIN_STREAK", 6),
     ("MIN_DRIFTERS", 2),
+    // The rise in red, green and blue together that suggests a new life.
+    ("RELIT", 64),
     ("MIN_MESH", 4 * 6),
 ];
 
