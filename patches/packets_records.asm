@@ -195,6 +195,26 @@ differs:
 failed:
     ret
 
+; Names the shape by its record if that has just passed its trial, as the next frame's will be. Keeps eax.
+qs_adopt_record:
+    test dword ptr [ebp + Group.flags], UNRECORDED
+    jnz done
+    mov edx, dword ptr [esi + Shape.earlier_record]
+    mov ecx, edx
+    and ecx, SIZE_BITS
+    imul ecx, ecx, Path
+    cmp dword ptr [qs_paths + ecx + Path.stamp], 0
+    jns done
+    mov dword ptr [ebp + Group.record], edx
+    or dword ptr [ebp + Group.flags], HAS_RECORDS | HAS_MODEL | SOURCED
+    mov ecx, dword ptr [esi + Shape.run_size]
+    xor ecx, edx
+    and ecx, SIZE_BITS
+    xor edx, ecx
+    or edx, OF_MODEL
+    mov dword ptr [esi + Shape.source], edx
+    ret
+
 ; Sets the carry if eax is within edx of ecx. Keeps eax and edx.
 is_near:
     sub ecx, eax

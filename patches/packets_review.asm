@@ -51,36 +51,46 @@ review_shapes:
     call qs_review_records
     call qs_forecast_group
     mov esi, dword ptr [ebp + Group.first]
-review_shape:
-    mov eax, dword ptr [esi + Shape.layout]
-    add eax, dword ptr [esi + Shape.scale]
-    mov ecx, dword ptr [esi + Shape.source]
-    cmp ecx, OF_MODEL | OF_RECORD
-    jb classed
-    test dword ptr [ebp + Group.flags], BY_TEXTURE
-    jnz classed
-    and ecx, SOURCE_BITS
-    shr ecx, 8
-    add eax, ecx
-classed:
-    mov dword ptr [esi + Shape.earlier_class], eax
+review_pair:
     xor eax, eax
     xchg eax, dword ptr [esi + Shape.record]
     mov dword ptr [esi + Shape.earlier_record], eax
     mov edi, dword ptr [esi + Shape.partner]
     test edi, edi
-    jz next_shape
+    jz next_pair
     call compare_sources
     test dword ptr [esi + Shape.state], ANCHORED
-    jz next_shape
+    jz next_pair
     cmp dword ptr [esi + Shape.earlier_record], 0
-    je next_shape
+    je next_pair
     call qs_try_record
-next_shape:
+next_pair:
+    mov esi, dword ptr [esi + Shape.next]
+    test esi, esi
+    jnz review_pair
+
+    mov esi, dword ptr [ebp + Group.first]
+classify:
+    mov eax, dword ptr [esi + Shape.layout]
+    add eax, dword ptr [esi + Shape.scale]
+    test dword ptr [ebp + Group.flags], BY_TEXTURE
+    jnz classed
+    cmp dword ptr [esi + Shape.earlier_record], 0
+    je add_record
+    call qs_adopt_record
+add_record:
+    mov ecx, dword ptr [esi + Shape.source]
+    cmp ecx, OF_MODEL | OF_RECORD
+    jb classed
+    and ecx, SOURCE_BITS
+    shr ecx, 8
+    add eax, ecx
+classed:
+    mov dword ptr [esi + Shape.earlier_class], eax
     mov edi, esi
     mov esi, dword ptr [esi + Shape.next]
     test esi, esi
-    jnz review_shape
+    jnz classify
     mov dword ptr [edi + Shape.next], qs_last_shape
 
     ; The next frame will most likely want the sources as this one would.

@@ -66,6 +66,9 @@ find_source:
     jz tried
     mov edx, dword ptr [esi + Run.record]
     mov dword ptr [ecx + Shape.record], edx
+    mov edx, dword ptr [esi + Run.first_face]
+    sub edx, dword ptr [esi + Run + Run.faces]
+    mov dword ptr [ecx + Shape.run_size], edx
     xor eax, ON_TRIAL
     jnz tried
     ret

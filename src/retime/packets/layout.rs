@@ -44,10 +44,10 @@ const SHAPE: [&str; 52] = [
     "later", "gap", "rival",
     "alike",                // the next shape of its class
     "twin",                 // and the next with its texels
-    "record", "earlier_record",   // while that is on trial
+    "record", "earlier_record", "run_size",   // while that is on trial
     "leeway",               // an error below this is no jump, swerve or refill
     "box", "box_mask",      // the square in which its first corner should be next
-    "", "", "",
+    "", "",
 ];
 #[rustfmt::skip]
 const GROUP: [&str; 12] = [
