@@ -4,12 +4,14 @@ use crate::effects::{SMOOTH, builds_and_rates, scores, total};
 use crate::support::{VARIANTS, full_sweep};
 use crate::{Patched, linked_in, rules};
 
-pub const SETS: [(&str, &[u32]); 5] = [
+pub const SETS: [(&str, &[u32]); 7] = [
     ("more_spells", &[12, 15, 104, 126, 134, 154, 170, 174]),
     ("late_spells", &[4, 13, 38, 44, 107, 117]),
     ("last_spells", &[124, 136, 148, 153, 175, 182]),
     ("limit_spells", &[72, 85, 140, 191, 199, 325]),
     ("enemy_spells", &[55, 108, 139, 158, 167, 168]),
+    ("monster_spells", &[22, 23, 25, 30, 37, 48]),
+    ("boss_spells", &[102, 111, 135, 155, 162, 180]),
 ];
 /// The spells in which two surfaces meet by chance at a new face's corner, which then parts from one for a frame.
 const CHANCE_CRACKS: [u32; 2] = [174, 191];
@@ -28,7 +30,7 @@ fn each_is_smooth_and_few_pairs_are_wrong() {
             all.extend(scores);
         }
         let total = total(&all);
-        assert!(200 * total.wrong < total.pairs, "{total}");
+        assert!(250 * total.wrong < total.pairs, "{total}");
     }
 }
 

@@ -1,7 +1,5 @@
 //! How well effects are blended, and at what cost.
 
-use std::collections::HashMap;
-use std::fs;
 use std::ops::Range;
 
 use quarterstep::Va;
@@ -10,7 +8,7 @@ use rayon::prelude::*;
 
 use crate::judging::Score;
 use crate::support::{self, VARIANTS, full_sweep};
-use crate::{Patched, SUMMONS, generator, linked_in, rules};
+use crate::{Patched, SUMMONS, generator, linked_in, rules, symbols};
 
 const SPELLS: [u32; 7] = [1, 2, 3, 125, 143, 144, 185];
 const SUMMON_IDS: [u32; 5] = [116, 187, 201, 206, 276];
@@ -68,15 +66,13 @@ pub fn generated(variant: &str, seeds: Range<u64>, effect: fn(u64) -> String) ->
     let source: String =
         [include_str!("../suggest/shapes.h").into()].into_iter().chain(seeds.clone().map(effect)).collect();
     let exe = support::game_with("ff8", variant, Some(&(include_str!("../suggest/generated.h").to_owned() + &source)));
-    let map = fs::read_to_string(exe.with_extension("map")).unwrap();
-    let symbols: HashMap<_, _> =
-        map.lines().filter_map(|line| line.split_once(' ')).map(|(at, name)| (name, at)).collect();
+    let symbols = symbols(&exe);
     let image = Image::open(&exe).unwrap();
     let [inits, loaders] = TABLES.map(|table| image.file_offset(table).unwrap());
     let mut bytes = image.bytes().to_vec();
     // The ids from 200 up are free.
     for (index, seed) in (199..).zip(seeds.clone()) {
-        let init = u32::from_str_radix(symbols[format!("effect_{seed}_init").as_str()], 16).unwrap();
+        let init = symbols[&format!("effect_{seed}_init")].0;
         bytes[inits + 4 * index..][..4].copy_from_slice(&init.to_le_bytes());
         bytes[loaders + 4 * index..][..4].fill(0);
     }

@@ -1,6 +1,7 @@
 //! Blending, on effects with no rule, judged by the stock game's frames and the true identity of each packet.
 
 mod apart;
+mod camera;
 mod chaos;
 mod effects;
 #[path = "../suggest/generator.rs"]
@@ -15,22 +16,36 @@ mod spells;
 mod support;
 mod verifying;
 
+use std::collections::HashMap;
+use std::fs;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use judging::Score;
 use quarterstep::pe::Image;
 use quarterstep::plan::Plan;
 use quarterstep::rules::{RuleSet, Selection};
-use quarterstep::{Result, planner};
+use quarterstep::{Result, Va, planner};
 
 const SOURCE_FPS: u32 = 15;
 
 static SUMMONS: LazyLock<Image> = LazyLock::new(|| linked_in("summons", support::VARIANTS[0]));
 
 /// The stand-in with the effects of another folder. Its path makes a new stand-in a new build.
+fn linked(folder: &str, variant: &str) -> PathBuf {
+    support::game_with(folder, variant, Some(&format!("/* {} */", support::stand_in(variant).display())))
+}
+
 fn linked_in(folder: &str, variant: &str) -> Image {
-    let stand_in = format!("/* {} */", support::stand_in(variant).display());
-    Image::open(&support::game_with(folder, variant, Some(&stand_in))).unwrap()
+    Image::open(&linked(folder, variant)).unwrap()
+}
+
+/// Those of the map beside `exe`.
+fn symbols(exe: &Path) -> HashMap<String, Va> {
+    let map = fs::read_to_string(exe.with_extension("map")).unwrap();
+    let lines = map.lines().filter_map(|line| line.split_once(' '));
+    lines.map(|(at, name)| (name.to_owned(), Va(u32::from_str_radix(at, 16).unwrap()))).collect()
 }
 
 /// The built-in rules but those of effects, with `texts` over them.
@@ -57,8 +72,12 @@ impl<'a> Patched<'a> {
         Patched::new(stock, &rules(stock, fps, texts).unwrap_or_else(|error| panic!("{error}")))
     }
 
+    fn code(&self) -> Range<Va> {
+        self.plan.code.address..self.plan.code.address + self.plan.code.size
+    }
+
     fn play(&self, effect: u32) -> playing::Play {
-        playing::patched(&self.image, effect, self.plan.code.address..self.plan.code.address + self.plan.code.size)
+        playing::patched(&self.image, effect, self.code())
     }
 
     fn score(&self, effect: u32) -> Score {

@@ -111,15 +111,21 @@ impl Oracle {
 
 /// The stock game's frames, with the true identity of each packet.
 pub fn stock(image: &Image, effect: u32) -> Play {
-    play(image, effect, None)
+    play(image, effect, None, |_, _| Ok(()))
 }
 
 /// The patched game's ticks, and what each costs in `code`.
 pub fn patched(image: &Image, effect: u32, code: Range<Va>) -> Play {
-    play(image, effect, Some(code))
+    play(image, effect, Some(code), |_, _| Ok(()))
 }
 
-fn play(image: &Image, effect: u32, code: Option<Range<Va>>) -> Play {
+/// Either of those. `prepare` is called before each tick, with its number.
+pub fn play(
+    image: &Image,
+    effect: u32,
+    code: Option<Range<Va>>,
+    prepare: impl Fn(&mut Machine<'_>, usize) -> Result<()>,
+) -> Play {
     let (output, oracle, ticks) =
         (RefCell::default(), RefCell::new(Oracle::default()), RefCell::new(Vec::<Tick>::new()));
     let (first_link, links, counted) = (Cell::new(0), RefCell::new(None), Cell::new(0));
@@ -134,6 +140,7 @@ fn play(image: &Image, effect: u32, code: Option<Range<Va>>) -> Play {
         }
     }
     machine.probe(EFFECT_CALL, |machine| {
+        prepare(machine, ticks.borrow().len())?;
         first_link.set(machine.read_u32(LINK_CURSOR)?);
         let mut oracle = oracle.borrow_mut();
         oracle.named_until = first_link.get();

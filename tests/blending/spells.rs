@@ -9,7 +9,7 @@ use crate::support::full_sweep;
 use crate::{Patched, linked_in, rules, shapes};
 
 /// The spells written apart in which one place in the code falls short: see docs/blending.md.
-const PARTLY_ROUGH: [u32; 5] = [15, 44, 153, 158, 167];
+const PARTLY_ROUGH: [u32; 5] = [15, 44, 135, 153, 158];
 
 /// Those that fail, are not blended, or have a share under `least`.
 fn falling_short(stock: &Image, fps: u32, effects: &[u32], least: f64) -> Vec<String> {
