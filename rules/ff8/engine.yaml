@@ -114,6 +114,7 @@ engine:
   replay:
     position: linkCursor
     file: replay.asm
+    more_files: [replay-buckets.asm, replay-refresh.asm]
     # A packet is a stream of the PlayStation's GPU commands.
     commands:
       - { codes: [0x00, 0x01], words: 1 }

@@ -167,7 +167,7 @@ impl Document {
     /// The files on the disk that it is made of.
     pub fn files(&self) -> impl Iterator<Item = PathBuf> {
         let (hooks, replace) = (self.file.hooks.iter().map(|it| &it.file), self.file.replace.iter().map(|it| &it.file));
-        let replay = self.file.engine.iter().flat_map(|engine| &engine.replay).map(|replay| &replay.file);
+        let replay = self.file.engine.iter().flat_map(|engine| &engine.replay).flat_map(|replay| replay.files());
         let assembly = hooks.chain(replace).flatten().chain(replay).filter_map(|path| self.source.sibling(path).ok());
         let all = self.included.iter().chain([&self.source]).cloned().chain(assembly);
         all.filter_map(|source| if let Source::Disk(path) = source { Some(path) } else { None })

@@ -246,6 +246,9 @@ pub struct ReplayRule {
     pub position: Formula,
     /// The file that defines the `qs_replay_` routines.
     pub file: Located<String>,
+    /// Others that define some of them. All the files share the labels that start with `qs_`.
+    #[serde(default)]
+    pub more_files: Vec<Located<String>>,
     /// What a packet can hold. With these, the file may call `qs_packet_add`, and packets can be blended.
     #[serde(default)]
     pub commands: Vec<Located<CommandRule>>,
@@ -255,4 +258,11 @@ pub struct ReplayRule {
     /// Assembly to run before instructions of the game. It saves the registers that it needs to.
     #[serde(default)]
     pub before: Named<Located<Assembly>>,
+}
+
+impl ReplayRule {
+    /// All of its assembly files.
+    pub fn files(&self) -> impl Iterator<Item = &Located<String>> {
+        std::iter::once(&self.file).chain(&self.more_files)
+    }
 }

@@ -119,7 +119,15 @@ fn a_scenario_gets_a_rule_too() {
     let folder = folder_with(&awkward::stand_in(&["plain"]));
     let profile = folder.path().join("profile");
     fs::create_dir(&profile).unwrap();
-    for file in ["profile.yaml", "symbols.yaml", "engine.yaml", "replay.asm", "harness.yaml"] {
+    for file in [
+        "profile.yaml",
+        "symbols.yaml",
+        "engine.yaml",
+        "replay.asm",
+        "replay-buckets.asm",
+        "replay-refresh.asm",
+        "harness.yaml",
+    ] {
         let mut text = fs::read_to_string(crate::support::repository("rules/ff8").join(file)).unwrap();
         if file == "harness.yaml" {
             text = text.replace("EffectLoad(effect,", "EffectLoad(1,");

@@ -18,6 +18,9 @@ use crate::x86::formula::Listing;
 use crate::x86::{Code, assemble};
 use crate::{Result, Va};
 
+/// Code that runs before an instruction of the game, and its site.
+type Hook = (Va, Code);
+
 const SOURCES: [&str; 3] = [
     include_str!("../../../patches/exact_record.asm"),
     include_str!("../../../patches/exact_redraw.asm"),
@@ -150,19 +153,19 @@ impl<'a> Runtime<'a> {
             builder.reserve(label, size.0);
         }
         let (routines, hooks) = self.replay_code(replay, Some(builder.image.range()))?;
-        builder.add_code(routines);
+        routines.into_iter().for_each(|code| builder.add_code(code));
         packets::install_reader(replay, builder)?;
         hooks.into_iter().try_for_each(|(site, code)| builder.before(site, code))
     }
 
-    /// The replay's routines, and each of its hooks with its site.
-    fn replay_code(&self, replay: &ReplayRule, image: Option<Range<Va>>) -> Result<(Code, Vec<(Va, Code)>)> {
+    /// The routines of each of the replay's files, and its hooks.
+    fn replay_code(&self, replay: &ReplayRule, image: Option<Range<Va>>) -> Result<(Vec<Code>, Vec<Hook>)> {
         let scope = assemble::Scope { names: &self.names, image, places: &[] };
         let code =
             |snippet: Snippet<'_>| assemble::assemble(&snippet.text, &scope).map_err(|fault| snippet.locate(fault));
         let hook = |(site, text)| Ok((self.profile.names.address_of_key(site)?, code(Snippet::inline(text))?));
         Ok((
-            code(Snippet::of_file(self.profile, &replay.file)?)?,
+            replay.files().map(|file| code(Snippet::of_file(self.profile, file)?)).collect::<Result<_>>()?,
             replay.before.iter().map(hook).collect::<Result<_>>()?,
         ))
     }

@@ -17,7 +17,7 @@ use crate::{Error, Result};
 
 pub use layout::{PICTURE, with_flags, with_layout};
 
-const SOURCES: [&str; 24] = [
+const SOURCES: [&str; 26] = [
     include_str!("../../../patches/packets_frames.asm"),
     include_str!("../../../patches/packets_pictures.asm"),
     include_str!("../../../patches/packets_tags.asm"),
@@ -30,6 +30,8 @@ const SOURCES: [&str; 24] = [
     include_str!("../../../patches/packets_order.asm"),
     include_str!("../../../patches/packets_trails.asm"),
     include_str!("../../../patches/packets_anchors.asm"),
+    include_str!("../../../patches/packets_loose.asm"),
+    include_str!("../../../patches/packets_shifts.asm"),
     include_str!("../../../patches/packets_coherence.asm"),
     include_str!("../../../patches/packets_drift.asm"),
     include_str!("../../../patches/packets_search.asm"),
