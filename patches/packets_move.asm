@@ -1,7 +1,7 @@
 ; Writes one tick's corners, colours and depths into the copies: this frame's, moved part of the way back to the last
 ; frame's. On the frame's last tick the weight is 0, so the copies are as the game drew them.
 
-; Moves the shapes from esi on. A word is doubled before it is weighed, and xmm4 is added to round the product.
+; Moves the shapes from esi on. Products are made in halves of a unit, so that they can be rounded.
 qs_move_shapes:
     mov ebx, RATIO - 1
     sub ebx, dword ptr [qs_phase]
@@ -20,14 +20,7 @@ qs_move_shapes:
     psrlq xmm6, 16                      ; that of red, green and blue, but not of the byte above them
     cvtdq2ps xmm5, xmm5
     mulps xmm5, [qs_weight_unit]        ; and that of each depth
-    mov eax, RATIO
-    cmp ebx, 1
-    adc ebx, 0
-    xor edx, edx
-    div ebx
-    imul eax, eax, 0x10001
-    movd xmm4, eax
-    pshufd xmm4, xmm4, 0
+    movdqa xmm4, [qs_ones]
     pxor xmm3, xmm3
     jmp any_shape_left
 move_shape:
@@ -55,8 +48,10 @@ move_shape:
 move_corners:
     movdqa xmm0, [esi + Shape.motion]
     paddsw xmm0, xmm0
-    psubsw xmm0, xmm4
+    paddsw xmm0, xmm0
     pmulhw xmm0, xmm7
+    paddw xmm0, xmm4
+    psraw xmm0, 1
     paddsw xmm0, [esi + Shape.corners]
     call dword ptr [ebx + Layout.write_corners]
 next_shape:
@@ -77,9 +72,10 @@ fade:
     punpcklbw xmm0, xmm3
     punpcklbw xmm1, xmm3
     psubw xmm1, xmm0
-    paddw xmm1, xmm1
-    paddw xmm1, xmm4
+    psllw xmm1, 2
     pmulhw xmm1, xmm6
+    paddw xmm1, xmm4
+    psraw xmm1, 1
     paddw xmm0, xmm1
     cmp dword ptr [ebx + Layout.colour_count], 2
     jbe faded
@@ -88,9 +84,10 @@ fade:
     movdqa xmm1, [ebp + Shape.colours]
     punpckhbw xmm1, xmm3
     psubw xmm1, xmm2
-    paddw xmm1, xmm1
-    paddw xmm1, xmm4
+    psllw xmm1, 2
     pmulhw xmm1, xmm6
+    paddw xmm1, xmm4
+    psraw xmm1, 1
     paddw xmm2, xmm1
 faded:
     packuswb xmm0, xmm2

@@ -5,7 +5,7 @@ use quarterstep::verify::{self, Options, Shown, Status, Trial};
 
 use crate::apart::SETS;
 use crate::effects::{SMOOTH, builds_and_rates, generated};
-use crate::support::full_sweep;
+use crate::support::{VARIANTS, full_sweep};
 use crate::{Patched, linked_in, rules, shapes};
 
 /// The spells written apart in which one place in the code falls short: see docs/blending.md.
@@ -57,4 +57,11 @@ fn generated_effects_with_those_shapes_are_smooth() {
         let faults = falling_short(&stock, fps, &effects, SMOOTH);
         assert!(faults.is_empty(), "{variant} at {fps}:\n{}", faults.concat());
     }
+}
+
+/// A step of one unit must not be rounded back and forth, which shows only where a frame has many ticks.
+#[test]
+fn no_packet_flickers_at_a_high_rate() {
+    let faults = falling_short(&linked_in("spells", VARIANTS[0]), 120, &[10], SMOOTH);
+    assert!(faults.is_empty(), "{}", faults.concat());
 }
