@@ -14,6 +14,7 @@ qs_review_frame:
     jmp any_group_left
 review_group:
     mov dword ptr [ebp + Group.entered], -1
+    mov dword ptr [qs_shared_corners], -1
     cmp dword ptr [ebp + Group.count], 0
     je empty
     cmp dword ptr [ebp + Group.extent], 0

@@ -186,8 +186,12 @@ pass_entry:
     inc edi
     jmp test_entry
 
-; Gives in eax how many of the group's corners lie on an earlier one.
+; Gives in eax how many of the group's corners lie on an earlier one. The review sets qs_shared_corners to -1 for each
+; group, and they are counted when that is first asked.
 qs_count_shared_corners:
+    mov ebx, dword ptr [qs_shared_corners]
+    test ebx, ebx
+    jns counted
     inc dword ptr [qs_corner_epoch]
     mov edx, dword ptr [qs_corner_epoch]
     xor ebx, ebx
@@ -207,5 +211,7 @@ enter_corner:
     mov esi, dword ptr [esi + Shape.next]
     test esi, esi
     jnz count_shape
+    mov dword ptr [qs_shared_corners], ebx
+counted:
     mov eax, ebx
     ret

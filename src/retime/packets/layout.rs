@@ -114,10 +114,11 @@ const NUMBERS: &[(&str, u32)] = &[
     ("MIN_HEIR", 64),
     // More than a sprite has pieces, as a count and as an extent.
     ("MIN_STREAK", 6),
+    ("MIN_MESH", 4 * 6),
+    // The coherent shapes in a row from which a drift is learnt.
     ("MIN_DRIFTERS", 2),
     // The rise in red, green and blue together that suggests a new life.
     ("RELIT", 64),
-    ("MIN_MESH", 4 * 6),
 ];
 
 /// Those of `packets_records.asm`.
@@ -206,7 +207,7 @@ const VARIABLES: [&str; 10] = [
      game_eax float_control",
     "task_function last_path samples_taken sampled_path sampled_stack sampled_size sampled_output",
     "shapes_end shapes_limit groups_end read_run",
-    "point batch corner_epoch source_epoch sure",
+    "point batch corner_epoch source_epoch sure shared_corners",
     "slack jump effect_tuning tuned_groups tuned_end predecessor earlier_groups_end",
     "loose_group last_anchor noted_anchor gap after_anchor last_loose loose lost doubts anchored_run coherent_run \
      coherence streak fork fork_shift walk walker",
